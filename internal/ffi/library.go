@@ -1,0 +1,244 @@
+package ffi
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// A Version is a library's major and minor version.
+type Version struct {
+	Major, Minor int
+}
+
+func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
+
+// CUDAVersion decodes the driver's form of a version, 1000×major + 10×minor.
+func CUDAVersion(code int32) Version {
+	return Version{int(code) / 1000, int(code) % 1000 / 10}
+}
+
+// A Library describes how to find one shared library.
+type Library struct {
+	Name   string // in errors
+	Remedy string // a sentence on how to install it, without the full stop
+
+	// Stem is the file's name without prefix, version and extension. On
+	// Windows, DLL is the name's pattern, with %d for the major version.
+	Stem, DLL string
+	// Majors lists the versions in the file's name that will do, best first.
+	Majors []int
+	// Wheels lists its folders in Python's site-packages.
+	Wheels []string
+	// Toolkit, if set, is the group whose members must share a major version.
+	Toolkit *Toolkit
+	// Companion is a library that this one links to and ships with. It is
+	// loaded first, from the same folder.
+	Companion *Library
+	// After is a separately installed library that this one links to.
+	After *Library
+	// Plugin, if set, is the file that this version opens by name later. It
+	// is loaded now from the same folder, so that no other install supplies it.
+	Plugin func(Version) string
+	// Inspect reads a freshly opened file's version, or rejects the file.
+	Inspect func(*File) (Version, error)
+
+	table atomic.Pointer[Table]
+	file  atomic.Pointer[File]
+	err   error // guarded by loading
+}
+
+// A Toolkit is a group of libraries that are released together.
+type Toolkit struct {
+	// Driver's version decides between several installed major versions.
+	Driver *Library
+
+	first *File // the member loaded first; guarded by loading
+}
+
+// A File is a loaded library.
+type File struct {
+	Path    string // absolute
+	Version Version
+
+	major  int // in the file's name
+	handle uintptr
+}
+
+var loading sync.Mutex
+
+// Load finds and opens the library. The outcome of the first call stands.
+func (l *Library) Load() (*File, error) {
+	if f := l.file.Load(); f != nil {
+		return f, nil
+	}
+	loading.Lock()
+	defer loading.Unlock()
+	return l.load()
+}
+
+func (l *Library) load() (*File, error) {
+	if f := l.file.Load(); f != nil || l.err != nil {
+		return f, l.err
+	}
+	if l.After != nil {
+		// If it is missing, opening l fails and says so.
+		_, _ = l.After.load()
+	}
+	failure := &LoadError{Library: l.Name, Remedy: l.Remedy}
+	for _, c := range l.candidates() {
+		f, err := l.try(c)
+		if err == nil {
+			l.adopt(f)
+			return f, nil
+		}
+		failure.Tried = append(failure.Tried, Attempt{c.String(), err.Error()})
+		if c.explicit && isBroken(err) {
+			break // Another copy would hide that the chosen one is broken.
+		}
+	}
+	l.err = failure
+	return nil, failure
+}
+
+func (l *Library) adopt(f *File) {
+	l.file.Store(f)
+	if l.Toolkit != nil && l.Toolkit.first == nil {
+		l.Toolkit.first = f
+	}
+	if l.Plugin != nil {
+		// A library whose plugin is elsewhere finds it, or reports it, itself.
+		_, _ = dlopen(filepath.Join(filepath.Dir(f.Path), l.Plugin(f.Version)))
+	}
+}
+
+// passedOver is the reason to skip a candidate that is not at fault.
+type passedOver string
+
+func (p passedOver) Error() string { return string(p) }
+
+const (
+	errAbsent passedOver = "no such file"
+	errStub   passedOver = "a stub for linking, not the real library"
+)
+
+func isBroken(err error) bool {
+	_, skipped := err.(passedOver) //nolint:errorlint // try never wraps it.
+	return !skipped
+}
+
+// try opens one candidate together with its companion.
+func (l *Library) try(c candidate) (*File, error) {
+	if c.dir == "" {
+		return l.trySystem(c)
+	}
+	if _, err := os.Stat(c.path()); os.IsNotExist(err) {
+		return nil, errAbsent
+	}
+	if inStubs(c.path()) {
+		return nil, errStub
+	}
+	if err := l.checkMajor(c); err != nil {
+		return nil, err
+	}
+	if l.Companion == nil {
+		return l.open(c)
+	}
+	if loaded := l.Companion.file.Load(); loaded != nil {
+		if !sameFile(loaded.Path, l.Companion.candidate(c.dir, c.major).path()) {
+			return nil, passedOver("not from the same install as " + loaded.Path)
+		}
+		return l.open(c)
+	}
+	mate := l.Companion.candidate(c.dir, c.major)
+	companion, err := l.Companion.try(mate)
+	if err != nil {
+		return nil, fmt.Errorf("needs %s: %w", mate.path(), err)
+	}
+	f, err := l.open(c)
+	if err != nil {
+		dlclose(companion.handle)
+		return nil, err
+	}
+	l.Companion.adopt(companion)
+	return f, nil
+}
+
+// trySystem asks the system's loader where the file is, then holds that place
+// to the same rules as any other.
+func (l *Library) trySystem(c candidate) (*File, error) {
+	if err := l.checkMajor(c); err != nil {
+		return nil, err
+	}
+	handle, err := dlopen(c.file)
+	if err != nil {
+		return nil, err
+	}
+	path, err := dlpath(handle)
+	if err != nil {
+		dlclose(handle)
+		return nil, err
+	}
+	if l.Companion == nil || l.Companion.systemCopyIsIn(filepath.Dir(path), c.major) {
+		defer dlclose(handle)
+	} else {
+		dlclose(handle) // It has pulled in another install's companion.
+	}
+	f, err := l.try(candidate{dir: filepath.Dir(path), file: filepath.Base(path), major: c.major})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (l *Library) systemCopyIsIn(dir string, major int) bool {
+	c := l.candidate(dir, major)
+	handle, err := dlopen(c.file)
+	if err != nil {
+		return false
+	}
+	defer dlclose(handle)
+	path, err := dlpath(handle)
+	return err == nil && sameFile(path, c.path())
+}
+
+func (l *Library) checkMajor(c candidate) error {
+	if l.Toolkit != nil && l.Toolkit.first != nil && l.Toolkit.first.major != c.major {
+		return passedOver("not the same major version as " + l.Toolkit.first.Path)
+	}
+	return nil
+}
+
+func (l *Library) open(c candidate) (*File, error) {
+	handle, err := dlopen(c.path())
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Path: c.path(), Version: Version{Major: c.major}, major: c.major, handle: handle}
+	if l.Inspect != nil {
+		if f.Version, err = l.Inspect(f); err != nil {
+			dlclose(handle)
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func (f *File) symbol(name string) uintptr { return dlsym(f.handle, name) }
+
+// inStubs reports whether path is in, or links into, a toolkit's stubs folder.
+func inStubs(path string) bool {
+	target, _ := filepath.EvalSymlinks(path)
+	return slices.ContainsFunc([]string{path, target}, func(p string) bool {
+		return filepath.Base(filepath.Dir(p)) == "stubs"
+	})
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
