@@ -16,6 +16,11 @@ type Version struct {
 
 func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
 
+// Less reports whether v is older than w.
+func (v Version) Less(w Version) bool {
+	return v.Major < w.Major || v.Major == w.Major && v.Minor < w.Minor
+}
+
 // CUDAVersion decodes the driver's form of a version, 1000×major + 10×minor.
 func CUDAVersion(code int32) Version {
 	return Version{int(code) / 1000, int(code) % 1000 / 10}

@@ -166,3 +166,12 @@ func Check[S Status](p *Proc, status S, err error) error {
 	p.lastErr.Store(e)
 	return e
 }
+
+// NewCallback returns a C function pointer of type void (*)(void *) that calls
+// f. A process can make only about 2,000 of them, and none is ever freed.
+func NewCallback(f func(arg uintptr)) uintptr {
+	return purego.NewCallback(func(arg uintptr) uintptr { // Windows requires a result.
+		f(arg)
+		return 0
+	})
+}

@@ -1,0 +1,107 @@
+package cuda
+
+import (
+	"reflect"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Buffer is an array of T in device memory. T may be any type that is free of
+// Go pointers.
+//
+// A buffer may be used on any stream of its device. A stream other than the one
+// that made it first waits for the allocation, and for [Upload]'s data; any
+// other order between streams is yours to arrange.
+type Buffer[T any] core.Span
+
+func (b *Buffer[T]) span() *core.Span { return (*core.Span)(b) }
+
+func (b *Buffer[T]) holds(T) {}
+
+func (b *Buffer[T]) handle() (*core.Handle, error) { return b.span().Handle(), b.span().Err() }
+
+// Alloc returns a buffer of n elements with undefined contents. The caller
+// closes it.
+//
+// The memory comes from a stream-ordered pool (cuMemAllocFromPoolAsync), so
+// Alloc does not wait for the GPU and reuses what earlier work on s has closed.
+// During a capture it adds no node: the buffer is made at once, and the graph
+// keeps it for as long as it needs it.
+func Alloc[T any](s *Stream, n int) (*Buffer[T], error) {
+	const name = "cuda.Alloc"
+	size, err := core.ByteCount[T](n)
+	if err != nil {
+		return nil, core.Wrap(name, err)
+	}
+	span, err := s.core().Alloc(name, size)
+	return (*Buffer[T])(span), err
+}
+
+// Upload returns a buffer with a copy of data. The caller closes it. Upload is
+// finished with data when it returns, and so cannot be captured.
+func Upload[T any](s *Stream, data []T) (*Buffer[T], error) {
+	const name = "cuda.Upload"
+	if err := core.CheckElem[T](); err != nil {
+		return nil, core.Wrap(name, err)
+	}
+	span, err := s.core().Upload(name, core.GoSpan(data))
+	return (*Buffer[T])(span), err
+}
+
+// Download waits for the work on s and returns src's contents in a new slice.
+// It cannot be captured or cancelled; to bound the wait, call
+// [Stream.Synchronize] first. To fill a slice of your own, use [Copy].
+func Download[T any](s *Stream, src Memory[T]) ([]T, error) {
+	const name = "cuda.Download"
+	if err := spanOf(src).Err(); err != nil {
+		return nil, core.Wrap(name, err)
+	}
+	data := make([]T, src.Len())
+	if err := Copy(s, Host(data), src); err != nil {
+		return nil, core.Wrap(name, err)
+	}
+	return data, nil
+}
+
+// Borrow wraps n elements of memory that other code allocated on d. The caller
+// closes the result. If release is not nil, it is called once, on any goroutine,
+// when the buffer is closed and no work or graph uses it any more; it may make
+// raw calls, but not calls to this package.
+func Borrow[T any](d *Device, addr libcuda.CUdeviceptr, n int, release func()) (*Buffer[T], error) {
+	var span *core.Span
+	err := d.do("cuda.Borrow", func(dev *core.Device) error {
+		size, err := core.ByteCount[T](n)
+		if err != nil {
+			return err
+		}
+		if t := reflect.TypeFor[T](); uint64(addr)%uint64(t.Align()) != 0 {
+			return core.Invalidf("the address %#x is not aligned for %s", addr, t)
+		}
+		span, err = dev.Borrow(addr, size, release)
+		return err
+	})
+	return (*Buffer[T])(span), err
+}
+
+// Close drops your reference, which ends the buffer's views too. The memory
+// returns to the pool once queued work and graphs are finished with it.
+func (b *Buffer[T]) Close() error { return core.Wrap("cuda.Buffer.Close", b.span().Close()) }
+
+// Len returns the number of elements.
+func (b *Buffer[T]) Len() int { return core.Len[T](b.span()) }
+
+// Device returns the buffer's device.
+func (b *Buffer[T]) Device() *Device { return deviceOf(b.span().Handle()) }
+
+// Slice returns a view of the elements [i, j). A view needs no Close: it is
+// valid until the buffer that owns the memory is closed. Closing it ends only
+// that view.
+func (b *Buffer[T]) Slice(i, j int) (*Buffer[T], error) {
+	view, err := core.Slice[T](b.span(), i, j)
+	return (*Buffer[T])(view), core.Wrap("cuda.Buffer.Slice", err)
+}
+
+// Raw returns the device address, or 0 after Close. The address keeps nothing
+// alive: name the buffer to [Stream.Do], or keep it open and reachable yourself.
+func (b *Buffer[T]) Raw() libcuda.CUdeviceptr { return b.span().Address() }

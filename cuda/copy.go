@@ -1,0 +1,113 @@
+package cuda
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/cugo/cugo/internal/core"
+)
+
+// Memory is an array of T that can be copied: a [*Buffer], [*Pinned] or
+// [*Managed], or a Go slice wrapped by [Host].
+type Memory[T any] interface {
+	// Len returns the number of elements.
+	Len() int
+
+	span() *core.Span
+	holds(T) // ties the element type, so that calls infer and check it
+}
+
+func spanOf[T any](m Memory[T]) *core.Span {
+	if m == nil {
+		return nil
+	}
+	return m.span()
+}
+
+type hostSlice[T any] core.Span
+
+func (h *hostSlice[T]) span() *core.Span { return (*core.Span)(h) }
+
+func (h *hostSlice[T]) holds(T) {}
+
+func (h *hostSlice[T]) Len() int { return core.Len[T](h.span()) }
+
+// Host makes a Go slice one end of a copy. The copy is finished with the slice
+// when it returns, so a copy to it waits for the stream, and neither direction
+// can be captured.
+func Host[T any](data []T) Memory[T] { return (*hostSlice[T])(core.GoSpan(data)) }
+
+// Copy queues a copy of src to dst, which have the same length and do not
+// overlap. Buffers may be on different devices. It is cuMemcpyAsync or
+// cuMemcpyPeerAsync; a [Host] slice passes through pinned memory.
+func Copy[T any](s *Stream, dst, src Memory[T]) error {
+	const name = "cuda.Copy"
+	to, from := spanOf(dst), spanOf(src)
+	if err := core.CheckElem[T](); err != nil {
+		return core.Wrap(name, err)
+	}
+	if to.Err() == nil && from.Err() == nil && to.Size() != from.Size() {
+		return core.Wrap(name, core.Invalidf("the destination has %d elements and the source %d", dst.Len(), src.Len()))
+	}
+	return s.core().Copy(name, to, from)
+}
+
+// A Pitch says how a 2-D or 3-D array lies in memory, in elements. The zero
+// value means that the array is as large as the part being copied.
+type Pitch struct {
+	Row   int // from the start of one row to the next
+	Plane int // from the start of one plane to the next; a multiple of Row
+}
+
+// Copy2D queues a copy of height rows of width elements. The pitches are the
+// distances between rows, in elements; 0 means width. To start at another
+// element, pass a view. It is [Copy3D] with one plane.
+func Copy2D[T any](s *Stream, dst Memory[T], dstPitch int, src Memory[T], srcPitch, width, height int) error {
+	return core.Wrap("cuda.Copy2D", Copy3D(s, dst, Pitch{Row: dstPitch}, src, Pitch{Row: srcPitch}, width, height, 1))
+}
+
+// Copy3D queues a copy of depth planes of height rows of width elements, by
+// cuMemcpy3DAsync or cuMemcpy3DPeerAsync. What is read and what is written must
+// not overlap. With a [Host] slice at either end, it waits for the stream.
+func Copy3D[T any](s *Stream, dst Memory[T], dstPitch Pitch, src Memory[T], srcPitch Pitch, width, height, depth int) error {
+	const name = "cuda.Copy3D"
+	if width < 0 || height < 0 || depth < 0 {
+		return core.Wrap(name, core.Invalidf("the size %d×%d×%d is negative", width, height, depth))
+	}
+	rowBytes, err := core.ByteCount[T](width)
+	to, dstErr := boxOf(dst, "destination", dstPitch, width, height)
+	from, srcErr := boxOf(src, "source", srcPitch, width, height)
+	if err = cmp.Or(err, dstErr, srcErr); err != nil {
+		return core.Wrap(name, err)
+	}
+	return s.core().CopyBox(name, to, from, core.Extent{Width: rowBytes, Height: height, Depth: depth})
+}
+
+func boxOf[T any](m Memory[T], end string, p Pitch, width, height int) (core.Box, error) {
+	row, rows := cmp.Or(p.Row, width), height
+	if row < width || row > math.MaxInt/max(1, core.SizeOf[T]()) {
+		return core.Box{}, core.Invalidf("the %s's row pitch %d does not suit a width of %d", end, row, width)
+	}
+	if p.Plane != 0 && row > 0 {
+		if rows = p.Plane / row; p.Plane%row != 0 || rows < height {
+			return core.Box{}, core.Invalidf("the %s's plane pitch %d is not %d or more whole rows of %d", end, p.Plane, height, row)
+		}
+	}
+	return core.Box{Span: spanOf(m), Pitch: row * core.SizeOf[T](), Rows: rows}, nil
+}
+
+// Fill queues setting every element of dst to value. It is one memset if value
+// is a repeated 32-bit word, as every zero is; otherwise it writes one element
+// and doubles it with copies. dst cannot be a [Host] slice.
+func Fill[T any](s *Stream, dst Memory[T], value T) error {
+	return s.core().Submit("cuda.Fill", func(op *core.Op) error {
+		if err := core.CheckElem[T](); err != nil {
+			return err
+		}
+		addr, err := op.Span(spanOf(dst))
+		if err != nil {
+			return err
+		}
+		return op.Fill(addr, dst.Len()*core.SizeOf[T](), core.BytesOf(&value))
+	})
+}

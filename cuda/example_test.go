@@ -1,0 +1,101 @@
+package cuda_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/cugo/cugo/cuda"
+	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/nvrtc"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// This prints [12 24 36].
+func Example() {
+	dev, err := cuda.Open(0)
+	check(err)
+	s, err := dev.NewStream()
+	check(err)
+	defer s.Close()
+
+	mod, err := nvrtc.Load(dev, `
+		__global__ void saxpy(float a, const float *x, float *y, int n) {
+			int i = blockIdx.x * blockDim.x + threadIdx.x;
+			if (i < n) y[i] += a * x[i];
+		}`)
+	check(err)
+	defer mod.Close()
+	saxpy, err := mod.Kernel("saxpy")
+	check(err)
+
+	x, err := cuda.Upload(s, []float32{1, 2, 3})
+	check(err)
+	defer x.Close()
+	y, err := cuda.Upload(s, []float32{10, 20, 30})
+	check(err)
+	defer y.Close()
+
+	check(saxpy.Launch(s, cuda.Linear(x.Len()), float32(2), x, y, int32(x.Len())))
+	out, err := cuda.Download(s, y)
+	check(err)
+	fmt.Println(out)
+}
+
+// This takes the right half of a 2×4 array, and prints [3 4 7 8].
+func ExampleCopy2D() {
+	dev, err := cuda.Open(0)
+	check(err)
+	s, err := dev.NewStream()
+	check(err)
+	defer s.Close()
+	whole, err := cuda.Upload(s, []int32{
+		1, 2, 3, 4,
+		5, 6, 7, 8,
+	})
+	check(err)
+	defer whole.Close()
+
+	corner, err := whole.Slice(2, whole.Len())
+	check(err)
+	half := make([]int32, 4)
+	check(cuda.Copy2D(s, cuda.Host(half), 2, corner, 4, 2, 2))
+	fmt.Println(half)
+}
+
+// This makes a driver call that the package does not wrap, and prints [7].
+func ExampleStream_Do() {
+	dev, err := cuda.Open(0)
+	check(err)
+	s, err := dev.NewStream()
+	check(err)
+	defer s.Close()
+	word, err := cuda.Alloc[uint32](s, 1)
+	check(err)
+	defer word.Close()
+
+	check(s.Do(func(raw libcuda.CUstream) error {
+		return libcuda.StreamWriteValue32(raw, word.Raw(), 7, 0)
+	}, word))
+	out, err := cuda.Download(s, word)
+	check(err)
+	fmt.Println(out)
+}
+
+func ExampleLinear() {
+	cfg := cuda.Linear(1000)
+	fmt.Println(cfg.Grid, cfg.Block)
+	// Output: 4×1×1 256×1×1
+}
+
+func TestExamples(t *testing.T) {
+	gt.Prints(t, ExampleCopy2D, "[3 4 7 8]\n")
+	gt.Prints(t, ExampleStream_Do, "[7]\n")
+	gt.NeedNVRTC(t)
+	gt.Prints(t, Example, "[12 24 36]\n")
+}

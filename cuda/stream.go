@@ -1,0 +1,163 @@
+package cuda
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Stream is a queue of work that the GPU does in order. It does not
+// synchronize with the default stream.
+type Stream core.Stream
+
+func (s *Stream) core() *core.Stream { return (*core.Stream)(s) }
+
+// A StreamOption changes how [Device.NewStream] makes a stream.
+type StreamOption func(*streamOptions)
+
+type streamOptions struct {
+	priority int
+}
+
+// WithPriority sets a stream's priority. As in CUDA, lower numbers run first,
+// 0 is the default, and a number outside [Device.PriorityRange] is clamped.
+func WithPriority(priority int) StreamOption {
+	return func(o *streamOptions) { o.priority = priority }
+}
+
+func applyOptions[T any, O ~func(*T)](opts []O) (settings T) {
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&settings)
+		}
+	}
+	return settings
+}
+
+// PriorityRange returns the numbers of the least and the most urgent priority.
+func (d *Device) PriorityRange() (least, greatest int, err error) {
+	var lo, hi int32
+	err = d.do("cuda.Device.PriorityRange", func(*core.Device) error { return libcuda.CtxGetStreamPriorityRange(&lo, &hi) })
+	return int(lo), int(hi), err
+}
+
+// NewStream creates a stream, by cuStreamCreateWithPriority. The caller closes it.
+func (d *Device) NewStream(opts ...StreamOption) (*Stream, error) {
+	priority := int32(min(max(applyOptions(opts).priority, math.MinInt32), math.MaxInt32))
+	var s *core.Stream
+	err := d.do("cuda.Device.NewStream", func(dev *core.Device) (err error) {
+		s, err = core.NewStream(dev, priority)
+		return err
+	})
+	return (*Stream)(s), err
+}
+
+// BorrowStream wraps a stream that other code made in the primary context, or
+// with 0 the default stream. Close the wrapper before the owner destroys the
+// stream; Close leaves the stream itself alone.
+//
+// If the owner captures the stream, work queued through the wrapper joins its
+// graph, and you must keep that work's buffers and modules open while the
+// graph is in use.
+func (d *Device) BorrowStream(raw libcuda.CUstream) (*Stream, error) {
+	var s *core.Stream
+	err := d.do("cuda.Device.BorrowStream", func(dev *core.Device) (err error) {
+		s, err = core.BorrowStream(dev, raw)
+		return err
+	})
+	return (*Stream)(s), err
+}
+
+// Close drops your reference. Work that is already queued still runs.
+func (s *Stream) Close() error { return core.Wrap("cuda.Stream.Close", s.core().Handle().Close()) }
+
+// Device returns the stream's device.
+func (s *Stream) Device() *Device { return deviceOf(s.core().Handle()) }
+
+// Priority returns the stream's priority, by cuStreamGetPriority.
+func (s *Stream) Priority() (int, error) { return s.core().Priority("cuda.Stream.Priority") }
+
+// Synchronize waits for the work that was queued before the call. It returns
+// the first error of the host callbacks that have run since the last wait.
+//
+// If ctx ends first, the error matches ctx.Err() and the work goes on. Other
+// goroutines may queue more work meanwhile. It cannot be captured.
+func (s *Stream) Synchronize(ctx context.Context) error {
+	return core.Wrap("cuda.Stream.Synchronize", s.core().Synchronize(ctx))
+}
+
+// WaitEvent makes later work on s wait for the work that e stands for now, by
+// cuStreamWaitEvent. It does not block. If e was recorded during a capture, s
+// joins that capture.
+func (s *Stream) WaitEvent(e *Event) error {
+	return s.core().Submit("cuda.Stream.WaitEvent", func(op *core.Op) error { return op.Wait(e.core()) })
+}
+
+// WaitStream makes later work on s wait for the work queued on other so far. It
+// does not block. In a capture of s, fork.WaitStream(s) starts a branch and
+// s.WaitStream(fork) joins it.
+func (s *Stream) WaitStream(other *Stream) error {
+	const name = "cuda.Stream.WaitStream"
+	if other.core().Handle() == nil {
+		return core.Wrap(name, core.Unset("stream to wait for"))
+	}
+	e, err := other.Device().NewEvent(WithoutTiming())
+	if err != nil {
+		return core.Wrap(name, err)
+	}
+	if err = e.Record(other); err == nil {
+		err = s.WaitEvent(e)
+	}
+	return core.Wrap(name, cmp.Or(err, e.Close()))
+}
+
+// Callback queues a call of f on the host, by cuLaunchHostFunc. Later work on s
+// waits until f returns, and in a graph f runs at every launch.
+//
+// If f fails or panics, the stream goes on and the next wait for it returns the
+// error. CUDA forbids calls from a callback, so inside f every call but Close
+// fails with [ErrInCallback]; nor may f wait for a goroutine that uses the GPU.
+// A callback takes about 100 µs.
+func (s *Stream) Callback(f func() error) error {
+	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error {
+		if f == nil {
+			return core.Unset("callback")
+		}
+		return op.Callback(f)
+	})
+}
+
+// A Resource is something that queued work can use: a [Buffer], [Pinned] or
+// [Managed] memory, a [Module] or a [Kernel].
+type Resource interface {
+	handle() (*core.Handle, error)
+}
+
+// Do lets f queue raw work on the stream, with the device's context current. The
+// resources in uses stay alive until that work, or the graph that captures it,
+// is finished.
+func (s *Stream) Do(f func(libcuda.CUstream) error, uses ...Resource) error {
+	const name = "cuda.Stream.Do"
+	if f == nil {
+		return core.Wrap(name, core.Unset("function"))
+	}
+	handles := make([]*core.Handle, len(uses))
+	for i, r := range uses {
+		if r == nil {
+			return core.Wrap(name, core.Unset("resource"))
+		}
+		var err error
+		if handles[i], err = r.handle(); err != nil {
+			return core.Wrap(name, err)
+		}
+	}
+	return s.core().Lend(name, handles, f)
+}
+
+// Raw returns the driver's handle, or 0 after Close. Waits cover work that is
+// queued through it, but that work keeps nothing alive; [Stream.Do] does. From
+// this call on, each operation on s also asks whether other code is capturing it.
+func (s *Stream) Raw() libcuda.CUstream { return s.core().Raw() }

@@ -1,0 +1,195 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// Alloc returns size bytes of device memory, valid in stream order.
+func (s *Stream) Alloc(name string, size int) (*Span, error) {
+	q, err := s.open()
+	if err != nil {
+		return nil, Wrap(name, err)
+	}
+	var r *Resource
+	err = q.dev.retryIfFull(size, func() error {
+		var full error // It leaves a capture intact, so Submit must not see it.
+		err := s.submit(name, allocation, func(op *Op) (err error) {
+			if r, err = op.allocate(size); isFull(err) {
+				full, err = err, nil
+			}
+			return err
+		})
+		return cmp.Or(err, full)
+	})
+	if err != nil {
+		return nil, Wrap(name, err)
+	}
+	return &Span{owner: handleFor(r), addr: r.address, size: size}, nil
+}
+
+func isFull(err error) bool { return err != nil && errors.Is(err, libcuda.CUDA_ERROR_OUT_OF_MEMORY) }
+
+// retryIfFull calls alloc again, after reclaiming what it can, if memory ran
+// out. The collector does not feel device memory, so forgotten buffers may be
+// the cause.
+func (d *Device) retryIfFull(size int, alloc func() error) error {
+	err := alloc()
+	if isFull(err) && size <= d.Memory {
+		Collect()
+		_ = d.bound(d.trimPool)
+		if err = alloc(); isFull(err) {
+			_ = d.bound(d.trimPool) // The pool keeps what it got on the way.
+		}
+	}
+	if isFull(err) {
+		return fmt.Errorf("%d bytes on device %d: %w", size, d.Ordinal, err)
+	}
+	return err
+}
+
+// allocate returns device memory with one reference.
+func (op *Op) allocate(size int) (*Resource, error) {
+	d := op.q.dev
+	r := (&Resource{What: "buffer", Dev: d, Bytes: size}).start()
+	switch {
+	case size == 0:
+		return r, nil
+	case size > d.Memory:
+		// The pool would take all the memory there is before it gave up.
+		return nil, fmt.Errorf("the device has only %d bytes: %w", d.Memory, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
+	case d.pool == 0:
+		r.Stalls, r.Free = true, func() error { return libcuda.MemFree(r.address) }
+		return r, libcuda.MemAlloc(&r.address, uintptr(size))
+	}
+	r.pooled = true
+	if op.capture != nil || op.foreign {
+		// On this stream it would become a node, and be valid only inside the graph.
+		if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, d.own.raw); err != nil {
+			return nil, err
+		}
+		return r, d.settle()
+	}
+	if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, op.q.raw); err != nil {
+		return nil, err
+	}
+	r.uses, r.births = append(r.uses, op.mark()), append(r.births, op.mark())
+	// With a fence before the next work, another stream can wait for the
+	// allocation without waiting for that work.
+	op.q.wantFence.Store(true)
+	return r, nil
+}
+
+// settle waits for the allocations and frees on the device's own stream.
+func (d *Device) settle() error {
+	d.own.mu.Lock()
+	m := Mark{d.own, d.own.submitted.Add(1)}
+	d.own.mu.Unlock()
+	return m.Wait(context.Background())
+}
+
+func (d *Device) trimPool() error {
+	if d.pool == 0 {
+		return nil
+	}
+	if err := d.settle(); err != nil {
+		return err
+	}
+	return libcuda.MemPoolTrimTo(d.pool, 0)
+}
+
+// Trim returns unused memory to the driver. The caller has the context current.
+func (d *Device) Trim() error {
+	Reap(true)
+	d.idle() // The pool gives up only memory whose free the host has seen finish.
+	return d.trimPool()
+}
+
+// PoolUsage returns the pool's bytes in use and in all. The caller has the
+// context current.
+func (d *Device) PoolUsage() (used, reserved uint64, err error) {
+	Reap(false)
+	if d.pool == 0 {
+		return 0, 0, nil
+	}
+	err = errors.Join(
+		libcuda.MemPoolGetAttribute(d.pool, libcuda.CU_MEMPOOL_ATTR_USED_MEM_CURRENT, unsafe.Pointer(&used)),
+		libcuda.MemPoolGetAttribute(d.pool, libcuda.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, unsafe.Pointer(&reserved)))
+	return used, reserved, err
+}
+
+// AllocPinned returns page-locked host memory. It is taken from the Go heap and
+// registered, so a slice of it can never dangle. The caller has the context current.
+func (d *Device) AllocPinned(size int) (*Span, error) {
+	r := &Resource{What: "pinned buffer", Dev: d, Bytes: size}
+	if size == 0 {
+		return &Span{owner: NewHandle(r)}, nil
+	}
+	// The Go runtime ends the process if it cannot get the memory.
+	if limit := hostMemory(); size >= limit {
+		return nil, fmt.Errorf("%d bytes is more than the host can pin: %w", size, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
+	}
+	// Whole pages, because a page can be registered only once.
+	page := os.Getpagesize()
+	rounded := (size + page - 1) / page * page
+	base := unsafe.Pointer(unsafe.SliceData(make([]byte, rounded+page)))
+	host := unsafe.Add(base, -int(uintptr(base))&(page-1))
+
+	const flags = libcuda.CU_MEMHOSTREGISTER_PORTABLE | libcuda.CU_MEMHOSTREGISTER_DEVICEMAP
+	if err := libcuda.MemHostRegister(host, uintptr(rounded), flags); err != nil {
+		return nil, fmt.Errorf("%d bytes: %w", size, err)
+	}
+	if err := libcuda.MemHostGetDevicePointer(&r.address, host, 0); err != nil {
+		return nil, errors.Join(err, libcuda.MemHostUnregister(host))
+	}
+	pinner := new(runtime.Pinner)
+	pinner.Pin(host)
+	r.Stalls, r.Free = true, func() error {
+		defer pinner.Unpin()
+		return libcuda.MemHostUnregister(host)
+	}
+	return &Span{owner: NewHandle(r), addr: r.address, size: size, host: host}, nil
+}
+
+// AllocManaged returns unified memory. The caller has the context current.
+func (d *Device) AllocManaged(size int) (*Span, error) {
+	r := &Resource{What: "managed buffer", Dev: d, Bytes: size}
+	if size == 0 {
+		return &Span{owner: NewHandle(r)}, nil
+	}
+	// The driver reserves addresses only, and accepts what could never be backed.
+	if size >= hostMemory()+d.Memory {
+		return nil, fmt.Errorf("%d bytes is more than the host and the device have: %w", size, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
+	}
+	err := d.retryIfFull(size, func() error {
+		return libcuda.MemAllocManaged(&r.address, uintptr(size), uint32(libcuda.CU_MEM_ATTACH_GLOBAL))
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.Stalls, r.Free = true, func() error { return libcuda.MemFree(r.address) }
+	return &Span{owner: NewHandle(r), addr: r.address, size: size, host: ffi.Pointer(uintptr(r.address))}, nil
+}
+
+// Borrow wraps another owner's memory. The caller has the context current.
+func (d *Device) Borrow(addr libcuda.CUdeviceptr, size int, release func()) (*Span, error) {
+	for _, end := range []libcuda.CUdeviceptr{addr, addr + libcuda.CUdeviceptr(size-1)} {
+		var kind libcuda.CUmemorytype
+		if size > 0 && libcuda.PointerGetAttribute(unsafe.Pointer(&kind), libcuda.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, end) != nil {
+			return nil, Invalidf("the driver knows no memory at %#x, one end of the %d bytes at %#x", end, size, addr)
+		}
+	}
+	r := &Resource{What: "buffer", Dev: d}
+	if release != nil {
+		r.Free = func() error { release(); return nil }
+	}
+	return &Span{owner: NewHandle(r), addr: addr, size: size}, nil
+}

@@ -1,0 +1,154 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"unsafe"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// checkEnds checks what every kind of copy requires.
+func checkEnds(dst, src *Span) error {
+	if err := dst.Err(); err != nil {
+		return fmt.Errorf("destination: %w", err)
+	}
+	if err := src.Err(); err != nil {
+		return fmt.Errorf("source: %w", err)
+	}
+	if dst.goData && src.goData {
+		return Invalidf("both ends are Go slices")
+	}
+	return nil
+}
+
+// Copy copies between spans of one size, either of which may be a Go slice.
+func (s *Stream) Copy(name string, dst, src *Span) error {
+	if err := checkEnds(dst, src); err != nil {
+		return Wrap(name, err)
+	}
+	if dst.goData || src.goData {
+		return Wrap(name, s.copySlice(name, dst, src))
+	}
+	size := libcuda.CUdeviceptr(src.size)
+	if dst.addr < src.addr+size && src.addr < dst.addr+size {
+		return Wrap(name, Invalidf("the source and the destination overlap"))
+	}
+	return s.Submit(name, func(op *Op) error {
+		if err := errors.Join(op.Use(dst.owner), op.Use(src.owner)); err != nil || size == 0 {
+			return err
+		}
+		if to, from := dst.device(), src.device(); arePeers(to, from) {
+			return libcuda.MemcpyPeerAsync(dst.addr, to.Context, src.addr, from.Context, uintptr(size), op.q.raw)
+		}
+		return libcuda.MemcpyAsync(dst.addr, src.addr, uintptr(size), op.q.raw)
+	})
+}
+
+func arePeers(a, b *Device) bool { return a != nil && b != nil && a != b }
+
+func (s *Stream) copySlice(name string, dst, src *Span) error {
+	q, err := s.outsideCapture(sliceCopy)
+	switch {
+	case err != nil:
+		return err
+	case src.goData:
+		t := transfer{name, s, src.bytes(), dst, true}
+		return t.toDevice()
+	case dst.size == 0:
+		err = s.drain()
+	default:
+		t := transfer{name, s, dst.bytes(), src, false}
+		err = t.toHost()
+	}
+	if err != nil {
+		return err
+	}
+	return q.failures.take()
+}
+
+// A Box is one end of a strided copy.
+type Box struct {
+	Span  *Span
+	Pitch int // bytes from one row to the next
+	Rows  int // rows from one plane to the next
+}
+
+// An Extent is the size of a strided copy. Its width is in bytes.
+type Extent struct {
+	Width, Height, Depth int
+}
+
+// fits reports whether the box holds e, which is not empty.
+func (b Box) fits(e Extent) bool {
+	hi1, rows := bits.Mul64(uint64(e.Depth-1), uint64(b.Rows))
+	rows, carry := bits.Add64(rows, uint64(e.Height-1), 0)
+	hi2, offset := bits.Mul64(rows, uint64(b.Pitch))
+	size := uint64(b.Span.size)
+	return hi1|carry|hi2 == 0 && offset <= size && uint64(e.Width) <= size-offset
+}
+
+// CopyBox makes a 2-D or 3-D copy. The pitches and rows are not less than e's.
+func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
+	if err := checkEnds(dst.Span, src.Span); err != nil {
+		return Wrap(name, err)
+	}
+	if e.Width == 0 || e.Height == 0 || e.Depth == 0 {
+		return s.Submit(name, func(*Op) error { return nil })
+	}
+	var slice *Span
+	for _, end := range []struct {
+		Box
+		name string
+	}{{dst, "destination"}, {src, "source"}} {
+		if !end.fits(e) {
+			return Wrap(name, Invalidf("the %s has %d bytes, too few for %d planes of %d rows of %d bytes with a pitch of %d bytes and %d rows a plane",
+				end.name, end.Span.size, e.Depth, e.Height, e.Width, end.Pitch, end.Rows))
+		}
+		if end.Span.goData {
+			slice = end.Span
+		}
+	}
+	submit := func(unsafe.Pointer) (m Mark, err error) {
+		err = s.Submit(name, func(op *Op) error {
+			m = op.mark()
+			return op.copyBox(dst, src, e)
+		})
+		return m, err
+	}
+	if slice == nil {
+		_, err := submit(nil)
+		return err
+	}
+	if _, err := s.outsideCapture(sliceCopy); err != nil {
+		return Wrap(name, err)
+	}
+	return Wrap(name, s.blocking(slice.host, submit))
+}
+
+func (op *Op) copyBox(dst, src Box, e Extent) error {
+	var kinds [2]libcuda.CUmemorytype
+	for i, span := range []*Span{dst.Span, src.Span} {
+		err := op.NotCaptured(sliceCopy)
+		kinds[i] = libcuda.CU_MEMORYTYPE_HOST
+		if !span.goData {
+			kinds[i], err = libcuda.CU_MEMORYTYPE_UNIFIED, op.Use(span.owner)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if to, from := dst.Span.device(), src.Span.device(); arePeers(to, from) {
+		return libcuda.Memcpy3DPeerAsync(&libcuda.CUDA_MEMCPY3D_PEER{
+			DstMemoryType: libcuda.CU_MEMORYTYPE_DEVICE, DstDevice: dst.Span.addr, DstContext: to.Context, DstPitch: uintptr(dst.Pitch), DstHeight: uintptr(dst.Rows),
+			SrcMemoryType: libcuda.CU_MEMORYTYPE_DEVICE, SrcDevice: src.Span.addr, SrcContext: from.Context, SrcPitch: uintptr(src.Pitch), SrcHeight: uintptr(src.Rows),
+			WidthInBytes: uintptr(e.Width), Height: uintptr(e.Height), Depth: uintptr(e.Depth),
+		}, op.q.raw)
+	}
+	return libcuda.Memcpy3DAsync(&libcuda.CUDA_MEMCPY3D{
+		DstMemoryType: kinds[0], DstDevice: dst.Span.addr, DstHost: dst.Span.host, DstPitch: uintptr(dst.Pitch), DstHeight: uintptr(dst.Rows),
+		SrcMemoryType: kinds[1], SrcDevice: src.Span.addr, SrcHost: src.Span.host, SrcPitch: uintptr(src.Pitch), SrcHeight: uintptr(src.Rows),
+		WidthInBytes: uintptr(e.Width), Height: uintptr(e.Height), Depth: uintptr(e.Depth),
+	}, op.q.raw)
+}

@@ -1,0 +1,317 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Device is the process's state for one GPU. It is never freed.
+type Device struct {
+	Ordinal int
+	Raw     libcuda.CUdevice
+	Context libcuda.CUcontext
+	Properties
+
+	pool     libcuda.CUmemoryPool // zero if the device has no pools
+	own      *queue               // for allocations and frees that belong to no stream
+	staging  stagingPool
+	fatal    atomic.Pointer[error]
+	orphaned failures // of callbacks on streams that are gone
+
+	mu     sync.Mutex
+	queues map[*queue]struct{} // the users' streams, until their work is done
+	events []libcuda.CUevent   // idle, for fences
+	peers  map[*Device]bool    // the devices whose memory kernels here may use
+}
+
+// Properties are the facts about a device that checks need often.
+type Properties struct {
+	Name         string
+	Major, Minor int
+	Memory       int
+	MaxGrid      [3]int
+	MaxBlock     [3]int
+	MaxShared    int // with the kernel's opt-in
+}
+
+// MinDriver is the oldest driver that has every function the safe packages call.
+var MinDriver = ffi.Version{Major: 12, Minor: 4}
+
+// DriverVersion returns the CUDA version of the driver.
+func DriverVersion() (ffi.Version, error) {
+	var code int32
+	err := libcuda.DriverGetVersion(&code)
+	return ffi.CUDAVersion(code), err
+}
+
+// Count starts the driver and returns the number of devices, which is never 0.
+func Count() (int, error) {
+	if inCallback() {
+		return 0, ErrInCallback
+	}
+	version, err := DriverVersion()
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w", ErrNoDevice, err)
+	}
+	if version.Less(MinDriver) {
+		return 0, fmt.Errorf("%w: the driver supports CUDA %s, and %s is needed: upgrade it", ErrNoDevice, version, MinDriver)
+	}
+	var n int32
+	if err = libcuda.Init(0); err == nil {
+		err = libcuda.DeviceGetCount(&n)
+	}
+	if err == nil && n == 0 {
+		err = libcuda.CUDA_ERROR_NO_DEVICE
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w; %s", ErrNoDevice, err, initRemedy(err))
+	}
+	return int(n), nil
+}
+
+func initRemedy(err error) string {
+	if errors.Is(err, libcuda.CUDA_ERROR_SYSTEM_DRIVER_MISMATCH) {
+		return "the driver's library and kernel module differ, as after an upgrade: reboot"
+	}
+	return "check that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES does not hide it"
+}
+
+var devices struct {
+	sync.Mutex
+	byOrdinal map[int]*Device
+}
+
+// Open returns the device with that ordinal, setting it up on first use.
+func Open(ordinal int) (*Device, error) {
+	n, err := Count()
+	if err != nil {
+		return nil, err
+	}
+	if ordinal < 0 || ordinal >= n {
+		return nil, Invalidf("there is no device %d; the ordinals here are 0 to %d", ordinal, n-1)
+	}
+	devices.Lock()
+	defer devices.Unlock()
+	if d := devices.byOrdinal[ordinal]; d != nil {
+		return d, d.usable()
+	}
+	d, err := newDevice(ordinal)
+	if err != nil {
+		return nil, err
+	}
+	if devices.byOrdinal == nil {
+		devices.byOrdinal = map[int]*Device{}
+	}
+	devices.byOrdinal[ordinal] = d
+	return d, nil
+}
+
+func newDevice(ordinal int) (*Device, error) {
+	d := &Device{Ordinal: ordinal, queues: map[*queue]struct{}{}, peers: map[*Device]bool{}}
+	if err := libcuda.DeviceGet(&d.Raw, int32(ordinal)); err != nil {
+		return nil, err
+	}
+	if err := d.readProperties(); err != nil {
+		return nil, err
+	}
+	if err := libcuda.DevicePrimaryCtxRetain(&d.Context, d.Raw); err != nil {
+		return nil, err
+	}
+	err := d.bound(func() error {
+		var raw libcuda.CUstream
+		if err := libcuda.StreamCreate(&raw, uint32(libcuda.CU_STREAM_NON_BLOCKING)); err != nil {
+			return err
+		}
+		d.own = newQueue(d, raw)
+		return d.createPool()
+	})
+	if err != nil {
+		return nil, errors.Join(err, libcuda.DevicePrimaryCtxRelease(d.Raw))
+	}
+	return d, nil
+}
+
+func (d *Device) readProperties() error {
+	name := make([]byte, 256)
+	var memory uintptr
+	errs := []error{libcuda.DeviceGetName(&name[0], int32(len(name)), d.Raw), libcuda.DeviceTotalMem(&memory, d.Raw)}
+	get := func(attr libcuda.CUdevice_attribute) int {
+		v, err := d.Attribute(attr)
+		errs = append(errs, err)
+		return v
+	}
+	d.Properties = Properties{
+		Name:      ffi.Text(name),
+		Memory:    int(memory),
+		Major:     get(libcuda.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+		Minor:     get(libcuda.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+		MaxShared: get(libcuda.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+	}
+	for axis := range libcuda.CUdevice_attribute(3) {
+		d.MaxGrid[axis] = get(libcuda.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis)
+		d.MaxBlock[axis] = get(libcuda.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis)
+	}
+	return errors.Join(errs...)
+}
+
+// Attribute calls cuDeviceGetAttribute.
+func (d *Device) Attribute(attr libcuda.CUdevice_attribute) (int, error) {
+	var v int32
+	err := libcuda.DeviceGetAttribute(&v, attr, d.Raw)
+	return int(v), err
+}
+
+// Location returns the device as a place for memory.
+func (d *Device) Location() libcuda.CUmemLocation {
+	return libcuda.CUmemLocation{Type: libcuda.CU_MEM_LOCATION_TYPE_DEVICE, Id: int32(d.Ordinal)}
+}
+
+// createPool makes a pool that keeps freed memory. The default pool gives it
+// back at every wait, and its settings are shared with other code.
+func (d *Device) createPool() error {
+	if has, err := d.Attribute(libcuda.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED); has == 0 {
+		return err
+	}
+	props := libcuda.CUmemPoolProps{AllocType: libcuda.CU_MEM_ALLOCATION_TYPE_PINNED, Location: d.Location()}
+	if err := libcuda.MemPoolCreate(&d.pool, &props); err != nil {
+		return err
+	}
+	keep := uint64(math.MaxUint64)
+	return libcuda.MemPoolSetAttribute(d.pool, libcuda.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, unsafe.Pointer(&keep))
+}
+
+// Do runs f, on behalf of the named operation, with the device's context current.
+func (d *Device) Do(name string, f func() error) error {
+	if err := d.usable(); err != nil {
+		return Wrap(name, err)
+	}
+	return Wrap(name, d.observe(d.bound(f)))
+}
+
+var contextSlots = sync.Pool{New: func() any { return new(libcuda.CUcontext) }}
+
+// bound runs f with the device's context current, and leaves a context that
+// other code made current as it was.
+func (d *Device) bound(f func() error) (err error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	current, _ := contextSlots.Get().(*libcuda.CUcontext)
+	defer contextSlots.Put(current)
+	switch err = libcuda.CtxGetCurrent(current); {
+	case err != nil || *current == d.Context:
+	case *current == 0 && d.Ordinal == 0:
+		// The CUDA runtime would pick the same one, so it may stay, which
+		// saves the next call on this thread a push and a pop.
+		err = libcuda.CtxSetCurrent(d.Context)
+	default:
+		if err = libcuda.CtxPushCurrent(d.Context); err == nil {
+			defer func() { _ = libcuda.CtxPopCurrent(current) }()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return f()
+}
+
+// usable says why the caller may not call the driver now.
+func (d *Device) usable() error {
+	if first := d.fatal.Load(); first != nil {
+		return fmt.Errorf("an earlier failure stands: %w", *first)
+	}
+	if inCallback() {
+		return ErrInCallback
+	}
+	return nil
+}
+
+// observe marks the device as lost if err says that it is.
+func (d *Device) observe(err error) error {
+	if err == nil || !isSticky(err) || errors.Is(err, ErrFatal) {
+		return err
+	}
+	err = fmt.Errorf("%w (device %d cannot be used again by this process): %w", ErrFatal, d.Ordinal, err)
+	d.fatal.CompareAndSwap(nil, &err)
+	return err
+}
+
+func (d *Device) allQueues() []*queue {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Keys(d.queues))
+}
+
+// EnablePeer lets kernels on d use peer's memory.
+func (d *Device) EnablePeer(peer *Device) error {
+	if d.reaches(peer) {
+		return nil
+	}
+	err := libcuda.CtxEnablePeerAccess(peer.Context, 0)
+	if err != nil && !errors.Is(err, libcuda.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+		return err
+	}
+	if peer.pool != 0 {
+		access := libcuda.CUmemAccessDesc{Location: d.Location(), Flags: libcuda.CU_MEM_ACCESS_FLAGS_PROT_READWRITE}
+		if err := libcuda.MemPoolSetAccess(peer.pool, &access, 1); err != nil {
+			return err
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.peers[peer] = true
+	return nil
+}
+
+func (d *Device) reaches(other *Device) bool {
+	if d == other {
+		return true
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.peers[other]
+}
+
+// A DeviceRef is a user's reference to a device.
+type DeviceRef struct {
+	dev    *Device
+	closed atomic.Bool
+}
+
+// Ref returns a new reference to d.
+func (d *Device) Ref() *DeviceRef { return &DeviceRef{dev: d} }
+
+// Get returns the device unless the reference is closed.
+func (r *DeviceRef) Get() (*Device, error) {
+	switch {
+	case r == nil || r.dev == nil:
+		return nil, Unset("device")
+	case r.closed.Load():
+		return nil, closedError("device")
+	}
+	return r.dev, nil
+}
+
+// Peek returns the device for its fixed facts, which are zero if there is none.
+func (r *DeviceRef) Peek() *Device {
+	if r == nil || r.dev == nil {
+		return new(Device)
+	}
+	return r.dev
+}
+
+// Close marks the reference closed.
+func (r *DeviceRef) Close() {
+	if r != nil {
+		r.closed.Store(true)
+	}
+}

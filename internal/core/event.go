@@ -1,0 +1,127 @@
+package core
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// An Event is the user's reference to a driver event.
+type Event struct {
+	h        *Handle
+	raw      libcuda.CUevent
+	borrowed bool
+
+	mu      sync.Mutex
+	capture *Capture // in which it was last recorded
+}
+
+// NewEvent creates an event. The caller has the context current.
+func NewEvent(d *Device, flags libcuda.CUevent_flags) (*Event, error) {
+	var raw libcuda.CUevent
+	if err := libcuda.EventCreate(&raw, uint32(flags)); err != nil {
+		return nil, err
+	}
+	// The driver itself keeps a destroyed event until its work is finished.
+	r := &Resource{What: "event", Dev: d, Free: func() error { return libcuda.EventDestroy(raw) }}
+	return &Event{h: NewHandle(r), raw: raw}, nil
+}
+
+// BorrowEvent wraps another owner's event.
+func BorrowEvent(d *Device, raw libcuda.CUevent) *Event {
+	return &Event{h: NewHandle(&Resource{What: "event", Dev: d}), raw: raw, borrowed: true}
+}
+
+// Handle returns the event's handle, or nil.
+func (e *Event) Handle() *Handle {
+	if e == nil {
+		return nil
+	}
+	return e.h
+}
+
+// Raw returns the driver's handle, or 0 if there is none.
+func (e *Event) Raw() libcuda.CUevent {
+	if e.Handle() == nil || e.h.Err() != nil {
+		return 0
+	}
+	return e.raw
+}
+
+// locked runs f with the event alive and its state fixed.
+func (e *Event) locked(f func() error) error {
+	if e.Handle() == nil {
+		return Unset("event")
+	}
+	return e.h.Hold(func() error {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		return f()
+	})
+}
+
+// Record makes e stand for the stream's work so far.
+func (op *Op) Record(e *Event) error {
+	return e.locked(func() error {
+		if d := e.h.Device(); d != op.q.dev {
+			return Invalidf("the event is on device %d and the stream on device %d", d.Ordinal, op.q.dev.Ordinal)
+		}
+		if err := libcuda.EventRecord(e.raw, op.q.raw); err != nil {
+			return err
+		}
+		e.capture = op.capture
+		return nil
+	})
+}
+
+// Wait makes the stream's later work wait for e. If e was recorded in a
+// capture, the stream joins that capture.
+func (op *Op) Wait(e *Event) error {
+	return e.locked(func() error {
+		wait := func() error { return libcuda.StreamWaitEvent(op.q.raw, e.raw, 0) }
+		switch {
+		case e.capture == op.capture, e.capture == nil && e.borrowed:
+			return wait()
+		case op.capture != nil:
+			return capturingError("waiting for work from outside the capture")
+		}
+		return e.capture.join(op.q, wait)
+	})
+}
+
+// OnHost runs f, a driver call by which the host inspects e.
+func (e *Event) OnHost(f func(libcuda.CUevent) error) error {
+	return e.locked(func() error {
+		if c := e.capture; c != nil {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if c.ended {
+				return errCaptureOver
+			}
+			return c.fail(capturingError("waiting for a captured event"))
+		}
+		d := e.h.Device()
+		if err := d.usable(); err != nil {
+			return err
+		}
+		return d.observe(d.bound(func() error { return f(e.raw) }))
+	})
+}
+
+// Done reports whether the event's work is finished.
+func (e *Event) Done() (bool, error) {
+	err := e.OnHost(func(raw libcuda.CUevent) error {
+		if err := libcuda.EventQuery(raw); err != nil {
+			return err
+		}
+		return libcuda.EventSynchronize(raw) // flushes printf output
+	})
+	if isNotReady(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Synchronize waits for the event's work.
+func (e *Event) Synchronize(ctx context.Context) error { return waitUntil(ctx, e.Done) }

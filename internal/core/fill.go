@@ -1,0 +1,45 @@
+package core
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// Fill repeats pattern over the size bytes at addr, a multiple of its length.
+func (op *Op) Fill(addr libcuda.CUdeviceptr, size int, pattern []byte) error {
+	if size == 0 {
+		return nil
+	}
+	unit := 4
+	for int(addr)%unit != 0 || len(pattern)%unit != 0 {
+		unit /= 2
+	}
+	if bytes.Equal(pattern[unit:], pattern[:len(pattern)-unit]) {
+		return op.memset(addr, size/unit, pattern[:unit])
+	}
+	// Write one element and double it. A strided memset for each of its words
+	// would take a few hundred times longer.
+	for offset := 0; offset < len(pattern); offset += unit {
+		if err := op.memset(addr+libcuda.CUdeviceptr(offset), 1, pattern[offset:offset+unit]); err != nil {
+			return err
+		}
+	}
+	for done := len(pattern); done < size; done *= 2 {
+		if err := libcuda.MemcpyAsync(addr+libcuda.CUdeviceptr(done), addr, uintptr(min(done, size-done)), op.q.raw); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (op *Op) memset(addr libcuda.CUdeviceptr, count int, word []byte) error {
+	switch len(word) {
+	case 1:
+		return libcuda.MemsetD8Async(addr, word[0], uintptr(count), op.q.raw)
+	case 2:
+		return libcuda.MemsetD16Async(addr, binary.NativeEndian.Uint16(word), uintptr(count), op.q.raw)
+	}
+	return libcuda.MemsetD32Async(addr, binary.NativeEndian.Uint32(word), uintptr(count), op.q.raw)
+}

@@ -1,0 +1,168 @@
+package core
+
+import (
+	"errors"
+	"runtime"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// An Op is one submission to a stream. It is valid only inside the function
+// given to [Stream.Submit], which has the stream to itself.
+type Op struct {
+	q       *queue
+	capture *Capture
+	foreign bool // other code is capturing the stream
+	waits   []Mark
+
+	// Scratch space that is already on the heap, where C may point to it.
+	params paramBuffer
+	launch LaunchScratch
+}
+
+// LaunchScratch is room for the arguments of cuLaunchKernelEx.
+type LaunchScratch struct {
+	Config libcuda.CUlaunchConfig
+	Attrs  [3]libcuda.CUlaunchAttribute
+}
+
+// An opKind says what must be set up before an operation.
+type opKind int
+
+const (
+	ordinary   opKind = iota
+	unbound           // it needs no current context
+	allocation        // it takes no time on the GPU, so a wanted fence can follow it
+)
+
+// Submit runs f, on behalf of the named operation, with the context current.
+func (s *Stream) Submit(name string, f func(*Op) error) error {
+	return s.submit(name, ordinary, f)
+}
+
+// SubmitUnbound is Submit for a call that takes its context from the stream,
+// and that cannot spare the time to make it current. If the driver objects, f
+// runs again with the context current.
+func (s *Stream) SubmitUnbound(name string, f func(*Op) error) error {
+	return s.submit(name, unbound, f)
+}
+
+func (s *Stream) submit(name string, kind opKind, f func(*Op) error) error {
+	q, err := s.open()
+	if err != nil {
+		return Wrap(name, err)
+	}
+	err = q.submit(name, kind, f)
+	runtime.KeepAlive(s)
+	return err
+}
+
+func (q *queue) submit(name string, kind opKind, f func(*Op) error) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed {
+		return Wrap(name, closedError("stream"))
+	}
+	op := &q.op
+	op.capture, op.foreign = q.capture.Load(), false
+	if op.capture == nil {
+		defer q.advance() // Even a failed operation may have left marks at its number.
+	}
+	err := op.run(kind, f)
+	if err == nil {
+		return nil
+	}
+	err = Wrap(name, q.dev.observe(err))
+	if op.capture != nil {
+		op.capture.noteError(err)
+	}
+	return err
+}
+
+func (q *queue) advance() {
+	q.submitted.Add(1)
+	if q.borrowed {
+		// Its owner may begin a capture at any time, and then it is too late.
+		_ = q.dev.observe(q.fence())
+	}
+}
+
+func (op *Op) run(kind opKind, f func(*Op) error) error {
+	q := op.q
+	if op.capture != nil {
+		if err := op.capture.failure(); err != nil {
+			return err
+		}
+	}
+	// A refusal would spoil a capture, and a default stream has no context of its own.
+	if kind == unbound && op.capture == nil && !q.wantFence.Load() && !q.shared.Load() {
+		err := f(op)
+		if err == nil || !errors.Is(err, libcuda.CUDA_ERROR_INVALID_CONTEXT) && !errors.Is(err, libcuda.CUDA_ERROR_INVALID_HANDLE) {
+			return err
+		}
+	}
+	return q.dev.bound(func() error {
+		op.foreign = q.capturedByOthers()
+		if kind != allocation && q.wantFence.Load() {
+			if err := q.fence(); err != nil {
+				return err
+			}
+		}
+		return f(op)
+	})
+}
+
+// Raw returns the driver's stream.
+func (op *Op) Raw() libcuda.CUstream { return op.q.raw }
+
+// Device returns the stream's device.
+func (op *Op) Device() *Device { return op.q.dev }
+
+// Launch returns scratch space for a launch's configuration.
+func (op *Op) Launch() *LaunchScratch { return &op.launch }
+
+// mark returns the place just after this operation.
+func (op *Op) mark() Mark { return Mark{op.q, op.q.submitted.Load() + 1} }
+
+// NotCaptured returns an error, which also fails the capture, if the stream is
+// being captured.
+func (op *Op) NotCaptured(action string) error {
+	if op.capture != nil || op.foreign {
+		return capturingError(action)
+	}
+	return nil
+}
+
+// Use keeps h's resource alive until this operation, or the graph that captures
+// it, is finished.
+func (op *Op) Use(h *Handle) error {
+	if err := h.Err(); err != nil {
+		return err
+	}
+	err := op.useResource(h.res)
+	runtime.KeepAlive(h)
+	return err
+}
+
+func (op *Op) useResource(r *Resource) error {
+	if op.capture != nil {
+		return op.capture.hold(r)
+	}
+	waits, ok := r.noteUse(op.mark(), op.waits[:0])
+	if !ok {
+		return closedError(r.What)
+	}
+	if len(waits) == 0 || op.foreign {
+		return nil
+	}
+	op.waits = waits
+	defer clear(waits)
+	return op.q.dev.bound(func() error {
+		for _, m := range waits {
+			if err := m.precede(op.q.raw); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

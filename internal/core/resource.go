@@ -1,0 +1,264 @@
+package core
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Resource is something that must outlive the work that uses it.
+type Resource struct {
+	What string // "buffer", in errors
+	Dev  *Device
+
+	// Free gives it back, with the context current. It may be nil.
+	Free func() error
+	// Stalls says that Free waits for the whole device and holds up other
+	// threads' calls meanwhile, so that it is best called when the device is idle.
+	Stalls bool
+	// Bytes is the memory that it holds.
+	Bytes int
+
+	address  libcuda.CUdeviceptr // of device memory
+	pooled   bool                // it can be freed in stream order
+	onRetire func()              // called when the last reference goes
+	children []*Resource         // references that go when it is freed
+	tracker  *Tracker
+
+	closed atomic.Bool // the user's reference is gone
+
+	mu     sync.Mutex
+	refs   int
+	uses   []Mark // the last use on each stream
+	births []Mark // where it becomes valid; other streams must wait for these
+	inline [2]Mark
+}
+
+// start gives r its first reference.
+func (r *Resource) start() *Resource {
+	r.refs = 1
+	r.uses, r.births = r.inline[0:0:1], r.inline[1:1:2]
+	return r
+}
+
+// retain adds a reference unless the last one is gone.
+func (r *Resource) retain() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.refs == 0 {
+		return false
+	}
+	r.refs++
+	return true
+}
+
+// Release drops a reference. If it is the last, the resource is freed now or,
+// if work still uses it, later.
+func (r *Resource) Release() error {
+	r.mu.Lock()
+	r.refs--
+	last := r.refs == 0
+	r.mu.Unlock()
+	if !last {
+		return nil
+	}
+	// Nothing can reach r any more, so its fields need no lock from here on.
+	if r.onRetire != nil {
+		r.onRetire()
+	}
+	if freed, err := r.freeInOrder(); freed {
+		return err
+	}
+	if r.ready(nil) && (!r.Stalls || r.Dev.idle()) {
+		return r.free()
+	}
+	reaper.add(r)
+	return nil
+}
+
+// noteUse records that work at m uses r, and appends to waits the marks that
+// the work must first wait for. It fails if r has no references left.
+func (r *Resource) noteUse(m Mark, waits []Mark) ([]Mark, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.refs == 0 {
+		return waits, false
+	}
+	for i := range r.uses {
+		if r.uses[i].q == m.q {
+			r.uses[i].seq = m.seq
+			return waits, true
+		}
+	}
+	r.uses = append(slices.DeleteFunc(r.uses, Mark.passed), m)
+	r.births = slices.DeleteFunc(r.births, Mark.passed)
+	for _, birth := range r.births {
+		if birth.q != m.q {
+			waits = append(waits, birth)
+		}
+	}
+	return waits, true
+}
+
+// ready reports whether all work that uses a retired resource is finished.
+// stuck, if not nil, remembers the streams that need not be asked again.
+func (r *Resource) ready(stuck map[*queue]bool) bool {
+	for _, m := range r.uses {
+		if m.passed() {
+			continue
+		}
+		if stuck[m.q] {
+			return false
+		}
+		if ok, _ := m.poll(); !ok {
+			if stuck != nil {
+				stuck[m.q] = true
+			}
+			return false
+		}
+	}
+	return true
+}
+
+// freeInOrder frees pool memory behind its last use, if only one stream may
+// still be using it. That stream can then reuse it at once.
+func (r *Resource) freeInOrder() (bool, error) {
+	if !r.pooled || len(r.uses) == 0 {
+		return false, nil
+	}
+	last := r.uses[0]
+	for _, m := range r.uses[1:] {
+		if last.passed() {
+			last = m
+		} else if !m.passed() {
+			return false, nil
+		}
+	}
+	q := last.q
+	if !q.mu.TryLock() {
+		return false, nil
+	}
+	defer q.mu.Unlock()
+	if q.closed || q.capture.Load() != nil || q.dev != r.Dev {
+		return false, nil
+	}
+	freed := false
+	err := r.Dev.bound(func() error {
+		if q.capturedByOthers() {
+			return nil
+		}
+		freed = true
+		return libcuda.MemFreeAsync(r.address, q.raw)
+	})
+	if freed {
+		q.submitted.Add(1)
+		r.tracker.freed(r)
+	}
+	return freed, r.freeError(err)
+}
+
+func (r *Resource) free() error {
+	err := r.freeError(r.Dev.bound(func() error {
+		switch {
+		case r.pooled:
+			return libcuda.MemFreeAsync(r.address, r.Dev.own.raw)
+		case r.Free != nil:
+			return r.Free()
+		}
+		return nil
+	}))
+	for _, child := range r.children {
+		if childErr := child.Release(); childErr != nil {
+			err = errors.Join(err, childErr)
+		}
+	}
+	r.tracker.freed(r)
+	return err
+}
+
+// freeError drops the failure to free something on a device that is lost.
+func (r *Resource) freeError(err error) error {
+	if err != nil && errors.Is(r.Dev.observe(err), ErrFatal) {
+		return nil
+	}
+	return err
+}
+
+// A Handle is the user's reference to a resource. If it becomes unreachable
+// before it is closed, the reaper closes it.
+type Handle struct {
+	res     *Resource
+	cleanup runtime.Cleanup
+}
+
+// NewHandle returns the first reference to r, which must not refer to the handle.
+func NewHandle(r *Resource) *Handle { return handleFor(r.start()) }
+
+// handleFor hands the caller's reference to the user.
+func handleFor(r *Resource) *Handle {
+	h := &Handle{res: r}
+	h.cleanup = runtime.AddCleanup(h, func(r *Resource) {
+		r.closed.Store(true)
+		reaper.release(r)
+	}, r)
+	if t := activeTracker.Load(); t != nil {
+		t.add(r)
+	}
+	return h
+}
+
+// Close drops the reference. It may be repeated, and h may be nil.
+func (h *Handle) Close() error {
+	if h == nil || h.res.closed.Swap(true) {
+		return nil
+	}
+	h.cleanup.Stop()
+	r := h.res
+	runtime.KeepAlive(h)
+	r.tracker.closed(r)
+	if inCallback() {
+		reaper.release(r)
+		return nil
+	}
+	return r.Release()
+}
+
+// Err says why the handle cannot be used.
+func (h *Handle) Err() error {
+	if h.res.closed.Load() {
+		return closedError(h.res.What)
+	}
+	return nil
+}
+
+// Device returns the resource's device.
+func (h *Handle) Device() *Device { return h.res.Dev }
+
+// Hold keeps the resource from being freed while f runs.
+func (h *Handle) Hold(f func() error) error {
+	defer runtime.KeepAlive(h)
+	if h.res.closed.Load() || !h.res.retain() {
+		return closedError(h.res.What)
+	}
+	defer h.res.releaseAnywhere()
+	return f()
+}
+
+// Do is [Device.Do] with the resource held.
+func (h *Handle) Do(name string, f func() error) error {
+	return h.res.Dev.Do(name, func() error { return h.Hold(f) })
+}
+
+// releaseAnywhere is Release for a caller that may be in a host callback, and
+// whose result is not about this resource.
+func (r *Resource) releaseAnywhere() {
+	if inCallback() {
+		reaper.release(r)
+	} else {
+		_ = r.Release()
+	}
+}

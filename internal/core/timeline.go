@@ -1,0 +1,208 @@
+package core
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A timeline numbers a stream's operations and learns how many are finished.
+// It records an event, a fence, only where somebody needs to know, so that a
+// plain launch costs no driver call but its own.
+type timeline struct {
+	dev *Device
+	raw libcuda.CUstream
+
+	submitted atomic.Uint64 // the last operation that the driver has taken
+	done      atomic.Uint64 // the last one known to be finished
+	wantFence atomic.Bool   // asks the next operation to record one first
+	shared    atomic.Bool   // other code has the raw handle and may add work
+
+	fenceMu sync.Mutex
+	fences  []fence // unfinished, oldest first
+	sealed  bool    // capturing or closed: the last fence covers all work
+	status  libcuda.CUstreamCaptureStatus
+}
+
+type fence struct {
+	event libcuda.CUevent
+	seq   uint64
+}
+
+// A Mark is a place in a stream: just after one operation.
+type Mark struct {
+	q   *queue
+	seq uint64
+}
+
+// passed reports what is known without asking the driver.
+func (m Mark) passed() bool { return m.q == nil || m.q.done.Load() >= m.seq }
+
+// poll asks the driver whether the stream has passed m. It never blocks on a
+// submitter, who may be stuck behind a full queue.
+func (m Mark) poll() (bool, error) {
+	if m.passed() {
+		return true, nil
+	}
+	q := m.q
+	if first := q.dev.fatal.Load(); first != nil {
+		return true, *first
+	}
+	if !q.fenceMu.TryLock() {
+		return false, nil
+	}
+	defer q.fenceMu.Unlock()
+	err := q.dev.observe(q.dev.bound(func() error {
+		if q.covering(m.seq) == nil && !m.passed() {
+			if !q.mu.TryLock() {
+				q.wantFence.Store(true)
+				return q.retireFences()
+			}
+			defer q.mu.Unlock()
+			if err := q.addFence(); err != nil {
+				return err
+			}
+		}
+		return q.retireFences()
+	}))
+	return m.passed() || errors.Is(err, ErrFatal), err
+}
+
+// covering returns the first fence at or after seq.
+func (t *timeline) covering(seq uint64) *fence {
+	if i := slices.IndexFunc(t.fences, func(f fence) bool { return f.seq >= seq }); i >= 0 {
+		return &t.fences[i]
+	}
+	return nil
+}
+
+// foreignCapture reports whether other code is capturing the stream. A fence
+// would then become part of its graph. The caller holds fenceMu.
+func (t *timeline) foreignCapture() bool {
+	if !t.shared.Load() || t.sealed {
+		return false
+	}
+	return libcuda.StreamIsCapturing(t.raw, &t.status) == nil && t.status != libcuda.CU_STREAM_CAPTURE_STATUS_NONE
+}
+
+// addFence records a fence after everything submitted, if that tells anything
+// new. The caller holds fenceMu and has the context current.
+func (t *timeline) addFence() error {
+	if t.sealed || t.foreignCapture() {
+		return nil
+	}
+	t.wantFence.Store(false)
+	seq := t.submitted.Load()
+	if seq <= t.done.Load() || len(t.fences) > 0 && t.fences[len(t.fences)-1].seq >= seq {
+		return nil
+	}
+	// Keep the list short on a stream that nobody waits for.
+	if len(t.fences)%16 == 15 {
+		if err := t.retireFences(); err != nil {
+			return err
+		}
+	}
+	event, err := t.dev.takeEvent()
+	if err != nil {
+		return err
+	}
+	if err := libcuda.EventRecord(event, t.raw); err != nil {
+		t.dev.returnEvent(event)
+		return err
+	}
+	t.fences = append(t.fences, fence{event, seq})
+	return nil
+}
+
+// fence is addFence for a caller that does not hold fenceMu.
+func (t *timeline) fence() error {
+	t.fenceMu.Lock()
+	defer t.fenceMu.Unlock()
+	return t.dev.bound(t.addFence)
+}
+
+// seal records a last fence, or with false allows fences again. The caller
+// holds the stream's lock.
+func (t *timeline) seal(sealed bool) (err error) {
+	t.fenceMu.Lock()
+	defer t.fenceMu.Unlock()
+	if sealed && !t.sealed {
+		if t.shared.Load() {
+			t.submitted.Add(1) // stands for work that we did not see
+		}
+		err = t.dev.bound(t.addFence)
+	}
+	t.sealed = sealed
+	return err
+}
+
+func (t *timeline) retireFences() (err error) {
+	n := 0
+	for n < len(t.fences) {
+		if err = libcuda.EventQuery(t.fences[n].event); err != nil {
+			break
+		}
+		n++
+	}
+	if isNotReady(err) {
+		err = nil
+	}
+	if n == len(t.fences) && t.sealed {
+		defer t.done.Store(t.submitted.Load()) // What follows the last fence is not work.
+	}
+	if n == 0 {
+		return err
+	}
+	last := t.fences[n-1]
+	// It returns at once; unlike a query, it flushes the kernels' printf output.
+	err = errors.Join(err, libcuda.EventSynchronize(last.event))
+	t.done.Store(last.seq)
+	for _, f := range t.fences[:n] {
+		t.dev.returnEvent(f.event)
+	}
+	t.fences = slices.Delete(t.fences, 0, n)
+	return err
+}
+
+func isNotReady(err error) bool {
+	return err != nil && errors.Is(err, libcuda.CUDA_ERROR_NOT_READY)
+}
+
+// precede makes another stream wait until m is passed.
+func (m Mark) precede(other libcuda.CUstream) error {
+	q := m.q
+	q.fenceMu.Lock()
+	defer q.fenceMu.Unlock()
+	if !m.passed() && q.covering(m.seq) == nil {
+		if err := q.dev.bound(q.addFence); err != nil {
+			return err
+		}
+	}
+	if f := q.covering(m.seq); f != nil && !m.passed() {
+		return libcuda.StreamWaitEvent(other, f.event, 0)
+	}
+	return nil
+}
+
+func (d *Device) takeEvent() (libcuda.CUevent, error) {
+	d.mu.Lock()
+	if n := len(d.events); n > 0 {
+		event := d.events[n-1]
+		d.events = d.events[:n-1]
+		d.mu.Unlock()
+		return event, nil
+	}
+	d.mu.Unlock()
+	event := new(libcuda.CUevent)
+	err := libcuda.EventCreate(event, uint32(libcuda.CU_EVENT_DISABLE_TIMING))
+	return *event, err
+}
+
+func (d *Device) returnEvent(event libcuda.CUevent) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.events = append(d.events, event)
+}

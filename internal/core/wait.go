@@ -1,0 +1,128 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"time"
+)
+
+// A wait polls, so that it can be cancelled and holds no thread for long. It
+// spins at first, since most waits are short, and then sleeps for a small share
+// of the time that it has taken so far.
+const (
+	spinFor    = 300 * time.Microsecond
+	sleepShare = 32
+	maxSleep   = 2 * time.Millisecond
+)
+
+// waitUntil calls poll until it reports true or fails, or ctx ends.
+func waitUntil(ctx context.Context, poll func() (bool, error)) error {
+	if ctx == nil {
+		return Invalidf("the context is nil")
+	}
+	start := time.Now()
+	for {
+		if ok, err := poll(); ok || err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			return cancellation(ctx)
+		}
+		switch pause := time.Since(start) / sleepShare; {
+		case pause < spinFor/sleepShare:
+			runtime.Gosched()
+		case pause < time.Millisecond:
+			shortSleep(pause)
+		default:
+			time.Sleep(min(pause, maxSleep))
+		}
+	}
+}
+
+func cancellation(ctx context.Context) error {
+	if cause := context.Cause(ctx); !errors.Is(cause, ctx.Err()) {
+		return Errorf(ctx.Err(), "%w", cause)
+	}
+	return ctx.Err()
+}
+
+// Wait returns once the stream has passed m.
+func (m Mark) Wait(ctx context.Context) error { return waitUntil(ctx, m.poll) }
+
+// end returns the mark after all the work that the stream has been given.
+func (q *queue) end(ctx context.Context) (Mark, error) {
+	var err error
+	if q.shared.Load() {
+		// Count one more operation, for the work that we did not see.
+		err = waitUntil(ctx, func() (bool, error) {
+			if !q.mu.TryLock() {
+				return false, nil
+			}
+			defer q.mu.Unlock()
+			if !q.closed && q.capture.Load() == nil {
+				q.submitted.Add(1)
+			}
+			return true, nil
+		})
+	}
+	return Mark{q, q.submitted.Load()}, err
+}
+
+// Synchronize waits for the stream's work, and reports its failed callbacks.
+func (s *Stream) Synchronize(ctx context.Context) error {
+	q, err := s.outsideCapture("waiting for the stream")
+	if err != nil {
+		return err
+	}
+	m, err := q.end(ctx)
+	if err != nil {
+		return err
+	}
+	return m.finish(ctx)
+}
+
+// finish is Wait for a user, who also hears of failed callbacks.
+func (m Mark) finish(ctx context.Context) error {
+	if err := m.Wait(ctx); err != nil {
+		return err
+	}
+	return m.q.failures.take()
+}
+
+// Synchronize waits for every stream. It does not call cuCtxSynchronize, which
+// would break any capture in progress and cannot be cancelled.
+func (d *Device) Synchronize(ctx context.Context) error {
+	if err := d.usable(); err != nil {
+		return err
+	}
+	var marks []Mark
+	for _, q := range d.allQueues() {
+		m, err := q.end(ctx)
+		if err != nil {
+			return err
+		}
+		q.wantFence.Store(true)
+		marks = append(marks, m)
+	}
+	for _, m := range marks {
+		if err := m.Wait(ctx); err != nil {
+			return err
+		}
+	}
+	errs := []error{d.orphaned.take()}
+	for _, m := range marks {
+		errs = append(errs, m.q.failures.take())
+	}
+	return errors.Join(errs...)
+}
+
+// idle reports whether all the streams have finished their work.
+func (d *Device) idle() bool {
+	for _, q := range d.allQueues() {
+		if ok, _ := (Mark{q, q.submitted.Load()}).poll(); !ok {
+			return false
+		}
+	}
+	return true
+}

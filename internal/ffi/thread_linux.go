@@ -1,0 +1,6 @@
+package ffi
+
+import "syscall"
+
+// ThreadID identifies the calling thread.
+func ThreadID() uintptr { return uintptr(syscall.Gettid()) }

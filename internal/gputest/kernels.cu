@@ -1,0 +1,85 @@
+// Kernels for the tests.
+
+static __device__ long long thread_index() {
+  return blockIdx.x * (long long)blockDim.x + threadIdx.x;
+}
+
+extern "C" __global__ void saxpy(float a, const float *x, float *y, int n) {
+  long long i = thread_index();
+  if (i < n) y[i] += a * x[i];
+}
+
+extern "C" __global__ void add(int *x, int value, int n) {
+  long long i = thread_index();
+  if (i < n) x[i] += value;
+}
+
+// Counts the elements that are not want.
+extern "C" __global__ void count_other(const int *x, int want, int n, int *count) {
+  long long i = thread_index();
+  if (i < n && x[i] != want) atomicAdd(count, 1);
+}
+
+extern "C" __global__ void increment_bytes(unsigned char *x, long long n) {
+  long long i = thread_index();
+  if (i < n) x[i]++;
+}
+
+// Holds its stream until the host sets flags[0]. Sets flags[1] if it gives up.
+extern "C" __global__ void gate(volatile int *flags, long long nanoseconds) {
+  long long start, now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  while (!flags[0]) {
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    if (now - start > nanoseconds) {
+      flags[1] = 1;
+      return;
+    }
+  }
+}
+
+extern "C" __global__ void hello(int value) { printf("hello from the GPU: %d\n", value); }
+
+extern "C" __global__ void __launch_bounds__(128) narrow() {}
+
+extern "C" __global__ void shape(int *out) {
+  int all[] = {(int)gridDim.x, (int)gridDim.y, (int)gridDim.z, (int)blockDim.x, (int)blockDim.y, (int)blockDim.z};
+  for (int i = 0; i < 6; i++) out[i] = all[i];
+}
+
+// Reverses x through dynamic shared memory, in one block.
+extern "C" __global__ void reverse(int *x, int n) {
+  extern __shared__ int staged[];
+  for (int i = threadIdx.x; i < n; i += blockDim.x) staged[i] = x[i];
+  __syncthreads();
+  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = staged[n - 1 - i];
+}
+
+struct Job {
+  signed char tag;
+  double scale;
+  const int *in[2];
+  short bias[3];
+};
+struct Target {
+  double *out;
+};
+
+extern "C" __global__ void mixed(bool on, Job job, short small, Target target, long long big, const int *optional) {
+  double all[] = {(double)on, (double)job.tag, job.scale, (double)*job.in[0], (double)!job.in[1],
+                  (double)job.bias[2], (double)small, (double)big, (double)!optional};
+  for (int i = 0; i < 9; i++) target.out[i] = all[i];
+}
+
+__device__ int total = 5;
+__constant__ int weights[3];
+
+extern "C" __global__ void weigh() { total += weights[0] + 10 * weights[1] + 100 * weights[2]; }
+
+__global__ void plain(int *out) { *out = 1; }
+__global__ void overloaded(int *out) { *out = 2; }
+__global__ void overloaded(int *out, float) { *out = 3; }
+namespace space {
+template <typename T, int N> __global__ void generic(T *out) { *out = N; }
+template __global__ void generic<int, 4>(int *);
+}

@@ -1,0 +1,60 @@
+package gputest
+
+import (
+	_ "embed"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/nvrtc"
+)
+
+//go:generate go run ../cmd/genptx kernels.cu
+
+// PTX is kernels.cu, compiled.
+//
+//go:embed kernels.ptx
+var PTX []byte
+
+// Kernels is a module of kernels.cu, with the most used ones looked up.
+type Kernels struct {
+	*cuda.Module
+	Saxpy, Add, CountOther *cuda.Kernel
+
+	gate *cuda.Kernel
+}
+
+// Load loads the kernels until the test ends.
+func Load(t testing.TB, dev *cuda.Device) *Kernels {
+	t.Helper()
+	m := Own(dev.LoadModule(PTX))(t)
+	get := func(name string) *cuda.Kernel { return Get(m.Kernel(name))(t) }
+	return &Kernels{m, get("saxpy"), get("add"), get("count_other"), get("gate")}
+}
+
+// Block keeps s busy until release is called. The test fails if that takes more
+// than five seconds, as when something has waited for s.
+func (k *Kernels) Block(t testing.TB, s *cuda.Stream) (release func()) {
+	t.Helper()
+	flags := Own(cuda.AllocPinned[int32](s.Device(), 2))(t)
+	data := flags.Data()
+	Do(t, k.gate.Launch(s, cuda.LaunchConfig{}, flags, 5*time.Second))
+	release = func() { atomic.StoreInt32(&data[0], 1) }
+	t.Cleanup(func() {
+		if release(); atomic.LoadInt32(&data[1]) != 0 {
+			t.Error("the blocked stream was never released")
+		}
+	})
+	return release
+}
+
+// NeedNVRTC ends a test that cannot run without the compiler, and gives the
+// others a cache of their own.
+func NeedNVRTC(t testing.TB) {
+	t.Helper()
+	if _, _, err := nvrtc.Version(); err != nil {
+		Lacking(t, err)
+	}
+	t.Setenv("CUGO_CACHE", t.TempDir())
+}
