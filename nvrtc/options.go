@@ -1,0 +1,34 @@
+package nvrtc
+
+// An Option changes how source is compiled.
+type Option func(*job)
+
+// WithFlags passes options to the compiler, as in "-DN=4", "-I/some/dir" or
+// "--use_fast_math". An architecture among them, such as "-arch=sm_90a",
+// replaces the one that would be used.
+func WithFlags(flags ...string) Option {
+	return func(j *job) { j.flags = append(j.flags, flags...) }
+}
+
+// WithHeader makes text available as #include "name".
+func WithHeader(name, text string) Option {
+	return func(j *job) { j.headers[name] = text }
+}
+
+// WithInstances instantiates templates, each written as in C++:
+// "scale<float, 4>". In a module from [Load], the same text names the result.
+// It also serves for a variable in a namespace, written as "&ns::table".
+func WithInstances(expressions ...string) Option {
+	return func(j *job) { j.instances = append(j.instances, expressions...) }
+}
+
+// WithFileName sets the source's name in messages. Headers in its folder can
+// be included.
+func WithFileName(name string) Option {
+	return func(j *job) { j.name = name }
+}
+
+// WithCacheDir keeps the cache in dir. An empty dir disables it.
+func WithCacheDir(dir string) Option {
+	return func(j *job) { j.cache = cache(dir) }
+}
