@@ -1,0 +1,42 @@
+package cublas_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/cugo/cugo/cublas"
+	"github.com/cugo/cugo/cuda"
+	gt "github.com/cugo/cugo/internal/gputest"
+)
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// This computes A·Aᵀ, and prints [14 32 32 77].
+func ExampleGemm() {
+	dev, err := cuda.Open(0)
+	check(err)
+	s, err := dev.NewStream()
+	check(err)
+	defer s.Close()
+	in, err := cuda.Upload(s, []float32{
+		1, 2, 3,
+		4, 5, 6,
+	})
+	check(err)
+	defer in.Close()
+	out, err := cuda.Alloc[float32](s, 4)
+	check(err)
+	defer out.Close()
+
+	a := cublas.NewMatrix(in, 2, 3)
+	check(cublas.Gemm(s, 1, a, a.T(), 0, cublas.NewMatrix(out, 2, 2)))
+	product, err := cuda.Download(s, out)
+	check(err)
+	fmt.Println(product)
+}
+
+func TestExamples(t *testing.T) { gt.Prints(t, ExampleGemm, "[14 32 32 77]\n") }
