@@ -1,0 +1,30 @@
+// The parts of conjugate gradients that cuBLAS does not have.
+
+// y = A x, for A in compressed sparse rows. Eight threads share a row.
+extern "C" __global__ void multiply(int n, const int *starts, const int *columns, const double *values,
+                                    const double *x, double *y) {
+  long long row = (blockIdx.x * (long long)blockDim.x + threadIdx.x) / 8;
+  int lane = threadIdx.x % 8;
+  double sum = 0;
+  if (row < n) {
+    for (long long i = starts[row] + lane; i < starts[row + 1]; i += 8) sum += values[i] * x[columns[i]];
+  }
+  for (int step = 4; step > 0; step /= 2) sum += __shfl_down_sync(0xffffffff, sum, step, 8);
+  if (row < n && lane == 0) y[row] = sum;
+}
+
+// z = r / diagonal: the Jacobi preconditioner.
+extern "C" __global__ void precondition(int n, const double *diagonal, const double *r, double *z) {
+  long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
+  if (i < n) z[i] = r[i] / diagonal[i];
+}
+
+extern "C" __global__ void step_length(const double *rz, const double *pAp, double *alpha, double *minus_alpha) {
+  *alpha = *rz / *pAp;
+  *minus_alpha = -*alpha;
+}
+
+extern "C" __global__ void next_direction(double *rz, const double *next_rz, double *beta) {
+  *beta = *next_rz / *rz;
+  *rz = *next_rz;
+}

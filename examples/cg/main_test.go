@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/internal/testenv"
+)
+
+// solveFile runs the command, and returns its report and the x that it wrote.
+func solveFile(t *testing.T, args ...string) (report string, x []float64, err error) {
+	output := filepath.Join(t.TempDir(), "x.mtx")
+	var out strings.Builder
+	if err := run(t.Context(), gt.Get(parseFlags(append(args, "-o", output), io.Discard))(t), &out); err != nil {
+		if _, statErr := os.Stat(output); statErr == nil {
+			t.Error("a failed solve wrote x")
+		}
+		return "", nil, err
+	}
+	lines := strings.Split(strings.TrimSpace(string(gt.Get(os.ReadFile(output))(t))), "\n")
+	if lines[0] != "%%MatrixMarket matrix array real general" || lines[1] != fmt.Sprint(len(lines)-2, " 1") {
+		t.Errorf("x starts with %q", lines[:2])
+	}
+	for _, line := range lines[2:] {
+		x = append(x, gt.Get(strconv.ParseFloat(line, 64))(t))
+	}
+	return out.String(), x, nil
+}
+
+func file(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "a.mtx")
+	gt.Do(t, os.WriteFile(path, []byte(text), 0o644))
+	return path
+}
+
+func TestSolvesPoisson(t *testing.T) {
+	dev, _ := gt.Open(t)
+	report, x, err := solveFile(t)
+	gt.Do(t, err)
+	if r := poisson(64).residual(x); !(r <= 1.01e-8) {
+		t.Errorf("residual %g", r)
+	}
+	for _, want := range []string{dev.Name(), "iterations:", "residual:", "without graph:", "with graph:"} {
+		if !strings.Contains(report, want) {
+			t.Errorf("the report lacks %q:\n%s", want, report)
+		}
+	}
+}
+
+func TestSolvesSmallSystemsExactly(t *testing.T) {
+	gt.Open(t)
+	for text, want := range map[string][]float64{sample: {6. / 19, 5. / 19, 1. / 6}, general + "1 1 1\n1 1 4": {0.25}} {
+		_, x, err := solveFile(t, file(t, text))
+		if err != nil || !slices.EqualFunc(x, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+			t.Errorf("got %v, %v; want %v", x, err, want)
+		}
+	}
+}
+
+func TestReportsNoConvergence(t *testing.T) {
+	gt.Open(t)
+	for want, args := range map[string][]string{
+		"not positive definite (p·Ap = -": {file(t, symmetric+"2 2 3\n1 1 1\n2 1 -3\n2 2 1\n")},
+		"not positive definite (p·Ap = 0": {file(t, symmetric+"2 2 3\n1 1 1\n2 1 -1\n2 2 1\n")},
+		"in 5 iterations":                 {"-maxiter", "5"},
+		"the true residual":               {"-tol", "1e-30"},
+	} {
+		_, _, err := solveFile(t, args...)
+		testenv.WantError(t, err, "no convergence", want)
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	matrix := file(t, sample)
+	for want, args := range map[string][]string{
+		"one matrix": {"a", "b"}, "-tol": {"-tol", "0"}, "-grid": {"-grid", "0"}, "-maxiter": {"a", "-maxiter", "-1"}, "overwrite": {"-o", matrix, matrix},
+	} {
+		var stderr strings.Builder
+		if _, err := parseFlags(args, &stderr); err == nil || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%q: %v, %q", args, err, stderr.String())
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/cugo/cugo/cublas"
+	"github.com/cugo/cugo/cuda"
+)
+
+//go:generate go run ../../internal/cmd/genptx kernels.cu
+
+//go:embed kernels.ptx
+var kernelsPTX []byte
+
+// A solver holds Ax = b on the GPU. Its scalars live there too, so that every
+// iteration is the same calls with the same arguments, and can be a graph.
+type solver struct {
+	starts, columns  *cuda.Buffer[int32]
+	values, diagonal *cuda.Buffer[float64]
+	x, r, z, p, ap   *cuda.Buffer[float64]
+
+	rz, nextRZ, alpha, minusAlpha, beta *cuda.Buffer[float64]
+
+	// progress is what the host looks at. norm and pAp are its two elements.
+	progress, norm, pAp *cuda.Buffer[float64]
+	hostProgress        *cuda.Pinned[float64]
+
+	multiply, precondition, stepLength, nextDirection *cuda.Kernel
+
+	owned []io.Closer
+}
+
+func newSolver(s *cuda.Stream, a *matrix) (*solver, error) {
+	// A call on a nil object is an error, not a panic, so one check at the end will do.
+	v, errs := new(solver), make([]error, 7)
+	mod, err := s.Device().LoadModule(kernelsPTX)
+	alloc := func(n int) *cuda.Buffer[float64] {
+		b, allocErr := cuda.Alloc[float64](s, n)
+		v.owned, err = append(v.owned, b), cmp.Or(err, allocErr)
+		return b
+	}
+	kernel := func(name string) *cuda.Kernel {
+		k, lookupErr := mod.Kernel(name)
+		err = cmp.Or(err, lookupErr)
+		return k
+	}
+	v.multiply, v.precondition = kernel("multiply"), kernel("precondition")
+	v.stepLength, v.nextDirection = kernel("step_length"), kernel("next_direction")
+	v.x, v.r, v.z, v.p, v.ap = alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n)
+	v.rz, v.nextRZ, v.alpha, v.minusAlpha, v.beta, v.progress = alloc(1), alloc(1), alloc(1), alloc(1), alloc(1), alloc(2)
+	v.norm, errs[0] = v.progress.Slice(0, 1)
+	v.pAp, errs[1] = v.progress.Slice(1, 2)
+	v.hostProgress, errs[2] = cuda.AllocPinned[float64](s.Device(), 2)
+	v.starts, errs[3] = cuda.Upload(s, a.starts)
+	v.columns, errs[4] = cuda.Upload(s, a.columns)
+	v.values, errs[5] = cuda.Upload(s, a.values)
+	v.diagonal, errs[6] = cuda.Upload(s, a.diagonal())
+	v.owned = append(v.owned, mod, v.hostProgress, v.starts, v.columns, v.values, v.diagonal)
+	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
+		return nil, errors.Join(err, v.Close())
+	}
+	return v, nil
+}
+
+func (v *solver) Close() (err error) {
+	for _, c := range v.owned {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+var vec = cublas.NewVector[float64]
+
+// start queues x = 0, r = b = 1, and the first direction.
+func (v *solver) start(s *cuda.Stream) error {
+	n := v.x.Len()
+	return cmp.Or(
+		cuda.Fill(s, v.x, 0),
+		cuda.Fill(s, v.r, 1),
+		v.precondition.Launch(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.p),
+		cublas.DotTo(s, v.rz, vec(v.r), vec(v.p)),
+	)
+}
+
+// step queues one iteration. Nothing in it waits for the GPU.
+func (v *solver) step(s *cuda.Stream) error {
+	n, once := v.x.Len(), cuda.LaunchConfig{}
+	return cmp.Or(
+		// alpha = r·z / p·Ap
+		v.multiply.Launch(s, cuda.Linear(8*n), int32(n), v.starts, v.columns, v.values, v.p, v.ap),
+		cublas.DotTo(s, v.pAp, vec(v.p), vec(v.ap)),
+		v.stepLength.Launch(s, once, v.rz, v.pAp, v.alpha, v.minusAlpha),
+		// x += alpha p, r -= alpha Ap
+		cublas.Axpy(s, v.alpha, vec(v.p), vec(v.x)),
+		cublas.Axpy(s, v.minusAlpha, vec(v.ap), vec(v.r)),
+		// z = r / diagonal, beta = the new r·z over the old
+		v.precondition.Launch(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.z),
+		cublas.DotTo(s, v.nextRZ, vec(v.r), vec(v.z)),
+		v.nextDirection.Launch(s, once, v.rz, v.nextRZ, v.beta),
+		// p = z + beta p
+		cublas.Scal(s, v.beta, vec(v.p)),
+		cublas.Axpy(s, 1, vec(v.z), vec(v.p)),
+		// Tell the host how it went.
+		cublas.Nrm2To(s, v.norm, vec(v.r)),
+		cuda.Copy(s, v.hostProgress, v.progress),
+	)
+}
+
+// solve repeats step, which is v.step or the launch of its graph, until the
+// residual is small. It returns the number of iterations.
+func (v *solver) solve(ctx context.Context, s *cuda.Stream, step func(*cuda.Stream) error, tolerance float64, limit int) (int, error) {
+	if err := v.start(s); err != nil {
+		return 0, err
+	}
+	progress, residual := v.hostProgress.Data(), 1.0
+	for i := 1; i <= limit; i++ {
+		if err := cmp.Or(step(s), s.Synchronize(ctx), ctx.Err()); err != nil {
+			return i, err
+		}
+		residual = progress[0] / math.Sqrt(float64(v.x.Len()))
+		switch pAp := progress[1]; {
+		case pAp <= 0:
+			return i, fmt.Errorf("no convergence: the matrix is not positive definite (p·Ap = %g in iteration %d)", pAp, i)
+		case math.IsNaN(residual) || math.IsInf(residual, 0):
+			return i, fmt.Errorf("no convergence: the numbers overflowed in iteration %d", i)
+		case residual <= tolerance:
+			return i, nil
+		}
+	}
+	return limit, fmt.Errorf("no convergence in %d iterations: the relative residual is %.3g; the matrix may be singular, or need a higher -maxiter", limit, residual)
+}
