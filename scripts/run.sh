@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Runs the bundle that scripts/bundle.sh makes.
+#
+#   run.sh [test [FLAGS]]   every test, with flags such as -test.run=Launch
+#   run.sh bench            the benchmark against C; writes bench.tsv
+#   run.sh EXAMPLE [ARGS]   an example, such as cg
+#
+# A missing GPU fails the tests, unless CUGO_DEVICE is set and empty.
+set -uo pipefail
+root=$(cd "$(dirname "$0")" && pwd)
+export CUGO_DEVICE=${CUGO_DEVICE-gpu}
+
+run_tests() {
+	local passed=0 failed=0 skipped=0 binary dir log status failures
+	while read -r binary; do
+		dir=$(dirname "$binary")
+		log=$(cd "$dir" && "$binary" -test.v -test.timeout=5m "$@" 2>&1 </dev/null)
+		status=$?
+		failures=$(grep -c '^ *--- FAIL' <<<"$log")
+		# A crash or a timeout fails no particular test.
+		if [ "$status" -ne 0 ] && [ "$failures" -eq 0 ]; then failures=1; fi
+		passed=$((passed + $(grep -c '^ *--- PASS' <<<"$log")))
+		skipped=$((skipped + $(grep -c '^ *--- SKIP' <<<"$log")))
+		failed=$((failed + failures))
+		if [ "$failures" -eq 0 ]; then
+			echo "ok   ${dir#"$root"/tests/}"
+			grep -B1 '^ *--- SKIP' <<<"$log" | grep -Ev '^(--$|=== | *--- PASS)'
+		else
+			echo "FAIL ${dir#"$root"/tests/}"
+			grep -Ev '^(=== | *--- PASS)' <<<"$log"
+		fi
+	done < <(find "$root/tests" -name package.test | sort)
+	echo "$passed passed, $failed failed, $skipped skipped"
+	[ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
+}
+
+command=${1:-test}
+shift
+case "$command" in
+test) run_tests "$@" ;;
+bench) "$root/bin/bench" | tee bench.tsv ;;
+*)
+	if [ ! -f "$root/bin/$command" ]; then
+		sed -n '2,/^set/s/^# \?//p' "$0" >&2
+		exit 2
+	fi
+	exec "$root/bin/$command" "$@"
+	;;
+esac
