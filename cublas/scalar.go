@@ -26,19 +26,19 @@ type scalar[T Number] struct {
 
 func scalarOf[T Number, S Scalar[T]](name string, s S) scalar[T] {
 	out := scalar[T]{name: name}
-	switch v := any(s).(type) {
-	case int:
-		out.value = complex(float64(v), 0)
-	case float32:
-		out.value = complex(float64(v), 0)
-	case float64:
-		out.value = complex(v, 0)
-	case complex64:
-		out.value = complex128(v)
-	case complex128:
-		out.value = v
-	case *cuda.Buffer[T]:
-		out.buf, out.onDevice = v, true
+	switch v := any(&s).(type) { // By value, s would be allocated.
+	case *int:
+		out.value = complex(float64(*v), 0)
+	case *float32:
+		out.value = complex(float64(*v), 0)
+	case *float64:
+		out.value = complex(*v, 0)
+	case *complex64:
+		out.value = complex128(*v)
+	case *complex128:
+		out.value = *v
+	case **cuda.Buffer[T]:
+		out.buf, out.onDevice = *v, true
 	}
 	return out
 }

@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
@@ -14,6 +15,29 @@ func BenchmarkLaunch(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		if err := k.Saxpy.Launch(s, cuda.Linear(256), float32(2), x, x, int32(256)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkLaunchAndWait(b *testing.B) {
+	dev, s := gt.Open(b)
+	k := gt.Load(b, dev)
+	x := gt.Own(cuda.Upload(s, make([]float32, 256)))(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := cmp.Or(k.Saxpy.Launch(s, cuda.Linear(256), float32(2), x, x, int32(256)), s.Synchronize(b.Context())); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkAlloc(b *testing.B) {
+	_, s := gt.Open(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		x, err := cuda.Alloc[byte](s, 1<<20)
+		if err := cmp.Or(err, x.Close()); err != nil {
 			b.Fatal(err)
 		}
 	}

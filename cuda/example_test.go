@@ -68,21 +68,23 @@ func ExampleCopy2D() {
 	fmt.Println(half)
 }
 
-// This makes a driver call that the package does not wrap, and prints [7].
+// This makes a driver call that the package does not wrap, a fill of every
+// other element, and prints [7 0 7 0].
 func ExampleStream_Do() {
 	dev, err := cuda.Open(0)
 	check(err)
 	s, err := dev.NewStream()
 	check(err)
 	defer s.Close()
-	word, err := cuda.Alloc[uint32](s, 1)
+	x, err := cuda.Upload(s, make([]uint32, 4))
 	check(err)
-	defer word.Close()
+	defer x.Close()
 
 	check(s.Do(func(raw libcuda.CUstream) error {
-		return libcuda.StreamWriteValue32(raw, word.Raw(), 7, 0)
-	}, word))
-	out, err := cuda.Download(s, word)
+		const pitch, value, width, height = 8, 7, 1, 2
+		return libcuda.MemsetD2D32Async(x.Raw(), pitch, value, width, height, raw)
+	}, x))
+	out, err := cuda.Download(s, x)
 	check(err)
 	fmt.Println(out)
 }
@@ -95,7 +97,7 @@ func ExampleLinear() {
 
 func TestExamples(t *testing.T) {
 	gt.Prints(t, ExampleCopy2D, "[3 4 7 8]\n")
-	gt.Prints(t, ExampleStream_Do, "[7]\n")
+	gt.Prints(t, ExampleStream_Do, "[7 0 7 0]\n")
 	gt.NeedNVRTC(t)
 	gt.Prints(t, Example, "[12 24 36]\n")
 }

@@ -27,7 +27,7 @@ type execState struct {
 // The driver lets a destroyed executable finish its launches, and those hold
 // the set themselves.
 func (s *execState) free() error {
-	return errors.Join(libcuda.GraphExecDestroy(s.raw), s.uses.Release())
+	return errors.Join(exclusively(func() error { return libcuda.GraphExecDestroy(s.raw) }), s.uses.Release())
 }
 
 // Instantiate prepares the graph for launching, by cuGraphInstantiate. The

@@ -24,13 +24,25 @@ type Graph struct {
 	h    *core.Handle
 	raw  libcuda.CUgraph
 	uses *core.Set
+}
 
-	mu sync.Mutex // The driver's graphs are not safe for concurrent use.
+// structure guards every call on a graph but a launch. One lock for each graph
+// would not do: the driver links a graph with its clones and executables, and
+// crashes if two of them are changed or destroyed at once. No reference may be
+// dropped under it, since freeing a graph takes it.
+var structure sync.Mutex
+
+func exclusively(f func() error) error {
+	structure.Lock()
+	defer structure.Unlock()
+	return f()
 }
 
 // newGraph takes over raw and a reference to uses.
 func newGraph(dev *core.Device, raw libcuda.CUgraph, uses *core.Set) *Graph {
-	free := func() error { return errors.Join(libcuda.GraphDestroy(raw), uses.Release()) }
+	free := func() error {
+		return errors.Join(exclusively(func() error { return libcuda.GraphDestroy(raw) }), uses.Release())
+	}
 	return &Graph{h: core.NewHandle(&core.Resource{What: "graph", Dev: dev, Free: free}), raw: raw, uses: uses}
 }
 
@@ -65,16 +77,17 @@ func (g *Graph) handle() *core.Handle {
 	return g.h
 }
 
-// do runs f with the context current and the graph to itself.
-func (g *Graph) do(name string, f func() error) error {
+// held runs f with the context current and the graph alive.
+func (g *Graph) held(name string, f func() error) error {
 	if g.handle() == nil {
 		return core.Wrap(name, core.Unset("graph"))
 	}
-	return g.h.Do(name, func() error {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		return f()
-	})
+	return g.h.Do(name, f)
+}
+
+// do is held with the structure lock.
+func (g *Graph) do(name string, f func() error) error {
+	return g.held(name, func() error { return exclusively(f) })
 }
 
 // Clone returns an independent copy, by cuGraphClone. The caller closes it.
@@ -97,8 +110,8 @@ func (g *Graph) NumNodes() (int, error) {
 	return int(n), err
 }
 
-// nodes lists the nodes in the order in which they were added. The caller is
-// inside do.
+// nodes lists the nodes in the order in which they were added. The caller holds
+// the structure lock.
 func (g *Graph) nodes() ([]libcuda.CUgraphNode, error) {
 	var n uintptr
 	if err := libcuda.GraphGetNodes(g.raw, nil, &n); err != nil || n == 0 {

@@ -70,14 +70,9 @@ func (e *UpdateError) Unwrap() error { return e.err }
 // Arguments, kernels and launch sizes may differ; the nodes' types and edges may
 // not. On refusal the error is an [*UpdateError].
 func (e *Exec) Update(next *Graph) error {
-	return next.do("graph.Exec.Update", func() error {
+	return next.held("graph.Exec.Update", func() error {
 		return e.locked(func(state *execState) error {
-			var info libcuda.CUgraphExecUpdateResultInfo
-			err := libcuda.GraphExecUpdate(state.raw, next.raw, &info)
-			if errors.Is(err, libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) {
-				nodes, _ := next.nodes() // Without them, no node is named.
-				return &UpdateError{Result: UpdateResult(info.Result), Node: slices.Index(nodes, info.ErrorNode), err: err}
-			} else if err != nil {
+			if err := exclusively(func() error { return update(state.raw, next) }); err != nil {
 				return err
 			}
 			old := state.uses
@@ -85,4 +80,14 @@ func (e *Exec) Update(next *Graph) error {
 			return old.Release()
 		})
 	})
+}
+
+func update(exec libcuda.CUgraphExec, next *Graph) error {
+	var info libcuda.CUgraphExecUpdateResultInfo
+	err := libcuda.GraphExecUpdate(exec, next.raw, &info)
+	if !errors.Is(err, libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) {
+		return err
+	}
+	nodes, _ := next.nodes() // Without them, no node is named.
+	return &UpdateError{Result: UpdateResult(info.Result), Node: slices.Index(nodes, info.ErrorNode), err: err}
 }

@@ -240,9 +240,9 @@ func (d *Device) observe(err error) error {
 	if err == nil || !isSticky(err) || errors.Is(err, ErrFatal) {
 		return err
 	}
-	err = fmt.Errorf("%w (device %d cannot be used again by this process): %w", ErrFatal, d.Ordinal, err)
-	d.fatal.CompareAndSwap(nil, &err)
-	return err
+	fatal := fmt.Errorf("%w (device %d cannot be used again by this process): %w", ErrFatal, d.Ordinal, err)
+	d.fatal.CompareAndSwap(nil, &fatal)
+	return fatal
 }
 
 func (d *Device) allQueues() []*queue {

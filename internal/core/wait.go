@@ -11,6 +11,7 @@ import (
 // spins at first, since most waits are short, and then sleeps for a small share
 // of the time that it has taken so far.
 const (
+	yieldEvery = 50 * time.Microsecond // Yielding wakes an idle thread, which costs more than a poll.
 	spinFor    = 300 * time.Microsecond
 	sleepShare = 32
 	maxSleep   = 2 * time.Millisecond
@@ -21,7 +22,7 @@ func waitUntil(ctx context.Context, poll func() (bool, error)) error {
 	if ctx == nil {
 		return Invalidf("the context is nil")
 	}
-	start := time.Now()
+	start, nextYield := time.Now(), yieldEvery
 	for {
 		if ok, err := poll(); ok || err != nil {
 			return err
@@ -29,9 +30,12 @@ func waitUntil(ctx context.Context, poll func() (bool, error)) error {
 		if ctx.Err() != nil {
 			return cancellation(ctx)
 		}
-		switch pause := time.Since(start) / sleepShare; {
-		case pause < spinFor/sleepShare:
+		waited := time.Since(start)
+		switch pause := waited / sleepShare; {
+		case waited < nextYield:
+		case waited < spinFor:
 			runtime.Gosched()
+			nextYield = min(waited+yieldEvery, spinFor)
 		case pause < time.Millisecond:
 			shortSleep(pause)
 		default:

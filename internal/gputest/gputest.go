@@ -52,11 +52,13 @@ func Open(t testing.TB) (*cuda.Device, *cuda.Stream) {
 		Lacking(t, err)
 	}
 	Do(t, err)
-	tracker := core.Track()
-	t.Cleanup(func() {
-		tracker.Stop()
-		checkLeaks(t, tracker)
-	})
+	if _, timed := t.(*testing.B); !timed { // Tracking takes a stack trace for each object.
+		tracker := core.Track()
+		t.Cleanup(func() {
+			tracker.Stop()
+			checkLeaks(t, tracker)
+		})
+	}
 	return dev, Own(dev.NewStream())(t)
 }
 
