@@ -44,7 +44,7 @@ func startPeer(dir string) (*peer, error) {
 }
 
 func (p *peer) ask(name string, count int) (answer int64, err error) {
-	if _, err = fmt.Fprintln(p.in, name, count); err == nil {
+	if _, err = fmt.Fprintln(p.in, name, count, currentCPU()); err == nil {
 		_, err = fmt.Fscanln(p.out, &answer)
 	}
 	if err != nil || answer < 0 {

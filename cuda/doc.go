@@ -28,5 +28,7 @@
 //
 // Each object's Raw method gives its driver handle, [Device.Do] and [Stream.Do]
 // run calls from package libcuda or from cgo code, and [Borrow],
-// [Device.BorrowStream] and [Device.BorrowEvent] take in foreign objects.
+// [Device.BorrowStream] and [Device.BorrowEvent] take in foreign objects. A raw
+// handle does not keep its object alive: as with a file's descriptor, keep the
+// object open and reachable for as long as the handle is in use.
 package cuda

@@ -77,6 +77,11 @@ func prepareImage(image []byte) ([]byte, error) {
 	return out, nil
 }
 
+// mayPrint reports whether an image may call printf. A fatbin may be compressed.
+func mayPrint(image []byte) bool {
+	return bytes.HasPrefix(image, []byte(fatbinMagic)) || bytes.Contains(image, []byte("vprintf"))
+}
+
 // loadImage calls cuModuleLoadDataEx. The caller has the context current.
 func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
 	image, err := prepareImage(image)

@@ -15,7 +15,7 @@ type Kernel struct {
 	mod    *Module
 	raw    libcuda.CUfunction
 	name   string
-	params []core.Param
+	params core.Signature
 
 	maxThreads   int
 	staticShared int
@@ -39,10 +39,7 @@ func newKernel(m *Module, raw libcuda.CUfunction, name string) (*Kernel, error) 
 		}
 		sizes = append(sizes, int(size))
 	}
-	k := &Kernel{mod: m, raw: raw, name: name, params: make([]core.Param, len(sizes))}
-	for i, size := range sizes {
-		k.params[i].Size = size
-	}
+	k := &Kernel{mod: m, raw: raw, name: name, params: core.NewSignature(sizes)}
 	var threads, static, dynamic int32
 	err := errors.Join(
 		libcuda.FuncGetAttribute(&threads, libcuda.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw),

@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -20,7 +19,15 @@ func (d Dim3) String() string {
 	return fmt.Sprintf("%d×%d×%d", a[0], a[1], a[2])
 }
 
-func (d Dim3) axes() [3]int { return [3]int{cmp.Or(d.X, 1), cmp.Or(d.Y, 1), cmp.Or(d.Z, 1)} }
+func (d Dim3) axes() [3]int { return [3]int{orOne(d.X), orOne(d.Y), orOne(d.Z)} }
+
+// orOne is cmp.Or(n, 1) without its loop, which shows in the time of a launch.
+func orOne(n int) int {
+	if n == 0 {
+		return 1
+	}
+	return n
+}
 
 // A LaunchConfig is the shape and the attributes of a launch.
 type LaunchConfig struct {
@@ -99,10 +106,12 @@ func (k *Kernel) launch(op *core.Op, cfg *LaunchConfig, args []any) error {
 	if threads := block[0] * block[1] * block[2]; threads > k.maxThreads {
 		return core.Invalidf("the block %s has %d threads, and this kernel allows %d", cfg.Block.String(), threads, k.maxThreads)
 	}
-	if err := k.allowShared(cfg.SharedBytes); err != nil {
-		return err
+	if cfg.SharedBytes != 0 {
+		if err := k.allowShared(cfg.SharedBytes); err != nil {
+			return err
+		}
 	}
-	params, err := op.Pack(k.params, args)
+	params, err := op.Pack(&k.params, args)
 	if err != nil {
 		return err
 	}

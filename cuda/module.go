@@ -51,6 +51,9 @@ func (d *Device) LoadModule(image []byte, opts ...ModuleOption) (m *Module, err 
 		if err != nil {
 			return err
 		}
+		if mayPrint(image) {
+			dev.ExpectOutput()
+		}
 		r := &core.Resource{What: "module", Dev: dev, Stalls: true, Bytes: len(image), Free: func() error { return libcuda.ModuleUnload(raw) }}
 		m = &Module{h: core.NewHandle(r), raw: raw, symbols: applyOptions(opts).symbols, kernels: map[libcuda.CUfunction]*Kernel{}}
 		return nil

@@ -1,7 +1,9 @@
-// The C side of the benchmark, on the driver API. It reads lines "CASE COUNT",
+// The C side of the benchmark, on the driver API. It reads lines "CASE COUNT CPU",
 // does the case that many times, and answers with the nanoseconds that it took.
-// "check 0" answers with the number of kernels that have run.
+// The case "check" answers with the number of kernels that have run.
+#define _GNU_SOURCE
 #include <cuda.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +54,16 @@ static long long now(void) {
   return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
+// The time of a launch differs between processors by a fifth, so each batch runs
+// where the other side's just did.
+static void move_to(int cpu) {
+  cpu_set_t set;
+  if (cpu < 0) return;
+  CPU_ZERO(&set);
+  CPU_SET(cpu, &set);
+  sched_setaffinity(0, sizeof set, &set);
+}
+
 static void set_up(const char *ptx_path) {
   CUcontext context;
   CUmodule module;
@@ -82,10 +94,11 @@ int main(int argc, char **argv) {
     void (*run)(void);
   } cases[] = {{"launch", launch}, {"launch-wait", launch_wait}, {"replay", replay}, {"alloc", alloc}};
   char name[32];
-  int count;
+  int count, cpu;
   if (argc != 2) return 2;
   set_up(argv[1]);
-  while (scanf("%31s %d", name, &count) == 2) {
+  while (scanf("%31s %d %d", name, &count, &cpu) == 3) {
+    move_to(cpu);
     long long answer = -1;
     for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
       if (strcmp(name, cases[c].name) != 0) continue;

@@ -26,7 +26,8 @@ type Device struct {
 	own      *queue               // for allocations and frees that belong to no stream
 	staging  stagingPool
 	fatal    atomic.Pointer[error]
-	orphaned failures // of callbacks on streams that are gone
+	mayPrint atomic.Bool // waits must flush printf output, which takes a microsecond
+	orphaned failures    // of callbacks on streams that are gone
 
 	mu     sync.Mutex
 	queues map[*queue]struct{} // the users' streams, until their work is done
@@ -189,6 +190,9 @@ func (d *Device) createPool() error {
 	keep := uint64(math.MaxUint64)
 	return libcuda.MemPoolSetAttribute(d.pool, libcuda.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, unsafe.Pointer(&keep))
 }
+
+// ExpectOutput says that kernels on the device may call printf from now on.
+func (d *Device) ExpectOutput() { d.mayPrint.Store(true) }
 
 // Do runs f, on behalf of the named operation, with the device's context current.
 func (d *Device) Do(name string, f func() error) error {

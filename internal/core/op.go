@@ -136,6 +136,9 @@ func (op *Op) NotCaptured(action string) error {
 // Use keeps h's resource alive until this operation, or the graph that captures
 // it, is finished.
 func (op *Op) Use(h *Handle) error {
+	if op.covers(h.res) {
+		return nil
+	}
 	if err := h.Err(); err != nil {
 		return err
 	}
@@ -143,6 +146,14 @@ func (op *Op) Use(h *Handle) error {
 	runtime.KeepAlive(h)
 	return err
 }
+
+// covers reports whether r is open and has a mark that serves this operation too.
+// If it is closed a moment later, that mark keeps it.
+func (op *Op) covers(r *Resource) bool {
+	return op.capture == nil && *op.q.markedSlot(r) == r.id && !r.closed.Load()
+}
+
+func (t *timeline) markedSlot(r *Resource) *uint64 { return &t.marked[r.id%uint64(len(t.marked))] }
 
 func (op *Op) useResource(r *Resource) error {
 	if op.capture != nil {
@@ -152,6 +163,7 @@ func (op *Op) useResource(r *Resource) error {
 	if !ok {
 		return closedError(r.What)
 	}
+	*op.q.markedSlot(r) = r.id
 	if len(waits) == 0 || op.foreign {
 		return nil
 	}

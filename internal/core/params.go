@@ -6,21 +6,39 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A Param is one parameter of a kernel.
-type Param struct {
-	Size int
+// A Signature is a kernel's parameters.
+type Signature struct {
+	sizes  []int
+	params []param
+	words  int // that the arguments take in a paramBuffer
+}
 
-	last atomic.Pointer[argType] // the type that it was last given
+type param struct {
+	size, word int
+	last       atomic.Pointer[argType] // the type that it was last given
+}
+
+// NewSignature returns the signature of parameters with those sizes.
+func NewSignature(sizes []int) Signature {
+	sig := Signature{sizes: sizes, params: make([]param, len(sizes))}
+	for i, size := range sizes {
+		sig.params[i].size, sig.params[i].word = size, sig.words
+		sig.words += size/8 + 1
+	}
+	return sig
 }
 
 // An argType says how a Go type is passed to a kernel.
 type argType struct {
-	typ     reflect.Type
+	word    unsafe.Pointer // the type, as an interface holds it
+	direct  bool           // an interface holds the value itself, not a pointer to it
+	plain   bool           // it has no buffers
 	size    int
 	buffers []int // the offsets of the buffer pointers in it
-	direct  bool  // an interface holds the value itself, not a pointer to it
 	err     error
 }
 
@@ -39,12 +57,13 @@ func argTypeOf(t reflect.Type) *argType {
 
 func newArgType(t reflect.Type) *argType {
 	zero := reflect.Zero(t).Interface()
-	a := &argType{typ: t, size: int(t.Size()), direct: *dataWord(&zero) == nil}
+	a := &argType{word: typeWord(&zero), size: int(t.Size()), direct: *dataWord(&zero) == nil}
 	if t.Kind() == reflect.Slice {
 		a.err = fmt.Errorf("the %s is Go memory, which a kernel cannot reach: upload it and pass the buffer", t)
 	} else {
 		a.buffers, a.err = bufferFields(t, 0, true)
 	}
+	a.plain = !a.direct && a.buffers == nil
 	return a
 }
 
@@ -88,6 +107,8 @@ func dataWord(v *any) *unsafe.Pointer {
 	return &(*[2]unsafe.Pointer)(unsafe.Pointer(v))[1]
 }
 
+func typeWord(v *any) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(v)) }
+
 // A paramBuffer holds one launch's argument bytes and the pointers to them.
 type paramBuffer struct {
 	words    []uint64
@@ -96,51 +117,56 @@ type paramBuffer struct {
 
 // Pack checks args against a kernel's parameters, keeps their buffers alive,
 // and returns them in the form that cuLaunchKernel takes.
-func (op *Op) Pack(params []Param, args []any) (*unsafe.Pointer, error) {
-	if len(args) != len(params) {
-		sizes := make([]int, len(params))
-		for i := range params {
-			sizes[i] = params[i].Size
+func (op *Op) Pack(sig *Signature, args []any) (*unsafe.Pointer, error) {
+	buf := &op.params
+	if len(args) != len(sig.params) {
+		return nil, Invalidf("it takes %d arguments, of %v bytes, and got %d", len(sig.params), sig.sizes, len(args))
+	}
+	if len(buf.words) < sig.words || len(buf.pointers) < len(args) {
+		buf.words, buf.pointers = make([]uint64, 2*sig.words), make([]unsafe.Pointer, 2*len(args))
+	}
+	for i := range args {
+		p := &sig.params[i]
+		dst := unsafe.Pointer(&buf.words[p.word])
+		buf.pointers[i] = dst
+		// The driver's code pushes ours out of the cache at every launch, so the
+		// usual cases are handled here, in as few instructions as will do.
+		if a := p.last.Load(); a != nil && a.word == typeWord(&args[i]) {
+			switch data := *dataWord(&args[i]); {
+			case a.plain && p.size == 4:
+				*(*[4]byte)(dst) = *(*[4]byte)(data)
+				continue
+			case a.plain && p.size == 8:
+				*(*[8]byte)(dst) = *(*[8]byte)(data)
+				continue
+			case a.direct && op.coversSpan((*Span)(data)):
+				*(*libcuda.CUdeviceptr)(dst) = (*Span)(data).addr
+				continue
+			}
 		}
-		return nil, Invalidf("it takes %d arguments, of %v bytes, and got %d", len(params), sizes, len(args))
-	}
-	buf, words := &op.params, 0
-	for i := range params {
-		words += wordsFor(params[i].Size)
-	}
-	if len(buf.words) < words || len(buf.pointers) < len(params) {
-		buf.words, buf.pointers = make([]uint64, 2*words), make([]unsafe.Pointer, 2*len(params))
-	}
-	free := buf.words
-	for i := range params {
-		p := &params[i]
-		dst := unsafe.Pointer(&free[0])
 		if err := op.packOne(dst, p, &args[i]); err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
 		}
-		buf.pointers[i], free = dst, free[wordsFor(p.Size):]
 	}
 	return unsafe.SliceData(buf.pointers), nil
 }
 
-func wordsFor(size int) int { return size/8 + 1 }
-
-func (op *Op) packOne(dst unsafe.Pointer, p *Param, arg *any) error {
+func (op *Op) packOne(dst unsafe.Pointer, p *param, arg *any) error {
 	t := reflect.TypeOf(*arg)
 	if t == nil {
-		if p.Size != pointerSize {
-			return Invalidf("nil is a pointer of %d bytes, but the parameter has %d", pointerSize, p.Size)
+		if p.size != pointerSize {
+			return Invalidf("nil is a pointer of %d bytes, but the parameter has %d", pointerSize, p.size)
 		}
 		*(*uint64)(dst) = 0
 		return nil
 	}
 	a := p.last.Load()
-	if a == nil || a.typ != t {
+	if a == nil || a.word != typeWord(arg) {
 		if a = argTypeOf(t); a.err != nil {
 			return Invalidf("%w", a.err)
 		}
-		if a.size != p.Size {
-			return Invalidf("the %s has %d bytes, but the parameter has %d", t, a.size, p.Size)
+		if a.size != p.size {
+			return Invalidf("the %s has %d bytes, but the parameter has %d", t, a.size, p.size)
 		}
 		p.last.Store(a)
 	}

@@ -12,8 +12,12 @@ import (
 
 // A Resource is something that must outlive the work that uses it.
 type Resource struct {
+	// A launch reads only these three, so they share a cache line.
+	Dev    *Device
+	id     uint64      // never reused
+	closed atomic.Bool // the user's reference is gone
+
 	What string // "buffer", in errors
-	Dev  *Device
 
 	// Free gives it back, with the context current. It may be nil.
 	Free func() error
@@ -29,8 +33,6 @@ type Resource struct {
 	children []*Resource         // references that go when it is freed
 	tracker  *Tracker
 
-	closed atomic.Bool // the user's reference is gone
-
 	mu     sync.Mutex
 	refs   int
 	uses   []Mark // the last use on each stream
@@ -38,9 +40,11 @@ type Resource struct {
 	inline [2]Mark
 }
 
+var lastID atomic.Uint64
+
 // start gives r its first reference.
 func (r *Resource) start() *Resource {
-	r.refs = 1
+	r.refs, r.id = 1, lastID.Add(1)
 	r.uses, r.births = r.inline[0:0:1], r.inline[1:1:2]
 	return r
 }

@@ -123,6 +123,9 @@ func SizeOf[T any]() int {
 // Span returns the address of memory that this operation's kernels use, and
 // keeps the memory alive as [Op.Use] does.
 func (op *Op) Span(s *Span) (libcuda.CUdeviceptr, error) {
+	if op.coversSpan(s) {
+		return s.addr, nil
+	}
 	if err := s.Err(); err != nil {
 		return 0, err
 	}
@@ -133,6 +136,11 @@ func (op *Op) Span(s *Span) (libcuda.CUdeviceptr, error) {
 		return 0, Invalidf("the buffer is on device %d and the stream on device %d: copy it, or call EnablePeerAccess", d.Ordinal, op.q.dev.Ordinal)
 	}
 	return s.addr, op.Use(s.owner)
+}
+
+// coversSpan reports whether [Op.Span] has nothing to check or to record.
+func (op *Op) coversSpan(s *Span) bool {
+	return s != nil && s.owner != nil && !s.closed.Load() && s.owner.res.Dev == op.q.dev && op.covers(s.owner.res)
 }
 
 // device returns the one device that has the memory, or nil if all can reach it.

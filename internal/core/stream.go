@@ -179,6 +179,7 @@ func (s *Stream) Priority(name string) (int, error) {
 // submits as a use of the handles. No lock is held while f runs.
 func (s *Stream) Lend(name string, handles []*Handle, f func(libcuda.CUstream) error) error {
 	err := s.Submit(name, func(op *Op) error {
+		op.Device().ExpectOutput()
 		for _, h := range handles {
 			if err := op.Use(h); err != nil {
 				return err

@@ -12,6 +12,10 @@ import (
 // A timeline numbers a stream's operations and learns how many are finished.
 // It records an event, a fence, only where somebody needs to know, so that a
 // plain launch costs no driver call but its own.
+//
+// Fences go only between operations, with the stream's lock held. All the marks
+// since one fence are therefore passed together, at the next, and a resource
+// need be marked only once in that time.
 type timeline struct {
 	dev *Device
 	raw libcuda.CUstream
@@ -20,6 +24,10 @@ type timeline struct {
 	done      atomic.Uint64 // the last one known to be finished
 	wantFence atomic.Bool   // asks the next operation to record one first
 	shared    atomic.Bool   // other code has the raw handle and may add work
+
+	// The ids of some of the resources marked since the last fence. The
+	// stream's lock guards it.
+	marked [32]uint64
 
 	fenceMu sync.Mutex
 	fences  []fence // unfinished, oldest first
@@ -89,7 +97,7 @@ func (t *timeline) foreignCapture() bool {
 }
 
 // addFence records a fence after everything submitted, if that tells anything
-// new. The caller holds fenceMu and has the context current.
+// new. The caller holds both locks and has the context current.
 func (t *timeline) addFence() error {
 	if t.sealed || t.foreignCapture() {
 		return nil
@@ -114,10 +122,11 @@ func (t *timeline) addFence() error {
 		return err
 	}
 	t.fences = append(t.fences, fence{event, seq})
+	clear(t.marked[:])
 	return nil
 }
 
-// fence is addFence for a caller that does not hold fenceMu.
+// fence is addFence for a caller that holds only the stream's lock.
 func (t *timeline) fence() error {
 	t.fenceMu.Lock()
 	defer t.fenceMu.Unlock()
@@ -157,8 +166,10 @@ func (t *timeline) retireFences() (err error) {
 		return err
 	}
 	last := t.fences[n-1]
-	// It returns at once; unlike a query, it flushes the kernels' printf output.
-	err = errors.Join(err, libcuda.EventSynchronize(last.event))
+	if t.shared.Load() || t.dev.mayPrint.Load() {
+		// It returns at once; unlike a query, it flushes the kernels' printf output.
+		err = errors.Join(err, libcuda.EventSynchronize(last.event))
+	}
 	t.done.Store(last.seq)
 	for _, f := range t.fences[:n] {
 		t.dev.returnEvent(f.event)
@@ -177,6 +188,10 @@ func (m Mark) precede(other libcuda.CUstream) error {
 	q.fenceMu.Lock()
 	defer q.fenceMu.Unlock()
 	if !m.passed() && q.covering(m.seq) == nil {
+		if !q.mu.TryLock() {
+			return q.dev.bound(func() error { return q.precedeNow(other) })
+		}
+		defer q.mu.Unlock()
 		if err := q.dev.bound(q.addFence); err != nil {
 			return err
 		}
@@ -185,6 +200,23 @@ func (m Mark) precede(other libcuda.CUstream) error {
 		return libcuda.StreamWaitEvent(other, f.event, 0)
 	}
 	return nil
+}
+
+// precedeNow makes another stream wait for the work so far, without a fence. The
+// caller holds fenceMu and has the context current.
+func (t *timeline) precedeNow(other libcuda.CUstream) error {
+	if t.sealed || t.foreignCapture() {
+		return nil
+	}
+	event, err := t.dev.takeEvent()
+	if err != nil {
+		return err
+	}
+	defer t.dev.returnEvent(event)
+	if err := libcuda.EventRecord(event, t.raw); err != nil {
+		return err
+	}
+	return libcuda.StreamWaitEvent(other, event, 0)
 }
 
 func (d *Device) takeEvent() (libcuda.CUevent, error) {

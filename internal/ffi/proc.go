@@ -59,53 +59,6 @@ func (p *Proc) resolve() (uintptr, error) {
 	return a, nil
 }
 
-const maxArgs = 24
-
-// purego.SyscallN makes its argument slice escape, so the slices are reused.
-var frames = sync.Pool{New: func() any { return new([maxArgs]uintptr) }}
-
-func (p *Proc) call(args ...uintptr) (uintptr, error) {
-	fn, err := p.Addr()
-	if err != nil {
-		return 0, err
-	}
-	frame, _ := frames.Get().(*[maxArgs]uintptr)
-	r, _, _ := purego.SyscallN(fn, frame[:copy(frame[:], args)]...)
-	frames.Put(frame)
-	return r, nil
-}
-
-// Call4 calls a function of up to 4 integer or pointer arguments; the caller
-// pads with zeros. A pointer converted to uintptr in the argument list is moved
-// off the stack and kept alive for the call. The arities are fixed because a
-// variadic function with that guarantee would allocate its slice.
-//
-//go:uintptrescapes
-func (p *Proc) Call4(a, b, c, d uintptr) (uintptr, error) {
-	return p.call(a, b, c, d)
-}
-
-// Call8 is [Proc.Call4] for up to 8 arguments.
-//
-//go:uintptrescapes
-func (p *Proc) Call8(a, b, c, d, e, f, g, h uintptr) (uintptr, error) {
-	return p.call(a, b, c, d, e, f, g, h)
-}
-
-// Call12 is [Proc.Call4] for up to 12 arguments.
-//
-//go:uintptrescapes
-func (p *Proc) Call12(a, b, c, d, e, f, g, h, i, j, k, l uintptr) (uintptr, error) {
-	return p.call(a, b, c, d, e, f, g, h, i, j, k, l)
-}
-
-// Call24 is [Proc.Call4] for up to 24 arguments.
-//
-//go:uintptrescapes
-func (p *Proc) Call24(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y uintptr) (uintptr, error) {
-	return p.call(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y)
-}
-
 // Bind returns p as a Go function of type F. Calling it uses reflection and
 // allocates, so it is only for functions that take floats or structs by value,
 // which do not travel in the integer slots.

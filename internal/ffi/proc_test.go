@@ -41,8 +41,18 @@ func TestWidestCallKeepsEverySlot(t *testing.T) {
 	}
 	r, err := callsLibrary(t)("wide").Call24(uintptr(unsafe.Pointer(&out)), a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7],
 		a[8], a[9], a[10], a[11], a[12], a[13], a[14], a[15], a[16], a[17], a[18], a[19], a[20], a[21], a[22])
-	if err != nil || int32(r) != -7 || out != in {
-		t.Errorf("result %d, %v\nC saw %v\nwant  %v", int32(r), err, out, in)
+	if err != nil || r != -7 || out != in {
+		t.Errorf("result %d, %v\nC saw %v\nwant  %v", r, err, out, in)
+	}
+}
+
+func TestMiddleAritiesAndWideResults(t *testing.T) {
+	proc := callsLibrary(t)
+	eight, err8 := proc("digits8").Call8(1, 2, 3, 4, 5, 6, 7, 8)
+	twelve, err12 := proc("digits12").Call12(1, 2, 3, 0, 1, 2, 3, 0, 3, 2, 1, 3)
+	word, errWord := proc("negate").Word4(1<<40, 0, 0, 0)
+	if err := errors.Join(err8, err12, errWord); err != nil || eight != 0x12345678 || twelve != 0b01_10_11_00_01_10_11_00_11_10_01_11 || int64(word) != -1<<40 {
+		t.Errorf("got %#x, %#b, %#x, %v", eight, twelve, word, err)
 	}
 }
 

@@ -60,7 +60,7 @@ func GetCudartVersion() (uintptr, error) {
 	if call, ok := procGetCudartVersion.StandIn().(func() (uintptr, error)); ok {
 		return call()
 	}
-	ret, err := procGetCudartVersion.Call4(0, 0, 0, 0)
+	ret, err := procGetCudartVersion.Word4(0, 0, 0, 0)
 	return uintptr(ret), err
 }
 
@@ -324,7 +324,7 @@ func GetStatusName(status Status) (string, error) {
 	if call, ok := procGetStatusName.StandIn().(func(Status) (string, error)); ok {
 		return call(status)
 	}
-	ret, err := procGetStatusName.Call4(uintptr(status), 0, 0, 0)
+	ret, err := procGetStatusName.Word4(uintptr(status), 0, 0, 0)
 	return ffi.StaticString(ret), err
 }
 
@@ -335,7 +335,7 @@ func GetStatusString(status Status) (string, error) {
 	if call, ok := procGetStatusString.StandIn().(func(Status) (string, error)); ok {
 		return call(status)
 	}
-	ret, err := procGetStatusString.Call4(uintptr(status), 0, 0, 0)
+	ret, err := procGetStatusString.Word4(uintptr(status), 0, 0, 0)
 	return ffi.StaticString(ret), err
 }
 

@@ -39,7 +39,7 @@ func GetStatusName(status libcublas.Status) (string, error) {
 	if call, ok := procGetStatusName.StandIn().(func(libcublas.Status) (string, error)); ok {
 		return call(status)
 	}
-	ret, err := procGetStatusName.Call4(uintptr(status), 0, 0, 0)
+	ret, err := procGetStatusName.Word4(uintptr(status), 0, 0, 0)
 	return ffi.StaticString(ret), err
 }
 
@@ -50,7 +50,7 @@ func GetStatusString(status libcublas.Status) (string, error) {
 	if call, ok := procGetStatusString.StandIn().(func(libcublas.Status) (string, error)); ok {
 		return call(status)
 	}
-	ret, err := procGetStatusString.Call4(uintptr(status), 0, 0, 0)
+	ret, err := procGetStatusString.Word4(uintptr(status), 0, 0, 0)
 	return ffi.StaticString(ret), err
 }
 
@@ -61,7 +61,7 @@ func GetVersion() (uintptr, error) {
 	if call, ok := procGetVersion.StandIn().(func() (uintptr, error)); ok {
 		return call()
 	}
-	ret, err := procGetVersion.Call4(0, 0, 0, 0)
+	ret, err := procGetVersion.Word4(0, 0, 0, 0)
 	return uintptr(ret), err
 }
 
@@ -72,7 +72,7 @@ func GetCudartVersion() (uintptr, error) {
 	if call, ok := procGetCudartVersion.StandIn().(func() (uintptr, error)); ok {
 		return call()
 	}
-	ret, err := procGetCudartVersion.Call4(0, 0, 0, 0)
+	ret, err := procGetCudartVersion.Word4(0, 0, 0, 0)
 	return uintptr(ret), err
 }
 

@@ -37,7 +37,7 @@ func GetErrorString(error_ Status) (string, error) {
 	if call, ok := procGetErrorString.StandIn().(func(Status) (string, error)); ok {
 		return call(error_)
 	}
-	ret, err := procGetErrorString.Call4(uintptr(error_), 0, 0, 0)
+	ret, err := procGetErrorString.Word4(uintptr(error_), 0, 0, 0)
 	return ffi.StaticString(ret), err
 }
 
@@ -48,7 +48,7 @@ func GetVersion() (uintptr, error) {
 	if call, ok := procGetVersion.StandIn().(func() (uintptr, error)); ok {
 		return call()
 	}
-	ret, err := procGetVersion.Call4(0, 0, 0, 0)
+	ret, err := procGetVersion.Word4(0, 0, 0, 0)
 	return uintptr(ret), err
 }
 
@@ -59,7 +59,7 @@ func GetCudartVersion() (uintptr, error) {
 	if call, ok := procGetCudartVersion.StandIn().(func() (uintptr, error)); ok {
 		return call()
 	}
-	ret, err := procGetCudartVersion.Call4(0, 0, 0, 0)
+	ret, err := procGetCudartVersion.Word4(0, 0, 0, 0)
 	return uintptr(ret), err
 }
 

@@ -15,7 +15,7 @@ func GetErrorString(result Result) (string, error) {
 	if call, ok := procGetErrorString.StandIn().(func(Result) (string, error)); ok {
 		return call(result)
 	}
-	ret, err := procGetErrorString.Call4(uintptr(result), 0, 0, 0)
+	ret, err := procGetErrorString.Word4(uintptr(result), 0, 0, 0)
 	return ffi.StaticString(ret), err
 }
 

@@ -52,7 +52,11 @@ func (f *file) function(s *spec, fn function) {
 		return
 	}
 	slots := integerSlots(fn.params)
-	call := fmt.Sprintf("%s.Call%d(%s)", proc, len(slots), list(slots))
+	method := "Word"
+	if results == "error" {
+		method = "Call"
+	}
+	call := fmt.Sprintf("%s.%s%d(%s)", proc, method, len(slots), list(slots))
 	switch fn.result.class {
 	case classVoid:
 		f.p("_, err := %s\nreturn err", call)

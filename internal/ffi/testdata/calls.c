@@ -16,6 +16,17 @@ int wide(int64_t *out, int a1, int64_t a2, int a3, int a4, int64_t a5, int a6, i
   return -7;
 }
 
+int digits8(int a, int b, int c, int d, int e, int f, int g, int h) {
+  if ((uintptr_t)__builtin_frame_address(0) % 16) return -1; // The stack must be aligned.
+  return a << 28 | b << 24 | c << 20 | d << 16 | e << 12 | f << 8 | g << 4 | h;
+}
+
+int digits12(int a, int b, int c, int d, int e, int f, int g, int h, int i, int j, int k, int l) {
+  return a << 22 | b << 20 | c << 18 | d << 16 | e << 14 | f << 12 | g << 10 | h << 8 | i << 6 | j << 4 | k << 2 | l;
+}
+
+int64_t negate(int64_t x) { return -x; }
+
 int mixed(double *out, int a, float b, pair c, double d, blob e, int f, float g) {
   double all[] = {a, b, c.type, c.id, d, e.bytes[0], e.bytes[63], f, g};
   memcpy(out, all, sizeof all);

@@ -1,0 +1,73 @@
+package ffi
+
+import (
+	"sync"
+
+	"github.com/ebitengine/purego"
+)
+
+// A frame holds two words for the caller's use, and then six arguments or more.
+type frame []uintptr
+
+const frameHeader, maxArgs = 2, 24
+
+// Call4 calls a function that takes up to 4 integers or pointers and returns a
+// C int or nothing; the caller pads with zeros. A pointer converted to uintptr
+// in the argument list is moved off the stack and kept alive for the call. The
+// arities are fixed because a variadic function with that guarantee would
+// allocate its slice.
+//
+//go:uintptrescapes
+func (p *Proc) Call4(a, b, c, d uintptr) (int32, error) {
+	return p.call(frame{0, 0, a, b, c, d, 0, 0})
+}
+
+// Call8 is [Proc.Call4] for up to 8 arguments.
+//
+//go:uintptrescapes
+func (p *Proc) Call8(a, b, c, d, e, f, g, h uintptr) (int32, error) {
+	return p.call(frame{0, 0, a, b, c, d, e, f, g, h})
+}
+
+// Call12 is [Proc.Call4] for up to 12 arguments.
+//
+//go:uintptrescapes
+func (p *Proc) Call12(a, b, c, d, e, f, g, h, i, j, k, l uintptr) (int32, error) {
+	return p.call(frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l})
+}
+
+// Call24 is [Proc.Call4] for up to 24 arguments.
+//
+//go:uintptrescapes
+func (p *Proc) Call24(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y uintptr) (int32, error) {
+	return p.call(frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y})
+}
+
+// Word4 is [Proc.Call4] for a function that returns a pointer or a size.
+//
+//go:uintptrescapes
+func (p *Proc) Word4(a, b, c, d uintptr) (uintptr, error) {
+	fn, err := p.Addr()
+	if err != nil {
+		return 0, err
+	}
+	return syscallN(fn, a, b, c, d), nil
+}
+
+func (p *Proc) call(f frame) (int32, error) {
+	fn, err := p.Addr()
+	if err != nil {
+		return 0, err
+	}
+	return f.call(fn), nil
+}
+
+// purego.SyscallN makes its argument slice escape, so the slices are reused.
+var argSlices = sync.Pool{New: func() any { return new([maxArgs]uintptr) }}
+
+func syscallN(fn uintptr, args ...uintptr) uintptr {
+	reused, _ := argSlices.Get().(*[maxArgs]uintptr)
+	r, _, _ := purego.SyscallN(fn, reused[:copy(reused[:], args)]...)
+	argSlices.Put(reused)
+	return r
+}
