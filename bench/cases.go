@@ -58,7 +58,7 @@ func newSide(dev *cuda.Device) (*side, error) {
 }
 
 func (c *side) launch() error {
-	return c.saxpy.Launch(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(c.x.Len()))
+	return c.saxpy.Launch(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(elements))
 }
 
 func (c *side) wait() error { return c.s.Synchronize(context.Background()) }
@@ -66,7 +66,9 @@ func (c *side) wait() error { return c.s.Synchronize(context.Background()) }
 func (c *side) cases() []benchCase {
 	return []benchCase{
 		// The batch is short enough not to fill the driver's queue.
-		{"launch", 500, 1, c.launch},
+		{"launch", 500, 1, func() error {
+			return c.saxpy.Launch(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(elements))
+		}},
 		{"launch-wait", 100, 1, func() error { return cmp.Or(c.launch(), c.wait()) }},
 		{"replay", 20, graphNodes, func() error { return cmp.Or(c.exec.Launch(c.s), c.wait()) }},
 		{"alloc", 500, 0, func() error {

@@ -37,11 +37,11 @@ func number[T cublas.Number](v complex128) (out T) {
 }
 
 func widen[T cublas.Number](v T) complex128 {
-	if value := reflect.ValueOf(v); value.CanFloat() {
+	value := reflect.ValueOf(v)
+	if value.CanFloat() {
 		return complex(value.Float(), 0)
-	} else {
-		return value.Complex()
 	}
+	return value.Complex()
 }
 
 func random[T cublas.Number](rng *rand.Rand, n int) []T {

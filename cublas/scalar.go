@@ -2,6 +2,7 @@ package cublas
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
@@ -106,10 +107,8 @@ func element[T Number](c call, name string, buf *cuda.Buffer[T], others ...regio
 	if buf.Len() != 1 {
 		return nil, core.Invalidf("%s has %d elements, not 1", name, buf.Len())
 	}
-	for _, other := range others {
-		if r.overlaps(other) {
-			return nil, core.Invalidf("%s lies inside another operand", name)
-		}
+	if slices.ContainsFunc(others, r.overlaps) {
+		return nil, core.Invalidf("%s lies inside another operand", name)
 	}
 	return pointer[T](r), nil
 }

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -19,14 +20,15 @@ func (d Dim3) String() string {
 	return fmt.Sprintf("%d×%d×%d", a[0], a[1], a[2])
 }
 
-func (d Dim3) axes() [3]int { return [3]int{orOne(d.X), orOne(d.Y), orOne(d.Z)} }
+func (d Dim3) axes() [3]int { return [3]int{cmp.Or(d.X, 1), cmp.Or(d.Y, 1), cmp.Or(d.Z, 1)} }
 
-// orOne is cmp.Or(n, 1) without its loop, which shows in the time of a launch.
-func orOne(n int) int {
-	if n == 0 {
-		return 1
-	}
-	return n
+func (d Dim3) within(most *[3]int) bool {
+	return uint(d.X) <= uint(most[0]) && uint(d.Y) <= uint(most[1]) && uint(d.Z) <= uint(most[2])
+}
+
+// raw returns the axes of a size that is within the device's range.
+func (d Dim3) raw() (x, y, z uint32) {
+	return max(uint32(d.X), 1), max(uint32(d.Y), 1), max(uint32(d.Z), 1)
 }
 
 // A LaunchConfig is the shape and the attributes of a launch.
@@ -61,9 +63,9 @@ func Linear(n int) LaunchConfig {
 	return LaunchConfig{Grid: Dim3{X: blocks}, Block: Dim3{X: block}}
 }
 
-// Launch queues the kernel on s, by cuLaunchKernel or cuLaunchKernelEx. It does
-// not allocate, and blocks only while the driver's queue is full. A fault in
-// the kernel is reported by a later wait, as [ErrFatal].
+// Launch queues the kernel on s, by cuLaunchKernelEx. It does not allocate, and
+// blocks only while the driver's queue is full. A fault in the kernel is
+// reported by a later wait, as [ErrFatal].
 //
 // Each argument must have the size of its parameter: an int32 for a C int, a
 // float32 for a float. The driver tells sizes only, so a mix-up of two types of
@@ -75,70 +77,81 @@ func Linear(n int) LaunchConfig {
 //
 // The buffers and the module stay alive until the kernel has finished.
 func (k *Kernel) Launch(s *Stream, cfg LaunchConfig, args ...any) error {
-	return s.core().SubmitUnbound("cuda.Kernel.Launch", func(op *core.Op) error {
-		if k.module() == nil {
-			return core.Unset("kernel")
+	// The driver's calls nest deeply enough to make every return after them a
+	// misprediction, so the usual launch is made from this frame.
+	if op := s.core().Begin(); op != nil {
+		l, err := k.prepare(op, &cfg, args)
+		if err == nil {
+			err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil)
 		}
-		if err := k.launch(op, &cfg, args); err != nil {
-			return fmt.Errorf("kernel %s: %w", k.name, err)
+		if op.End(); err == nil {
+			return nil
 		}
-		return nil
+	}
+	return k.submit(s, &cfg, args)
+}
+
+func (k *Kernel) submit(s *Stream, cfg *LaunchConfig, args []any) error {
+	return s.core().Submit("cuda.Kernel.Launch", func(op *core.Op) error {
+		l, err := k.prepare(op, cfg, args)
+		if err == nil {
+			err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil)
+		}
+		switch {
+		case err == nil, k.module() == nil:
+			return err
+		case errors.Is(err, libcuda.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE):
+			err = fmt.Errorf("the grid %s does not fit on the device at once; see Kernel.Occupancy: %w", cfg.Grid.String(), err)
+		}
+		return fmt.Errorf("kernel %s: %w", k.name, err)
 	})
 }
 
-func (k *Kernel) launch(op *core.Op, cfg *LaunchConfig, args []any) error {
+// prepare checks a launch, keeps what it uses alive, and returns it as the
+// driver takes it.
+func (k *Kernel) prepare(op *core.Op, cfg *LaunchConfig, args []any) (l *core.LaunchScratch, err error) {
+	if k.module() == nil {
+		return nil, core.Unset("kernel")
+	}
 	dev := op.Device()
 	if own := k.mod.h.Device(); own != dev {
-		return core.Invalidf("it is on device %d and the stream on device %d", own.Ordinal, dev.Ordinal)
+		return nil, core.Invalidf("it is on device %d and the stream on device %d", own.Ordinal, dev.Ordinal)
 	}
 	if err := op.Use(k.mod.h); err != nil {
-		return err
+		return nil, err
 	}
-	grid, block := cfg.Grid.axes(), cfg.Block.axes()
-	for axis := range 3 {
-		if grid[axis] < 0 || grid[axis] > dev.MaxGrid[axis] {
-			return rangeError("grid", grid, dev.MaxGrid)
-		}
-		if block[axis] < 0 || block[axis] > dev.MaxBlock[axis] {
-			return rangeError("block", block, dev.MaxBlock)
-		}
+	if !cfg.Grid.within(&dev.MaxGrid) {
+		return nil, rangeError("grid", cfg.Grid, dev.MaxGrid)
 	}
-	if threads := block[0] * block[1] * block[2]; threads > k.maxThreads {
-		return core.Invalidf("the block %s has %d threads, and this kernel allows %d", cfg.Block.String(), threads, k.maxThreads)
+	if !cfg.Block.within(&dev.MaxBlock) {
+		return nil, rangeError("block", cfg.Block, dev.MaxBlock)
+	}
+	l = op.Launch()
+	c := &l.Config
+	c.GridDimX, c.GridDimY, c.GridDimZ = cfg.Grid.raw()
+	c.BlockDimX, c.BlockDimY, c.BlockDimZ = cfg.Block.raw()
+	c.SharedMemBytes, c.HStream, c.NumAttrs = uint32(cfg.SharedBytes), op.Raw(), 0
+	if threads := int(c.BlockDimX * c.BlockDimY * c.BlockDimZ); threads > k.maxThreads {
+		return nil, core.Invalidf("the block %s has %d threads, and this kernel allows %d", cfg.Block.String(), threads, k.maxThreads)
 	}
 	if cfg.SharedBytes != 0 {
 		if err := k.allowShared(cfg.SharedBytes); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	params, err := op.Pack(&k.params, args)
-	if err != nil {
-		return err
+	if cfg.Cooperative || cfg.Programmatic || cfg.Cluster != (Dim3{}) {
+		attrs, err := k.attributes(l.Attrs[:0], cfg, dev)
+		if err != nil {
+			return nil, err
+		}
+		c.Attrs, c.NumAttrs = &attrs[0], uint32(len(attrs))
 	}
-	if !cfg.Cooperative && !cfg.Programmatic && cfg.Cluster == (Dim3{}) {
-		return libcuda.LaunchKernel(k.raw, uint32(grid[0]), uint32(grid[1]), uint32(grid[2]),
-			uint32(block[0]), uint32(block[1]), uint32(block[2]), uint32(cfg.SharedBytes), op.Raw(), params, nil)
-	}
-
-	scratch := op.Launch()
-	attrs, err := k.attributes(scratch.Attrs[:0], cfg, dev)
-	if err != nil {
-		return err
-	}
-	scratch.Config = libcuda.CUlaunchConfig{
-		GridDimX: uint32(grid[0]), GridDimY: uint32(grid[1]), GridDimZ: uint32(grid[2]),
-		BlockDimX: uint32(block[0]), BlockDimY: uint32(block[1]), BlockDimZ: uint32(block[2]),
-		SharedMemBytes: uint32(cfg.SharedBytes), HStream: op.Raw(), Attrs: &attrs[0], NumAttrs: uint32(len(attrs)),
-	}
-	err = libcuda.LaunchKernelEx(&scratch.Config, k.raw, params, nil)
-	if err != nil && errors.Is(err, libcuda.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
-		return fmt.Errorf("the grid %s does not fit on the device at once; see Kernel.Occupancy: %w", cfg.Grid.String(), err)
-	}
-	return err
+	l.Params, err = op.Pack(&k.params, args)
+	return l, err
 }
 
-func rangeError(what string, size, most [3]int) error {
-	return core.Invalidf("the %s %s is outside the device's range of 1×1×1 to %s", what, Dim3{size[0], size[1], size[2]}, Dim3{most[0], most[1], most[2]})
+func rangeError(what string, size Dim3, most [3]int) error {
+	return core.Invalidf("the %s %s is outside the device's range of 1×1×1 to %s", what, size, Dim3{most[0], most[1], most[2]})
 }
 
 // attributes appends cfg's launch attributes to attrs.

@@ -19,9 +19,9 @@ const setSource = `extern "C" __global__ void set(int *x) { *x = VALUE; }`
 
 func TestCompileGivesCubinOrPTX(t *testing.T) {
 	gt.NeedNVRTC(t)
-	real := gt.Get(nvrtc.Compile("\ufeff"+setSource+"\r\n__device__ void f() { int unused; } // größe", "sm_80", nvrtc.WithFlags("-DVALUE=1234")))(t)
-	if !bytes.HasPrefix(real.CUBIN, []byte("\x7fELF")) || !bytes.Contains(real.PTX, []byte("1234")) || !strings.Contains(real.Log, "unused") {
-		t.Errorf("%d bytes of cubin, log %q, PTX:\n%s", len(real.CUBIN), real.Log, real.PTX)
+	native := gt.Get(nvrtc.Compile("\ufeff"+setSource+"\r\n__device__ void f() { int unused; } // größe", "sm_80", nvrtc.WithFlags("-DVALUE=1234")))(t)
+	if !bytes.HasPrefix(native.CUBIN, []byte("\x7fELF")) || !bytes.Contains(native.PTX, []byte("1234")) || !strings.Contains(native.Log, "unused") {
+		t.Errorf("%d bytes of cubin, log %q, PTX:\n%s", len(native.CUBIN), native.Log, native.PTX)
 	}
 	virtual := gt.Get(nvrtc.Compile(setSource, "sm_80", nvrtc.WithFlags("-DVALUE=1", "-arch=compute_75")))(t)
 	if virtual.CUBIN != nil || !bytes.Contains(virtual.PTX, []byte(".target sm_75")) {

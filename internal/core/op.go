@@ -1,19 +1,20 @@
 package core
 
 import (
-	"errors"
 	"runtime"
+	"unsafe"
 
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // An Op is one submission to a stream. It is valid only inside the function
-// given to [Stream.Submit], which has the stream to itself.
+// given to [Stream.Submit], or until [Op.End], and has the stream to itself.
 type Op struct {
-	q       *queue
-	capture *Capture
-	foreign bool // other code is capturing the stream
-	waits   []Mark
+	q        *queue
+	capture  *Capture
+	foreign  bool // other code is capturing the stream
+	numbered bool // a mark has its number
+	waits    []Mark
 
 	// Scratch space that is already on the heap, where C may point to it.
 	params paramBuffer
@@ -23,6 +24,7 @@ type Op struct {
 // LaunchScratch is room for the arguments of cuLaunchKernelEx.
 type LaunchScratch struct {
 	Config libcuda.CUlaunchConfig
+	Params *unsafe.Pointer
 	Attrs  [3]libcuda.CUlaunchAttribute
 }
 
@@ -31,7 +33,6 @@ type opKind int
 
 const (
 	ordinary   opKind = iota
-	unbound           // it needs no current context
 	allocation        // it takes no time on the GPU, so a wanted fence can follow it
 )
 
@@ -40,11 +41,32 @@ func (s *Stream) Submit(name string, f func(*Op) error) error {
 	return s.submit(name, ordinary, f)
 }
 
-// SubmitUnbound is Submit for a call that takes its context from the stream,
-// and that cannot spare the time to make it current. If the driver objects, f
-// runs again with the context current.
-func (s *Stream) SubmitUnbound(name string, f func(*Op) error) error {
-	return s.submit(name, unbound, f)
+// Begin starts an operation that cannot spare the time of [Stream.Submit]: its
+// driver call must take the context from the stream, it must use a resource, and
+// nothing in it may panic. The caller ends it with [Op.End]. If Begin returns nil
+// or the operation fails, the caller tries again through Submit.
+func (s *Stream) Begin() *Op {
+	q, err := s.open()
+	if err != nil {
+		return nil
+	}
+	q.mu.Lock()
+	// A refusal would spoil a capture, and a default stream has no context of its own.
+	if q.closed || q.capture.Load() != nil || q.wantFence.Load() || q.shared.Load() {
+		q.mu.Unlock()
+		return nil
+	}
+	q.op.foreign, q.op.numbered = false, false
+	return &q.op
+}
+
+// End ends an operation from [Stream.Begin]. One whose resources were all covered
+// needs no number: it shares that of their marks.
+func (op *Op) End() {
+	if op.numbered {
+		op.q.submitted.Add(1)
+	}
+	op.q.mu.Unlock()
 }
 
 func (s *Stream) submit(name string, kind opKind, f func(*Op) error) error {
@@ -94,13 +116,6 @@ func (op *Op) run(kind opKind, f func(*Op) error) error {
 			return err
 		}
 	}
-	// A refusal would spoil a capture, and a default stream has no context of its own.
-	if kind == unbound && op.capture == nil && !q.wantFence.Load() && !q.shared.Load() {
-		err := f(op)
-		if err == nil || !errors.Is(err, libcuda.CUDA_ERROR_INVALID_CONTEXT) && !errors.Is(err, libcuda.CUDA_ERROR_INVALID_HANDLE) {
-			return err
-		}
-	}
 	return q.dev.bound(func() error {
 		op.foreign = q.capturedByOthers()
 		if kind != allocation && q.wantFence.Load() {
@@ -122,7 +137,10 @@ func (op *Op) Device() *Device { return op.q.dev }
 func (op *Op) Launch() *LaunchScratch { return &op.launch }
 
 // mark returns the place just after this operation.
-func (op *Op) mark() Mark { return Mark{op.q, op.q.submitted.Load() + 1} }
+func (op *Op) mark() Mark {
+	op.numbered = true
+	return Mark{op.q, op.q.submitted.Load() + 1}
+}
 
 // NotCaptured returns an error, which also fails the capture, if the stream is
 // being captured.

@@ -138,7 +138,8 @@ func relaxCaptureMode() (restore func()) {
 
 // Reap frees everything that is closed and no longer in use.
 func Reap(force bool) {
-	for reaper.sweep(force) { //nolint:revive // Freeing a graph makes its buffers ready.
+	for reaper.sweep(force) {
+		// Freeing a graph makes its buffers ready.
 	}
 }
 

@@ -15,32 +15,49 @@ const frameHeader, maxArgs = 2, 24
 // C int or nothing; the caller pads with zeros. A pointer converted to uintptr
 // in the argument list is moved off the stack and kept alive for the call. The
 // arities are fixed because a variadic function with that guarantee would
-// allocate its slice.
+// allocate its slice, and they share no helper because each stack frame under a
+// driver call costs a mispredicted return.
 //
 //go:uintptrescapes
 func (p *Proc) Call4(a, b, c, d uintptr) (int32, error) {
-	return p.call(frame{0, 0, a, b, c, d, 0, 0})
+	fn, err := p.Addr()
+	if err != nil {
+		return 0, err
+	}
+	return frame{0, 0, a, b, c, d, 0, 0}.call(fn), nil
 }
 
 // Call8 is [Proc.Call4] for up to 8 arguments.
 //
 //go:uintptrescapes
 func (p *Proc) Call8(a, b, c, d, e, f, g, h uintptr) (int32, error) {
-	return p.call(frame{0, 0, a, b, c, d, e, f, g, h})
+	fn, err := p.Addr()
+	if err != nil {
+		return 0, err
+	}
+	return frame{0, 0, a, b, c, d, e, f, g, h}.call(fn), nil
 }
 
 // Call12 is [Proc.Call4] for up to 12 arguments.
 //
 //go:uintptrescapes
 func (p *Proc) Call12(a, b, c, d, e, f, g, h, i, j, k, l uintptr) (int32, error) {
-	return p.call(frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l})
+	fn, err := p.Addr()
+	if err != nil {
+		return 0, err
+	}
+	return frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l}.call(fn), nil
 }
 
 // Call24 is [Proc.Call4] for up to 24 arguments.
 //
 //go:uintptrescapes
 func (p *Proc) Call24(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y uintptr) (int32, error) {
-	return p.call(frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y})
+	fn, err := p.Addr()
+	if err != nil {
+		return 0, err
+	}
+	return frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y}.call(fn), nil
 }
 
 // Word4 is [Proc.Call4] for a function that returns a pointer or a size.
@@ -52,14 +69,6 @@ func (p *Proc) Word4(a, b, c, d uintptr) (uintptr, error) {
 		return 0, err
 	}
 	return syscallN(fn, a, b, c, d), nil
-}
-
-func (p *Proc) call(f frame) (int32, error) {
-	fn, err := p.Addr()
-	if err != nil {
-		return 0, err
-	}
-	return f.call(fn), nil
 }
 
 // purego.SyscallN makes its argument slice escape, so the slices are reused.

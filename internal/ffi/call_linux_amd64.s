@@ -4,28 +4,32 @@ GLOBL ·trampoline(SB), NOPTR|RODATA, $8
 DATA ·trampoline(SB)/8, $unpack<>(SB)
 
 // unpack is a C function whose one argument is a frame: the function to call,
-// the number of stack arguments, six register arguments, and the stack
-// arguments. Its own frame has room for 18 of those, and keeps SP aligned.
-TEXT unpack<>(SB), NOSPLIT, $144
+// the number of stack arguments, six register arguments, and the stack arguments.
+TEXT unpack<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ  DI, R11
-	MOVQ  8(R11), CX
-	TESTQ CX, CX
-	JZ    registers
+	MOVQ  16(R11), DI
+	MOVQ  24(R11), SI
+	MOVQ  32(R11), DX
+	MOVQ  40(R11), CX
+	MOVQ  48(R11), R8
+	MOVQ  56(R11), R9
+	MOVQ  8(R11), AX
+	TESTQ AX, AX
+	JZ    direct
+	JMP   withStack<>(SB)
 
-stack:
-	MOVQ 56(R11)(CX*8), AX
-	MOVQ AX, -8(SP)(CX*8)
-	DECQ CX
-	JNZ  stack
-
-registers:
-	MOVQ 16(R11), DI
-	MOVQ 24(R11), SI
-	MOVQ 32(R11), DX
-	MOVQ 40(R11), CX
-	MOVQ 48(R11), R8
-	MOVQ 56(R11), R9
+direct:
 	MOVQ (R11), R10
-	XORL AX, AX
+	JMP  R10
+
+// withStack copies AX stack arguments, 18 at most, from the frame at R11, and
+// makes the call. The size of its own frame keeps SP aligned.
+TEXT withStack<>(SB), NOSPLIT, $144
+next:
+	MOVQ 56(R11)(AX*8), R10
+	MOVQ R10, -8(SP)(AX*8)
+	DECQ AX
+	JNZ  next
+	MOVQ (R11), R10
 	CALL R10
 	RET

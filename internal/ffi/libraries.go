@@ -130,7 +130,7 @@ func inspectCUTENSOR(f *File) (Version, error) {
 		return Version{}, err
 	}
 	if lt, built := CUBLASLt.file.Load(), CUDAVersion(int32(code)); lt != nil && lt.major != built.Major {
-		return Version{}, passedOver(fmt.Sprintf("built for CUDA %d, unlike %s", built.Major, lt.Path))
+		return Version{}, skipError(fmt.Sprintf("built for CUDA %d, unlike %s", built.Major, lt.Path))
 	}
 	code, err = f.probe("cutensorGetVersion", 0, 0)
 	return Version{int(code / 10000), int(code / 100 % 100)}, err

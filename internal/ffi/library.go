@@ -120,18 +120,18 @@ func (l *Library) adopt(f *File) {
 	}
 }
 
-// passedOver is the reason to skip a candidate that is not at fault.
-type passedOver string
+// skipError is the reason to skip a candidate that is not at fault.
+type skipError string
 
-func (p passedOver) Error() string { return string(p) }
+func (p skipError) Error() string { return string(p) }
 
 const (
-	errAbsent passedOver = "no such file"
-	errStub   passedOver = "a stub for linking, not the real library"
+	errAbsent skipError = "no such file"
+	errStub   skipError = "a stub for linking, not the real library"
 )
 
 func isBroken(err error) bool {
-	_, skipped := err.(passedOver) //nolint:errorlint // try never wraps it.
+	_, skipped := err.(skipError) //nolint:errorlint // try never wraps it.
 	return !skipped
 }
 
@@ -154,7 +154,7 @@ func (l *Library) try(c candidate) (*File, error) {
 	}
 	if loaded := l.Companion.file.Load(); loaded != nil {
 		if !sameFile(loaded.Path, l.Companion.candidate(c.dir, c.major).path()) {
-			return nil, passedOver("not from the same install as " + loaded.Path)
+			return nil, skipError("not from the same install as " + loaded.Path)
 		}
 		return l.open(c)
 	}
@@ -212,7 +212,7 @@ func (l *Library) systemCopyIsIn(dir string, major int) bool {
 
 func (l *Library) checkMajor(c candidate) error {
 	if l.Toolkit != nil && l.Toolkit.first != nil && l.Toolkit.first.major != c.major {
-		return passedOver("not the same major version as " + l.Toolkit.first.Path)
+		return skipError("not the same major version as " + l.Toolkit.first.Path)
 	}
 	return nil
 }

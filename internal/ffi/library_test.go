@@ -58,8 +58,8 @@ func (f *fixture) install(dir string, major, id int, libs ...*Library) string {
 func (f *fixture) want(l *Library, symbol string, id int) {
 	f.t.Helper()
 	r, err := (&Proc{Lib: l, Name: symbol, Symbol: symbol}).Call4(0, 0, 0, 0)
-	if err != nil || int(int32(r)) != id {
-		f.t.Errorf("%s %s: install %d, %v; want install %d", l.Name, symbol, int32(r), err, id)
+	if err != nil || int(r) != id {
+		f.t.Errorf("%s %s: install %d, %v; want install %d", l.Name, symbol, r, err, id)
 	}
 }
 

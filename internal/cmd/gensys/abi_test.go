@@ -215,10 +215,11 @@ func TestSymbolsAreExported(t *testing.T) {
 // bound symbol must be the one that a C program gets from the same header.
 func TestSymbolsAreThoseCSelects(t *testing.T) {
 	eachAPI(t, func(t *testing.T, a *api, _ *types.Package) {
-		source := includeLines(a.Include) + "BEGIN_NAMES"
+		var names []string
 		for _, f := range a.funcs {
-			source += " " + f.c
+			names = append(names, f.c)
 		}
+		source := includeLines(a.Include) + "BEGIN_NAMES " + strings.Join(names, " ")
 		_, expanded, _ := strings.Cut(compile(t, "gcc", "c", source, "-E", "-P"), "BEGIN_NAMES")
 		for i, symbol := range strings.Fields(expanded) {
 			if f := a.funcs[i]; f.symbol != symbol {

@@ -102,11 +102,12 @@ func (f *file) funcDoc(s *spec, fn function) {
 func integerSlots(params []param) []string {
 	var slots []string
 	for _, p := range params {
-		if p.class == classPointer {
+		switch {
+		case p.class == classPointer:
 			slots = append(slots, "uintptr(unsafe.Pointer("+p.name+"))")
-		} else if p.typ == "uintptr" {
+		case p.typ == "uintptr":
 			slots = append(slots, p.name)
-		} else {
+		default:
 			slots = append(slots, "uintptr("+p.name+")")
 		}
 	}

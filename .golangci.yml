@@ -1,0 +1,40 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errname
+    - errorlint
+    - gocritic
+    - intrange
+    - modernize
+    - nolintlint
+    - predeclared
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+    - wastedassign
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    rules:
+      # A deferred clean-up has nobody to report to.
+      - linters: [errcheck]
+        source: '^\s*defer .*(Close|RemoveAll)\('
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/cugo/cugo]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,92 @@
+package repo
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/cugo/cugo"
+
+// rows is the table in docs/architecture.md, from the bottom. A name that ends
+// in a slash stands for the packages under it.
+var rows = [][]string{
+	{"internal/ffi"},
+	{"sys/"},
+	{"internal/core"},
+	{"cuda"},
+	{"nvrtc"},
+	{"graph", "cublas"},
+	{"examples/", "bench"},
+}
+
+// families may import their own members.
+var families = []string{"sys/"}
+
+// tooling may import anything, and only tests and other tooling may import it.
+var tooling = []string{"internal/cmd/", "internal/gputest", "internal/testenv", "internal/repo"}
+
+func matches(pkg string) func(name string) bool {
+	return func(name string) bool {
+		return pkg == name || strings.HasSuffix(name, "/") && strings.HasPrefix(pkg, name)
+	}
+}
+
+func rowOf(pkg string) int {
+	return slices.IndexFunc(rows, func(row []string) bool { return slices.ContainsFunc(row, matches(pkg)) })
+}
+
+// run runs a command in dir, and returns its lines of output.
+func run(t *testing.T, dir string, args ...string) []string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", args, err, stderr.String())
+	}
+	return strings.Split(strings.TrimSpace(string(out)), "\n")
+}
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	return run(t, "../..", append([]string{"go", "list"}, args...)...)
+}
+
+func TestPackagesImportOnlyLowerRows(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		paths := strings.Fields(line)
+		pkg := strings.TrimPrefix(paths[0], module+"/")
+		if slices.ContainsFunc(tooling, matches(pkg)) {
+			continue
+		}
+		row := rowOf(pkg)
+		if row < 0 {
+			t.Errorf("%s is in no row", pkg)
+		}
+		family := slices.IndexFunc(families, matches(pkg))
+		for _, path := range paths[1:] {
+			dep, ours := strings.CutPrefix(path, module+"/")
+			switch {
+			case path == "C":
+				t.Errorf("%s uses cgo", pkg)
+			case !ours, family >= 0 && matches(dep)(families[family]):
+			case rowOf(dep) < 0 || rowOf(dep) >= row:
+				t.Errorf("%s imports %s, which is not in a lower row", pkg, dep)
+			case row == len(rows)-1 && strings.HasPrefix(dep, "internal/"):
+				t.Errorf("the program %s imports %s, which users cannot", pkg, dep)
+			}
+		}
+	}
+}
+
+func TestUsersLinkOnlySmallDependencies(t *testing.T) {
+	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle"}
+	for _, dep := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas") {
+		if !slices.Contains(allowed, dep) {
+			t.Errorf("a user's binary would link %s", dep)
+		}
+	}
+}
