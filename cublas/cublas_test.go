@@ -96,7 +96,7 @@ func testGemm[T cublas.Number](t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	alpha, beta := number[T](1.5+2i), number[T](-0.5+1i)
 	alphaBuf, betaBuf := one(t, s, alpha), one(t, s, beta)
-	for _, forms := range strings.Fields("NNN NTN TNN TTN HNN NHN HHN THN NNT NTT TNT TTT") {
+	for forms := range strings.FieldsSeq("NNN NTN TNN TTN HNN NHN HHN THN NNT NTT TNT TTT") {
 		for _, size := range [][3]int{{3, 7, 5}, {1, 1, 1}, {2, 3, 0}, {0, 2, 2}, {33, 17, 65}} {
 			for where := range 4 {
 				m, n, k := size[0], size[1], size[2]

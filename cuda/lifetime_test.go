@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,6 +69,29 @@ func TestWorkOutlivesItsBuffer(t *testing.T) {
 
 // The pool hands a stream's freed memory straight back to it, while earlier
 // work still reads it. A second stream must not write there too soon.
+// A stream notes a buffer only at its first use since the last wait.
+func TestRepeatedUsesKeepABuffer(t *testing.T) {
+	dev, s := gt.Open(t)
+	k := gt.Load(t, dev)
+	owner := gt.Own(cuda.Upload(s, []int32{0}))(t)
+	var released atomic.Bool
+	x := gt.Get(cuda.Borrow[int32](dev, owner.Raw(), 1, func() { released.Store(true) }))(t)
+	add := func() error { return k.Add.Launch(s, cuda.Linear(1), x, int32(1), int32(1)) }
+
+	gt.Do(t, add(), add(), s.Synchronize(t.Context()), add())
+	release := k.Block(t, s)
+	gt.Do(t, add(), x.Close())
+	gt.Refused(t, add(), cuda.ErrClosed)
+	if time.Sleep(50 * time.Millisecond); released.Load() {
+		t.Error("the buffer was released before its last use")
+	}
+	release()
+	gt.Holds(t, s, owner, 4)
+	if gt.Used(t, dev); !released.Load() {
+		t.Error("the buffer was never released")
+	}
+}
+
 func TestAnotherStreamWaitsForTheAllocation(t *testing.T) {
 	dev, s := gt.Open(t)
 	k := gt.Load(t, dev)
