@@ -67,8 +67,6 @@ func TestWorkOutlivesItsBuffer(t *testing.T) {
 	}
 }
 
-// The pool hands a stream's freed memory straight back to it, while earlier
-// work still reads it. A second stream must not write there too soon.
 // A stream notes a buffer only at its first use since the last wait.
 func TestRepeatedUsesKeepABuffer(t *testing.T) {
 	dev, s := gt.Open(t)
@@ -92,6 +90,8 @@ func TestRepeatedUsesKeepABuffer(t *testing.T) {
 	}
 }
 
+// The pool hands a stream's freed memory straight back to it, while earlier
+// work still reads it. A second stream must not write there too soon.
 func TestAnotherStreamWaitsForTheAllocation(t *testing.T) {
 	dev, s := gt.Open(t)
 	k := gt.Load(t, dev)
