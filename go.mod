@@ -5,6 +5,7 @@ go 1.26
 require (
 	github.com/ebitengine/purego v0.11.3
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
+	gonum.org/v1/gonum v0.17.0
 	modernc.org/cc/v4 v4.36.0
 )
 

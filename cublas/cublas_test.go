@@ -14,9 +14,9 @@ import (
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/graph"
 	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -219,6 +219,7 @@ func TestBadOperandsAreRefused(t *testing.T) {
 }
 
 func TestSizesPast31Bits(t *testing.T) {
+	cudatest.NeedGPU(t, "it takes 8 GiB")
 	_, s := gt.Open(t)
 	const rows = 1<<30 + 8
 	buf := gt.Own(cuda.Alloc[float32](s, 2*rows))(t)
@@ -311,7 +312,7 @@ func TestRoutinesDoNotAllocate(t *testing.T) {
 	_, s := gt.Open(t)
 	a, c := cublas.NewMatrix(one[float32](t, s, 1), 1, 1), cublas.NewMatrix(one[float32](t, s, 1), 1, 1)
 	dst := one[float32](t, s, 1)
-	testenv.WantNoAllocs(t, func() {
+	gt.NoAllocs(t, func() {
 		if err := cmp.Or(cublas.Gemm(s, 1.5, a, a, dst, c), cublas.Axpy(s, 2, a.Row(0), c.Row(0)), cublas.DotTo(s, dst, a.Row(0), a.Row(0))); err != nil {
 			t.Fatal(err)
 		}

@@ -2,11 +2,9 @@ package cublas_test
 
 import (
 	"fmt"
-	"testing"
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
 )
 
 func check(err error) {
@@ -15,7 +13,7 @@ func check(err error) {
 	}
 }
 
-// This computes A·Aᵀ, and prints [14 32 32 77].
+// This computes A·Aᵀ.
 func ExampleGemm() {
 	dev, err := cuda.Open(0)
 	check(err)
@@ -37,6 +35,5 @@ func ExampleGemm() {
 	product, err := cuda.Download(s, out)
 	check(err)
 	fmt.Println(product)
+	// Output: [14 32 32 77]
 }
-
-func TestExamples(t *testing.T) { gt.Prints(t, ExampleGemm, "[14 32 32 77]\n") }

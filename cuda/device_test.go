@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/internal/testenv"
@@ -41,7 +42,7 @@ func TestDeviceFacts(t *testing.T) {
 func TestOpenSaysWhatToDo(t *testing.T) {
 	version := func(code int32) any { return func(v *int32) error { *v = code; return nil } }
 	initFails := func(status libcuda.CUresult) any { return func(uint32) error { return status } }
-	defer ffi.Driver.Install(nil)
+	defer ffi.Driver.Install(ffi.Driver.Install(nil))
 	for want, funcs := range map[string]map[string]any{
 		"CUDA 12.2, and 12.4 is needed": {"cuDriverGetVersion": version(12020)},
 		"CUDA_VISIBLE_DEVICES":          {"cuDriverGetVersion": version(13000), "cuInit": initFails(libcuda.CUDA_ERROR_NO_DEVICE)},
@@ -131,6 +132,7 @@ func TestOutOfMemoryIsNotFatal(t *testing.T) {
 
 func TestLeavesAForeignContextCurrent(t *testing.T) {
 	dev, s := gt.Open(t)
+	cudatest.NeedGPU(t, "the simulator has only the primary context")
 	k := gt.Load(t, dev)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

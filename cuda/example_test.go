@@ -47,7 +47,7 @@ func Example() {
 	fmt.Println(out)
 }
 
-// This takes the right half of a 2×4 array, and prints [3 4 7 8].
+// This takes the right half of a 2×4 array.
 func ExampleCopy2D() {
 	dev, err := cuda.Open(0)
 	check(err)
@@ -66,10 +66,11 @@ func ExampleCopy2D() {
 	half := make([]int32, 4)
 	check(cuda.Copy2D(s, cuda.Host(half), 2, corner, 4, 2, 2))
 	fmt.Println(half)
+	// Output: [3 4 7 8]
 }
 
 // This makes a driver call that the package does not wrap, a fill of every
-// other element, and prints [7 0 7 0].
+// other element.
 func ExampleStream_Do() {
 	dev, err := cuda.Open(0)
 	check(err)
@@ -87,6 +88,7 @@ func ExampleStream_Do() {
 	out, err := cuda.Download(s, x)
 	check(err)
 	fmt.Println(out)
+	// Output: [7 0 7 0]
 }
 
 func ExampleLinear() {
@@ -96,8 +98,5 @@ func ExampleLinear() {
 }
 
 func TestExamples(t *testing.T) {
-	gt.Prints(t, ExampleCopy2D, "[3 4 7 8]\n")
-	gt.Prints(t, ExampleStream_Do, "[7 0 7 0]\n")
-	gt.NeedNVRTC(t)
 	gt.Prints(t, Example, "[12 24 36]\n")
 }

@@ -104,10 +104,10 @@ func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
 }
 
 func loadAdvice(dev *core.Device, image []byte, err error) string {
-	switch {
-	case errors.Is(err, libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU):
+	switch errors.Unwrap(err) { //nolint:errorlint // A status that comes with an explanation needs no advice.
+	case libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU:
 		return fmt.Sprintf("the image has no code for this GPU; compile it for sm_%d%d, or to PTX", dev.Major, dev.Minor)
-	case errors.Is(err, libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION):
+	case libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
 		driver, _ := core.DriverVersion()
 		return fmt.Sprintf("%s is newer than the driver, which supports CUDA %s; upgrade the driver, load a cubin, or compile with CUDA %[2]s or older",
 			describePTX(image), driver)

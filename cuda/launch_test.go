@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -91,7 +91,7 @@ func TestLaunchDoesNotAllocate(t *testing.T) {
 	k := gt.Load(t, dev)
 	x := gt.Own(cuda.Upload(s, []float32{1}))(t)
 	a, n := float32(0.5), int32(1000)
-	testenv.WantNoAllocs(t, func() {
+	gt.NoAllocs(t, func() {
 		a, n = -a, n+1 // not constants, which would need no box
 		if err := cmp.Or(k.Saxpy.Launch(s, cuda.Linear(1), a, x, x, -n), k.Saxpy.Launch(s, cuda.LaunchConfig{Cooperative: true}, a, x, x, -n)); err != nil {
 			t.Fatal(err)
@@ -164,6 +164,7 @@ func TestClusterLaunch(t *testing.T) {
 
 // The first kernel can see the second one's write only if they overlap.
 func TestProgrammaticLaunch(t *testing.T) {
+	cudatest.NeedGPU(t, "the simulator never overlaps the kernels of a stream")
 	dev, s := gt.Open(t)
 	needHopper(t, dev)
 	kernel := compile(t, dev, `

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/core"
 	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/sim"
 )
 
 func count[T int32 | float32](n int) []T {
@@ -76,7 +78,11 @@ func TestKernelsNeverSeeStaleData(t *testing.T) {
 	check := func(x *cuda.Buffer[int32], want int32) error {
 		return k.CountOther.Launch(s, cuda.Linear(words), x, want, int32(words), wrong)
 	}
-	for i := range int32(1000) {
+	rounds := int32(1000)
+	if sim.Enabled() {
+		rounds = 4 // Each takes a thousand times as long.
+	}
+	for i := range rounds {
 		fresh := gt.Get(cuda.Upload(s, data[i%2]))(t)
 		gt.Do(t, check(fresh, -1-i%2), fresh.Close(), cuda.Fill(s, x, i), check(x, i))
 	}
@@ -84,6 +90,7 @@ func TestKernelsNeverSeeStaleData(t *testing.T) {
 }
 
 func TestSizesPast31Bits(t *testing.T) {
+	cudatest.NeedGPU(t, "it takes 4 GiB and four billion threads")
 	dev, s := gt.Open(t)
 	increment := gt.Get(gt.Load(t, dev).Kernel("increment_bytes"))(t)
 	const n = 1<<32 + 10

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -58,6 +59,7 @@ func fatbin(cubin []byte, arch int) []byte {
 }
 
 func TestImageKinds(t *testing.T) {
+	cudatest.NeedGPU(t, "it runs cubins")
 	dev, s := gt.Open(t)
 	gt.NeedNVRTC(t)
 	const source = `extern "C" __global__ void set(int *x, int v) { *x = v; }`
@@ -73,12 +75,16 @@ func TestImageKinds(t *testing.T) {
 			gt.Refused(t, gt.Err(dev.LoadModule(image[:n])), cuda.ErrInvalid, "cut short")
 		}
 	}
-	gt.Own(dev.LoadModule(append([]byte("\ufeff"), bytes.ReplaceAll(gt.PTX, []byte("\n"), []byte("\r\n"))...)))(t)
 
 	other := map[bool]string{true: "sm_75", false: "sm_90"}[major > 7]
 	_, err := dev.LoadModule(gt.Get(nvrtc.Compile(source, other))(t).CUBIN)
 	gt.Refused(t, err, libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU, fmt.Sprint("sm_", arch))
-	for want, image := range map[string]string{"empty": "", "nvrtc.Load": source, "not PTX": "hello"} {
+}
+
+func TestTextImages(t *testing.T) {
+	dev, _ := gt.Open(t)
+	gt.Own(dev.LoadModule(append([]byte("\ufeff"), bytes.ReplaceAll(gt.PTX, []byte("\n"), []byte("\r\n"))...)))(t)
+	for want, image := range map[string]string{"empty": "", "nvrtc.Load": "__global__ void f() {}", "not PTX": "hello"} {
 		gt.Refused(t, gt.Err(dev.LoadModule([]byte(image))), cuda.ErrInvalid, want)
 	}
 }

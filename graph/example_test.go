@@ -2,12 +2,10 @@ package graph_test
 
 import (
 	"fmt"
-	"testing"
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
-	gt "github.com/cugo/cugo/internal/gputest"
 )
 
 func check(err error) {
@@ -16,7 +14,7 @@ func check(err error) {
 	}
 }
 
-// This doubles a vector ten times, and prints [1024 2048].
+// This doubles a vector ten times.
 func ExampleCapture() {
 	dev, err := cuda.Open(0)
 	check(err)
@@ -42,6 +40,7 @@ func ExampleCapture() {
 	out, err := cuda.Download(s, x)
 	check(err)
 	fmt.Println(out)
+	// Output: [1024 2048]
 }
 
 func ExampleUpdateResult() {
@@ -51,5 +50,3 @@ func ExampleUpdateResult() {
 	// CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED
 	// CUgraphExecUpdateResult(99)
 }
-
-func TestExamples(t *testing.T) { gt.Prints(t, ExampleCapture, "[1024 2048]\n") }

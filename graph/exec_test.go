@@ -12,7 +12,6 @@ import (
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/internal/core"
 	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -132,7 +131,7 @@ func TestForgottenGraphsAreReclaimed(t *testing.T) {
 func TestLaunchDoesNotAllocate(t *testing.T) {
 	r := newRig(t)
 	exec := r.run(r.capture(r.adding(r.x, 1)))
-	testenv.WantNoAllocs(t, func() {
+	gt.NoAllocs(t, func() {
 		if err := cmp.Or(exec.Launch(r.s), r.s.Synchronize(context.Background())); err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/nvrtc"
+	"github.com/cugo/cugo/sim"
 	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/sys/libnvrtc"
 )
@@ -101,7 +102,7 @@ func TestLoadWhateverTheVersions(t *testing.T) {
 	compiler, driver := fmt.Sprintf("NVRTC %d.%d", major, minor), fmt.Sprintf("CUDA %d.%d", driverMajor, driverMinor)
 	t.Log(compiler, "on a driver for", driver)
 	m, err := nvrtc.Load(dev, setSource, nvrtc.WithFlags("-DVALUE=8", "-arch=compute_75"))
-	if 100*major+minor > 100*driverMajor+driverMinor {
+	if 100*major+minor > 100*driverMajor+driverMinor && !sim.Enabled() {
 		gt.Refused(t, err, libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION, compiler, driver, "upgrade the driver")
 	} else {
 		gt.Do(t, err, m.Close())

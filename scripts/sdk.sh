@@ -25,7 +25,8 @@ install "$sdk" cuda-version=13.0 cuda-cudart-dev=13.0.96 cuda-driver-dev=13.0.96
 	cuda-crt-dev_linux-64=13.0.88 cuda-profiler-api=13.0.85 cuda-nvrtc-dev=13.0.88 \
 	libcublas-dev=13.1.0.3 cutensor=2.5.0.2
 # The oldest supported release: its NVRTC writes our PTX, and its stub lists what its driver has.
-install "$sdk/oldest" cuda-version=12.4 cuda-nvrtc=12.4.127 cuda-driver-dev=12.4.127
+install "$sdk/oldest" cuda-version=12.4 cuda-nvrtc=12.4.127 cuda-driver-dev=12.4.127 cuda-cudart-dev=12.4.127 \
+	cuda-crt-dev_linux-64=12.4.131
 install "$sdk/tools" golangci-lint=2.12.2
 
 echo "$sdk"

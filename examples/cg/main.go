@@ -1,6 +1,7 @@
 // Cg solves Ax = b on the GPU by Jacobi-preconditioned conjugate gradients, with
 // b all ones. It solves twice, with plain launches and with the iteration
-// replayed as a CUDA graph, and compares the times.
+// replayed as a CUDA graph, and compares the times. With no GPU, it runs on the
+// simulator.
 //
 // Usage:
 //
@@ -24,6 +25,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
+	"github.com/cugo/cugo/sim"
 )
 
 func main() {
@@ -46,6 +48,13 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	a, err := o.matrix()
 	if err != nil {
 		return err
+	}
+	simulated, err := sim.EnableIfNoGPU()
+	if err != nil {
+		return err
+	}
+	if simulated {
+		fmt.Fprintln(out, "Running on the CPU simulator: the results are real, but the times say nothing about a GPU.")
 	}
 	dev, err := cuda.Open(o.device)
 	if err != nil {

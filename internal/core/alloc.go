@@ -144,7 +144,7 @@ func (d *Device) AllocPinned(size int) (*Span, error) {
 	host := unsafe.Add(base, -int(uintptr(base))&(page-1))
 
 	const flags = libcuda.CU_MEMHOSTREGISTER_PORTABLE | libcuda.CU_MEMHOSTREGISTER_DEVICEMAP
-	if err := libcuda.MemHostRegister(host, uintptr(rounded), flags); err != nil {
+	if err := libcuda.MemHostRegister(host, uintptr(size), flags); err != nil {
 		return nil, fmt.Errorf("%d bytes: %w", size, err)
 	}
 	if err := libcuda.MemHostGetDevicePointer(&r.address, host, 0); err != nil {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,7 +26,7 @@ type Device struct {
 	pool     libcuda.CUmemoryPool // zero if the device has no pools
 	own      *queue               // for allocations and frees that belong to no stream
 	staging  stagingPool
-	fatal    atomic.Pointer[error]
+	fatal    atomic.Pointer[fatalError]
 	mayPrint atomic.Bool // waits must flush printf output, which takes a microsecond
 	orphaned failures    // of callbacks on streams that are gone
 
@@ -115,6 +116,25 @@ func Open(ordinal int) (*Device, error) {
 	}
 	devices.byOrdinal[ordinal] = d
 	return d, nil
+}
+
+// BeforeFirstOpen runs f unless a device has been opened.
+func BeforeFirstOpen(f func()) {
+	devices.Lock()
+	defer devices.Unlock()
+	if len(devices.byOrdinal) == 0 {
+		f()
+	}
+}
+
+// Revive forgets the device's fatal error, for a driver that has done so too.
+func (d *Device) Revive() { d.fatal.Store(nil) }
+
+// FaultReported reports whether the device has a fatal error that an operation
+// has returned to its caller.
+func (d *Device) FaultReported() bool {
+	fatal := d.fatal.Load()
+	return fatal != nil && fatal.reported.Load()
 }
 
 func newDevice(ordinal int) (*Device, error) {
@@ -231,7 +251,7 @@ func (d *Device) bound(f func() error) (err error) {
 // usable says why the caller may not call the driver now.
 func (d *Device) usable() error {
 	if first := d.fatal.Load(); first != nil {
-		return fmt.Errorf("an earlier failure stands: %w", *first)
+		return fmt.Errorf("an earlier failure stands: %w", first)
 	}
 	if inCallback() {
 		return ErrInCallback
@@ -244,9 +264,9 @@ func (d *Device) observe(err error) error {
 	if err == nil || !isSticky(err) || errors.Is(err, ErrFatal) {
 		return err
 	}
-	fatal := fmt.Errorf("%w (device %d cannot be used again by this process): %w", ErrFatal, d.Ordinal, err)
-	d.fatal.CompareAndSwap(nil, &fatal)
-	return fatal
+	fatal := &fatalError{error: fmt.Errorf("%w (device %d cannot be used again by this process): %w", ErrFatal, d.Ordinal, err)}
+	d.fatal.CompareAndSwap(nil, fatal)
+	return cmp.Or(d.fatal.Load(), fatal)
 }
 
 func (d *Device) allQueues() []*queue {

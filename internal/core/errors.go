@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -34,8 +35,20 @@ func Wrap(op string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if fatal, ok := errors.AsType[*fatalError](err); ok {
+		fatal.reported.Store(true)
+	}
 	return &Error{op, unnamed(err)}
 }
+
+// A fatalError is the reason why a device is lost. The reaper, or a Close, may be
+// the first to see it, so it notes when an operation has passed it on.
+type fatalError struct {
+	error
+	reported atomic.Bool
+}
+
+func (e *fatalError) Unwrap() error { return e.error }
 
 func unnamed(err error) error {
 	if named, ok := err.(*Error); ok { //nolint:errorlint // Only the outermost name goes.

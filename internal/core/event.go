@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -124,4 +125,6 @@ func (e *Event) Done() (bool, error) {
 }
 
 // Synchronize waits for the event's work.
-func (e *Event) Synchronize(ctx context.Context) error { return waitUntil(ctx, e.Done) }
+func (e *Event) Synchronize(ctx context.Context) error {
+	return waitUntil(ctx, e.Done, func() { ffi.EventAbandoned.Send(uintptr(e.raw)) })
+}

@@ -6,16 +6,19 @@ import (
 	"os"
 	"testing"
 
+	"github.com/cugo/cugo/internal/sim/driver"
+	"github.com/cugo/cugo/internal/sim/system"
 	"github.com/cugo/cugo/internal/testenv"
 )
 
 // A second Device on the same GPU has its own pool and streams, so it takes the
 // paths for two GPUs as far as one GPU can.
 func TestTwoDevices(t *testing.T) {
-	first, err := Open(0)
-	if errors.Is(err, ErrNoDevice) && os.Getenv("CUGO_DEVICE") != "gpu" {
-		t.Skip("needs a GPU")
+	// Package cudatest imports this one, so its choice is made again here.
+	if _, err := Count(); os.Getenv("CUGO_DEVICE") == "sim" || os.Getenv("CUGO_DEVICE") == "" && errors.Is(err, ErrNoDevice) {
+		system.Install(driver.New())
 	}
+	first, err := Open(0)
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -28,7 +31,7 @@ func TestTwoDevices(t *testing.T) {
 	second, err := newDevice(min(1, n-1))
 	check(err)
 
-	tracker := Track()
+	tracker := Track(false)
 	defer tracker.Stop()
 	var streams [2]*Stream
 	var spans [2]*Span

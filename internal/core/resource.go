@@ -31,7 +31,7 @@ type Resource struct {
 	pooled   bool                // it can be freed in stream order
 	onRetire func()              // called when the last reference goes
 	children []*Resource         // references that go when it is freed
-	tracker  *Tracker
+	record   *record             // for a test
 
 	mu     sync.Mutex
 	refs   int
@@ -160,7 +160,7 @@ func (r *Resource) freeInOrder() (bool, error) {
 	})
 	if freed {
 		q.submitted.Add(1)
-		r.tracker.freed(r)
+		r.record.noteFreed()
 	}
 	return freed, r.freeError(err)
 }
@@ -180,7 +180,7 @@ func (r *Resource) free() error {
 			err = errors.Join(err, childErr)
 		}
 	}
-	r.tracker.freed(r)
+	r.record.noteFreed()
 	return err
 }
 
@@ -205,13 +205,11 @@ func NewHandle(r *Resource) *Handle { return handleFor(r.start()) }
 // handleFor hands the caller's reference to the user.
 func handleFor(r *Resource) *Handle {
 	h := &Handle{res: r}
+	r.record = track(r.What)
 	h.cleanup = runtime.AddCleanup(h, func(r *Resource) {
 		r.closed.Store(true)
 		reaper.release(r)
 	}, r)
-	if t := activeTracker.Load(); t != nil {
-		t.add(r)
-	}
 	return h
 }
 
@@ -223,7 +221,7 @@ func (h *Handle) Close() error {
 	h.cleanup.Stop()
 	r := h.res
 	runtime.KeepAlive(h)
-	r.tracker.closed(r)
+	r.record.noteClosed()
 	if inCallback() {
 		reaper.release(r)
 		return nil

@@ -57,7 +57,7 @@ func (m Mark) poll() (bool, error) {
 	}
 	q := m.q
 	if first := q.dev.fatal.Load(); first != nil {
-		return true, *first
+		return true, first
 	}
 	if !q.fenceMu.TryLock() {
 		return false, nil

@@ -2,61 +2,128 @@ package core
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Tracker finds the objects that a test leaks.
+//
+// An object belongs to the tests whose function made it or, if it was made on
+// another goroutine, to all that were running. The last of them to stop keeps it.
 type Tracker struct {
-	mu      sync.Mutex
-	records map[*Resource]*record
-	outer   *Tracker
+	root    string // the test's function
+	sole    bool
+	records map[*record]struct{}
 }
 
+// A record is what is known about one object.
 type record struct {
+	what          string
 	stack         []uintptr
 	closed, freed bool
+	trackers      []*Tracker
 }
 
-var activeTracker atomic.Pointer[Tracker]
+var tracking struct {
+	sync.Mutex // also guards every Tracker and record
+	active     []*Tracker
+	on         atomic.Bool
+}
 
-// Track records every object that the process creates until Stop is called.
-func Track() *Tracker {
-	t := &Tracker{records: map[*Resource]*record{}}
-	t.outer = activeTracker.Swap(t)
+// Track records the objects that the calling test makes, until Stop is called.
+// With sole, it takes every object of the process away from other trackers.
+func Track(sole bool) *Tracker {
+	t := &Tracker{root: rootOf(callers()), sole: sole, records: map[*record]struct{}{}}
+	tracking.Lock()
+	defer tracking.Unlock()
+	tracking.active = append(tracking.active, t)
+	tracking.on.Store(true)
 	return t
 }
 
-// Stop ends the recording, and resumes the one that Track interrupted.
-func (t *Tracker) Stop() { activeTracker.CompareAndSwap(t, t.outer) }
-
-func (t *Tracker) add(r *Resource) {
-	stack := make([]uintptr, 16)
-	stack = stack[:runtime.Callers(3, stack)]
-	r.tracker = t
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.records[r] = &record{stack: stack}
+// Stop ends the recording.
+func (t *Tracker) Stop() {
+	tracking.Lock()
+	defer tracking.Unlock()
+	isThis := func(other *Tracker) bool { return other == t }
+	tracking.active = slices.DeleteFunc(tracking.active, isThis)
+	tracking.on.Store(len(tracking.active) > 0)
+	maps.DeleteFunc(t.records, func(rec *record, _ struct{}) bool {
+		if len(rec.trackers) == 1 {
+			return false
+		}
+		rec.trackers = slices.DeleteFunc(rec.trackers, isThis)
+		return true
+	})
 }
 
-func (t *Tracker) closed(r *Resource) { t.update(r, func(rec *record) { rec.closed = true }) }
+func callers() []uintptr {
+	var stack [128]uintptr
+	return slices.Clone(stack[:runtime.Callers(4, stack[:])])
+}
 
-func (t *Tracker) freed(r *Resource) { t.update(r, func(rec *record) { rec.freed = true }) }
+// rootOf returns the function that the testing package called, or "".
+func rootOf(stack []uintptr) string {
+	previous := ""
+	for frames := runtime.CallersFrames(stack); ; {
+		f, more := frames.Next()
+		if f.Function == "testing.tRunner" {
+			return previous
+		}
+		if previous = f.Function; !more {
+			return ""
+		}
+	}
+}
 
-func (t *Tracker) update(r *Resource, change func(*record)) {
-	if t == nil {
+// track returns the record of a new object, or nil.
+func track(what string) *record {
+	if !tracking.on.Load() {
+		return nil
+	}
+	rec := &record{what: what, stack: callers()}
+	root := rootOf(rec.stack)
+	tracking.Lock()
+	defer tracking.Unlock()
+	for _, owns := range []func(*Tracker) bool{
+		func(t *Tracker) bool { return t.sole },
+		func(t *Tracker) bool { return t.root == root && root != "" },
+		func(*Tracker) bool { return true },
+	} {
+		for _, t := range tracking.active {
+			if owns(t) {
+				rec.trackers, t.records[rec] = append(rec.trackers, t), struct{}{}
+			}
+		}
+		if rec.trackers != nil {
+			break
+		}
+	}
+	return rec
+}
+
+// note adds to what has happened to the object. rec may be nil.
+func (rec *record) note(closed, freed bool) {
+	if rec == nil {
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	rec := t.records[r]
-	if change(rec); rec.closed && rec.freed {
-		delete(t.records, r)
+	tracking.Lock()
+	defer tracking.Unlock()
+	if rec.closed, rec.freed = rec.closed || closed, rec.freed || freed; rec.closed && rec.freed {
+		for _, t := range rec.trackers {
+			delete(t.records, rec)
+		}
 	}
 }
+
+func (rec *record) noteClosed() { rec.note(true, false) }
+
+func (rec *record) noteFreed() { rec.note(false, true) }
 
 // A Leak is an object that was not closed, or not freed, or neither.
 type Leak struct {
@@ -67,19 +134,38 @@ type Leak struct {
 
 // Leaks lists the objects that are not both closed and freed.
 func (t *Tracker) Leaks() []Leak {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	tracking.Lock()
+	defer tracking.Unlock()
 	var leaks []Leak
-	for r, rec := range t.records {
-		var stack strings.Builder
-		frames := runtime.CallersFrames(rec.stack)
-		for more := true; more; {
-			var f runtime.Frame
-			f, more = frames.Next()
-			fmt.Fprintf(&stack, "\t%s\n\t\t%s:%d\n", f.Function, f.File, f.Line)
-		}
-		leaks = append(leaks, Leak{r.What, rec.closed, rec.freed, stack.String()})
+	for rec := range t.records {
+		leaks = append(leaks, Leak{rec.what, rec.closed, rec.freed, describe(rec.stack)})
 	}
 	slices.SortFunc(leaks, func(a, b Leak) int { return strings.Compare(a.Stack, b.Stack) })
 	return leaks
+}
+
+// Settle frees what it can, and returns the leaks once none is pending, or after
+// two seconds.
+func (t *Tracker) Settle(pending func(Leak) bool) []Leak {
+	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(time.Millisecond) {
+		if leaks := t.Leaks(); !slices.ContainsFunc(leaks, pending) || time.Now().After(deadline) {
+			return leaks
+		}
+		Reap(true)
+	}
+}
+
+// describe lists the calls of a stack, from the outermost one into this package.
+func describe(stack []uintptr) string {
+	var text strings.Builder
+	for frames, more := runtime.CallersFrames(stack), true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); f.Function == "testing.tRunner" || f.Function == "runtime.goexit" {
+			break
+		}
+		if fmt.Fprintf(&text, "\t%s\n\t\t%s:%d\n", f.Function, f.File, f.Line); strings.Contains(f.Function, "/internal/core.") {
+			text.Reset()
+		}
+	}
+	return text.String()
 }

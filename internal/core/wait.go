@@ -5,6 +5,8 @@ import (
 	"errors"
 	"runtime"
 	"time"
+
+	"github.com/cugo/cugo/internal/ffi"
 )
 
 // A wait polls, so that it can be cancelled and holds no thread for long. It
@@ -18,7 +20,8 @@ const (
 )
 
 // waitUntil calls poll until it reports true or fails, or ctx ends.
-func waitUntil(ctx context.Context, poll func() (bool, error)) error {
+// In the last case it calls abandon.
+func waitUntil(ctx context.Context, poll func() (bool, error), abandon func()) error {
 	if ctx == nil {
 		return Invalidf("the context is nil")
 	}
@@ -28,6 +31,7 @@ func waitUntil(ctx context.Context, poll func() (bool, error)) error {
 			return err
 		}
 		if ctx.Err() != nil {
+			abandon()
 			return cancellation(ctx)
 		}
 		waited := time.Since(start)
@@ -52,7 +56,9 @@ func cancellation(ctx context.Context) error {
 }
 
 // Wait returns once the stream has passed m.
-func (m Mark) Wait(ctx context.Context) error { return waitUntil(ctx, m.poll) }
+func (m Mark) Wait(ctx context.Context) error { return waitUntil(ctx, m.poll, m.q.abandon) }
+
+func (q *queue) abandon() { ffi.StreamAbandoned.Send(uintptr(q.raw)) }
 
 // end returns the mark after all the work that the stream has been given.
 func (q *queue) end(ctx context.Context) (Mark, error) {
@@ -68,7 +74,7 @@ func (q *queue) end(ctx context.Context) (Mark, error) {
 				q.submitted.Add(1)
 			}
 			return true, nil
-		})
+		}, q.abandon)
 	}
 	return Mark{q, q.submitted.Load()}, err
 }
@@ -109,8 +115,11 @@ func (d *Device) Synchronize(ctx context.Context) error {
 		q.wantFence.Store(true)
 		marks = append(marks, m)
 	}
-	for _, m := range marks {
+	for i, m := range marks {
 		if err := m.Wait(ctx); err != nil {
+			for _, rest := range marks[i+1:] {
+				_ = rest.Wait(ctx) // It ends at once, and abandons what is left.
+			}
 			return err
 		}
 	}

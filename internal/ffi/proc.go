@@ -128,3 +128,6 @@ func NewCallback(f func(arg uintptr)) uintptr {
 		return 0
 	})
 }
+
+// CallBack calls a C function pointer of the type that [NewCallback] makes.
+func CallBack(fn, arg uintptr) { syscallN(fn, arg) }

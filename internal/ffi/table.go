@@ -15,6 +15,27 @@ type Table struct {
 	// Overlay sends the calls that Funcs lacks to the real library. Without
 	// it they fail, and the real library is never loaded.
 	Overlay bool
+	// Missing, if not nil, is the library's status for such a failure.
+	Missing error
+}
+
+// A Notice is an entry point that only a stand-in has, of type func(uintptr). It
+// tells the stand-in something that a real library has no use for.
+type Notice struct {
+	Proc
+}
+
+// A wait for the work of a stream, or of an event, has been cancelled.
+var (
+	StreamAbandoned = Notice{Proc{Lib: &Driver, Name: "streamAbandoned"}}
+	EventAbandoned  = Notice{Proc{Lib: &Driver, Name: "eventAbandoned"}}
+)
+
+// Send gives the notice about a handle.
+func (n *Notice) Send(handle uintptr) {
+	if f, ok := n.StandIn().(func(uintptr)); ok {
+		f(handle)
+	}
 }
 
 // standIn caches a Proc's entry in one table.
@@ -24,9 +45,9 @@ type standIn struct {
 }
 
 // Install routes the library's calls to t, or back to the library if t is nil.
-// The table must not change afterwards.
-func (l *Library) Install(t *Table) {
-	l.table.Store(t)
+// The table must not change afterwards. It returns the one that t replaces.
+func (l *Library) Install(t *Table) *Table {
+	return l.table.Swap(t)
 }
 
 // StandIn returns the function installed in place of p, or nil.
@@ -71,5 +92,9 @@ func (p *Proc) refusedByTable() error {
 	if t.Overlay {
 		return nil
 	}
-	return p.Named(fmt.Errorf("not supported by %s: %w", t.Name, errors.ErrUnsupported))
+	err := fmt.Errorf("not supported by %s: %w", t.Name, errors.ErrUnsupported)
+	if t.Missing != nil {
+		err = fmt.Errorf("%w: %w", t.Missing, err)
+	}
+	return p.Named(err)
 }

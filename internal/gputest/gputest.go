@@ -1,107 +1,53 @@
-// Package gputest gives tests a GPU, kernels and a leak check.
-//
-// Without a GPU, a test that asks for one is skipped, or with CUGO_DEVICE=gpu
-// it fails. The leak check covers the whole process, so such tests must not be
-// parallel.
+// Package gputest has the kernels and the helpers of this module's tests.
 package gputest
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/testenv"
+	"github.com/cugo/cugo/sim"
 )
 
-// Lacking ends a test that cannot run here. It is a failure if CUGO_DEVICE
-// promises a GPU.
-func Lacking(t testing.TB, reason error) {
-	t.Helper()
-	if required(t) {
-		t.Fatalf("CUGO_DEVICE=gpu, but: %v", reason)
+// Main runs a package's tests, with a device for its examples.
+func Main(m *testing.M) {
+	if !testenv.IsChild() { // A child may need a process in which nothing is chosen.
+		_, _ = sim.EnableIfNoGPU() // Each test reports the error.
 	}
-	first, _, _ := strings.Cut(reason.Error(), "\n")
-	t.Skip(first)
+	m.Run()
 }
 
-func required(t testing.TB) bool {
-	t.Helper()
-	value := os.Getenv("CUGO_DEVICE")
-	if value != "" && value != "gpu" {
-		t.Fatalf("CUGO_DEVICE is %q; set it to gpu or leave it unset", value)
-	}
-	return value == "gpu"
-}
-
-// Open returns device 0 and a stream that is closed with the test. The test
-// fails if it leaves a GPU object open.
+// Open is [cudatest.Open].
 func Open(t testing.TB) (*cuda.Device, *cuda.Stream) {
 	t.Helper()
-	required(t)
-	dev, err := cuda.Open(0)
-	if errors.Is(err, cuda.ErrNoDevice) {
-		Lacking(t, err)
-	}
-	Do(t, err)
-	if _, timed := t.(*testing.B); !timed { // Tracking takes a stack trace for each object.
-		tracker := core.Track()
-		t.Cleanup(func() {
-			tracker.Stop()
-			checkLeaks(t, tracker)
-		})
-	}
-	return dev, Own(dev.NewStream())(t)
+	return cudatest.Open(t)
 }
 
-func checkLeaks(t testing.TB, tracker *core.Tracker) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	dev, err := cuda.Open(0)
-	if err == nil {
-		err = dev.Synchronize(ctx)
-	}
-	if err != nil && !errors.Is(err, cuda.ErrFatal) {
-		t.Errorf("after the test: %v", err)
-	}
-	for _, leak := range settle(tracker, func(l core.Leak) bool { return l.Closed }) {
-		if leak.Closed {
-			t.Errorf("a %s was closed but never freed; it was made at\n%s", leak.What, leak.Stack)
-		} else {
-			t.Errorf("leaked a %s, made at\n%s", leak.What, leak.Stack)
-		}
-	}
-}
-
-// settle returns the leaks once none is pending, or after two seconds.
-func settle(tracker *core.Tracker, pending func(core.Leak) bool) []core.Leak {
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(time.Millisecond) {
-		core.Reap(true)
-		if leaks := tracker.Leaks(); !slices.ContainsFunc(leaks, pending) || time.Now().After(deadline) {
-			return leaks
-		}
-	}
+// NoAllocs fails the test if f allocates.
+func NoAllocs(t testing.TB, f func()) {
+	t.Helper()
+	cudatest.NeedGPU(t, "the simulator's own allocations would be counted")
+	testenv.WantNoAllocs(t, f)
 }
 
 // Forget runs f, which drops objects without closing them. The test fails
 // unless they are all reclaimed by its end.
 func Forget(t testing.TB, f func()) {
-	tracker := core.Track()
+	tracker := core.Track(true)
 	defer tracker.Stop()
 	t.Cleanup(func() {
 		unfreed := func(l core.Leak) bool { return !l.Freed }
 		for range 3 {
 			core.Collect()
 		}
-		for _, leak := range settle(tracker, unfreed) {
+		for _, leak := range tracker.Settle(unfreed) {
 			if unfreed(leak) {
 				t.Errorf("a forgotten %s was not reclaimed; it was made at\n%s", leak.What, leak.Stack)
 			}
@@ -176,10 +122,11 @@ func Used(t testing.TB, dev *cuda.Device) int {
 	return Get(dev.MemoryInfo())(t).Used
 }
 
-// Prints fails the test unless an example writes want to standard output. An
-// example with an Output comment would fail where there is no GPU.
+// Prints fails the test unless an example that needs NVRTC writes want to standard
+// output. With an Output comment, it would fail where NVRTC is missing.
 func Prints(t *testing.T, example func(), want string) {
 	t.Helper()
+	NeedNVRTC(t)
 	Open(t)
 	file := Own(os.Create(filepath.Join(t.TempDir(), "stdout")))(t)
 	saved := os.Stdout

@@ -2,6 +2,7 @@ package gputest
 
 import (
 	_ "embed"
+	"os"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -54,7 +55,10 @@ func (k *Kernels) Block(t testing.TB, s *cuda.Stream) (release func()) {
 func NeedNVRTC(t testing.TB) {
 	t.Helper()
 	if _, _, err := nvrtc.Version(); err != nil {
-		Lacking(t, err)
+		if os.Getenv("CUGO_DEVICE") == "gpu" {
+			t.Fatalf("CUGO_DEVICE is gpu, but: %v", err)
+		}
+		t.Skip("needs NVRTC")
 	}
 	t.Setenv("CUGO_CACHE", t.TempDir())
 }

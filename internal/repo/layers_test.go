@@ -12,17 +12,18 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"internal/ffi"},
+	{"internal/ffi", "internal/ptx"},
 	{"sys/"},
-	{"internal/core"},
+	{"internal/core", "internal/sim/"},
 	{"cuda"},
 	{"nvrtc"},
-	{"graph", "cublas"},
+	{"graph", "cublas", "sim"},
+	{"cudatest"},
 	{"examples/", "bench"},
 }
 
 // families may import their own members.
-var families = []string{"sys/"}
+var families = []string{"sys/", "internal/sim/"}
 
 // tooling may import anything, and only tests and other tooling may import it.
 var tooling = []string{"internal/cmd/", "internal/gputest", "internal/testenv", "internal/repo"}
@@ -84,9 +85,9 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 
 func TestUsersLinkOnlySmallDependencies(t *testing.T) {
 	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle"}
-	for _, dep := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas") {
-		if !slices.Contains(allowed, dep) {
-			t.Errorf("a user's binary would link %s", dep)
+	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas") {
+		if from, pkg, _ := strings.Cut(line, " "); !slices.Contains(allowed, from) || strings.HasPrefix(pkg, module+"/internal/sim/") {
+			t.Errorf("a user's binary would link %s", pkg)
 		}
 	}
 }

@@ -29,6 +29,9 @@ func BuildLibrary(t testing.TB, path, source string, flags ...string) {
 
 const childVariable = "CUGO_TEST_CHILD"
 
+// IsChild reports whether this process was started by [RunChild].
+func IsChild() bool { return os.Getenv(childVariable) != "" }
+
 // InChild reports whether this process was started by [RunChild] for t.
 func InChild(t *testing.T) bool { return os.Getenv(childVariable) == t.Name() }
 

@@ -1,0 +1,137 @@
+// Package cudatest gives a test a device, and checks that it leaks nothing.
+//
+// The device is the GPU if there is one, and otherwise the simulator of package
+// sim. The environment variable CUGO_DEVICE forces the choice: with "sim" the
+// simulator is used even beside a GPU, and with "gpu" a missing GPU fails the test.
+package cudatest
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/sim/system"
+	"github.com/cugo/cugo/sim"
+)
+
+// Open returns device 0 and a new stream, both closed when the test ends.
+//
+// It then waits for the device, a minute at most, and fails the test if a kernel
+// has faulted and no call has said so, or if a buffer, stream or other object that
+// the test made is still open. The message says where the object was made. A test
+// may be parallel: an object that could be one of several tests' fails the last of
+// them to end. Benchmarks are not checked for leaks, which would slow them down.
+//
+// A fault ends a GPU for the whole process. The simulator works again once no test
+// is using it.
+func Open(t testing.TB) (*cuda.Device, *cuda.Stream) {
+	t.Helper()
+	onSimulator(t)
+	users.add()
+	var tracker *core.Tracker
+	if _, timed := t.(*testing.B); !timed {
+		tracker = core.Track(false)
+	}
+	t.Cleanup(func() {
+		t.Helper()
+		finish(t, tracker)
+	})
+
+	dev, err := cuda.Open(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := dev.NewStream()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := errors.Join(s.Close(), dev.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	return dev, s
+}
+
+// NeedGPU skips the test on the simulator. why says what the test needs a real GPU
+// for, as in "it uses tensor cores".
+func NeedGPU(t testing.TB, why string) {
+	t.Helper()
+	if onSimulator(t) {
+		t.Skip("needs a real GPU: " + why)
+	}
+}
+
+func onSimulator(t testing.TB) bool {
+	t.Helper()
+	enabled, err := sim.EnableIfNoGPU()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return enabled
+}
+
+// users counts the tests that have the device.
+var users userCount
+
+type userCount struct {
+	sync.Mutex
+	n int
+}
+
+func (u *userCount) add() {
+	u.Lock()
+	defer u.Unlock()
+	u.n++
+}
+
+const longestWait = time.Minute
+
+func finish(t testing.TB, tracker *core.Tracker) {
+	t.Helper()
+	if tracker != nil {
+		tracker.Stop()
+	}
+	users.Lock()
+	defer users.Unlock()
+	users.n--
+
+	// Waiting for the device takes the errors of every stream's callbacks, so it
+	// is left to the last test. Until then, closed objects may still be in use.
+	idle := users.n == 0 && settle(t)
+	if tracker == nil {
+		return
+	}
+	for _, leak := range tracker.Settle(func(l core.Leak) bool { return idle && l.Closed }) {
+		if !leak.Closed {
+			t.Errorf("leaked a %s, made at\n%s", leak.What, leak.Stack)
+		} else if idle {
+			t.Errorf("a %s was closed but is still held, perhaps by a graph; it was made at\n%s", leak.What, leak.Stack)
+		}
+	}
+}
+
+// settle waits for the device, and reports whether all went well.
+func settle(t testing.TB) bool {
+	t.Helper()
+	dev, _ := core.Open(0)
+	if dev == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), longestWait)
+	defer cancel()
+	err := dev.Synchronize(ctx)
+	if err != nil && !dev.FaultReported() {
+		t.Errorf("after the test: %v", err)
+	}
+	if simulated := system.Driver(); simulated != nil && errors.Is(err, cuda.ErrFatal) {
+		core.Reap(true)
+		simulated.Revive()
+		dev.Revive()
+	}
+	return err == nil
+}

@@ -1,0 +1,8 @@
+// Package conformance has no code. Its tests run on a GPU and on the simulator,
+// and hold both to the results in testdata/gpu.txt, which a GPU gave.
+// docs/testing.md says how to record them again.
+package conformance
+
+//go:generate go run ../../cmd/genptx -arch compute_80 testdata/arrays.cu testdata/floats.cu testdata/halves.cu testdata/integers.cu
+//go:generate go run ../../cmd/genptx -arch compute_80 testdata/language.cu testdata/libraries.cu testdata/reductions.cu testdata/sorts.cu
+//go:generate go run ../../cmd/genptx -arch compute_80 testdata/output.cu

@@ -1,0 +1,218 @@
+package driver
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"runtime"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/internal/sim/mem"
+	cu "github.com/cugo/cugo/sys/libcuda"
+)
+
+// An extent is the size of a copy or a fill. Its width is in bytes.
+type extent struct {
+	width, height, depth uintptr
+}
+
+func (e extent) empty() bool { return e.width == 0 || e.height == 0 || e.depth == 0 }
+
+func (e extent) linear() bool { return e.height == 1 && e.depth == 1 }
+
+// A box is the memory at one end of a copy.
+type box struct {
+	addr        cu.CUdeviceptr
+	pitch, rows uintptr
+
+	size uintptr  // from its first byte to its last
+	kind mem.Kind // empty for ordinary host memory, which cannot be checked
+}
+
+func (b *box) onHost() bool { return b.kind == "" || b.kind == mem.Pinned }
+
+// measure checks that the box holds e, and fills in the rest of it.
+func (d *Driver) measure(b *box, e extent) error {
+	if !e.linear() && b.pitch < e.width || e.depth > 1 && b.rows < e.height {
+		return invalid("a pitch is less than the size of the copy")
+	}
+	highRows, rows := bits.Mul64(uint64(e.depth-1), uint64(b.rows))
+	high, offset := bits.Mul64(rows+uint64(e.height-1), uint64(b.pitch))
+	if b.size = uintptr(offset) + e.width; highRows|high != 0 || max(rows, offset, uint64(e.height), uint64(e.width)) > 1<<48 {
+		return invalid("the size overflows")
+	}
+	const lowestHostAddress = 64 << 10
+	if _, err := d.machine.Memory.Find(uint64(b.addr), 1); err != nil && b.addr >= lowestHostAddress && b.addr < 1<<56 {
+		return nil
+	}
+	r, err := d.region(b.addr, b.size)
+	if err == nil {
+		b.kind = r.Kind
+	}
+	return err
+}
+
+// open returns a box's memory when its turn has come.
+func (d *Driver) open(b *box, use string) ([]byte, error) {
+	if b.kind == "" {
+		return unsafe.Slice((*byte)(ffi.Pointer(uintptr(b.addr))), b.size), nil
+	}
+	return d.Bytes(b.addr, int(b.size), use)
+}
+
+// Bytes returns device memory to an operation that is running. Its error is a
+// fault; use names the operation in it, as in "a copy's source".
+func (d *Driver) Bytes(addr cu.CUdeviceptr, size int, use string) ([]byte, error) {
+	data, err := d.machine.Memory.Slice(uint64(addr), size)
+	if err != nil {
+		return nil, explain(cu.CUDA_ERROR_ILLEGAL_ADDRESS, "%s, %d bytes at %#x, %w", use, size, addr, err)
+	}
+	return data, nil
+}
+
+func (b *box) row(data []byte, e extent, y, z uintptr) []byte {
+	return data[(z*b.rows+y)*b.pitch:][:e.width]
+}
+
+type transfer struct {
+	to, from box
+	extent
+}
+
+func (c *transfer) run(d *Driver, _ *task) error {
+	to, toErr := d.open(&c.to, "a copy's destination")
+	from, fromErr := d.open(&c.from, "a copy's source")
+	if err := cmp.Or(toErr, fromErr); err != nil {
+		return err
+	}
+	for z := range c.depth {
+		for y := range c.height {
+			copy(c.to.row(to, c.extent, y, z), c.from.row(from, c.extent, y, z))
+		}
+	}
+	return nil
+}
+
+func (*transfer) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_MEMCPY }
+
+func (c *transfer) replaceable(op operation) cu.CUgraphExecUpdateResult {
+	next, _ := op.(*transfer)
+	return changed(c.to.onHost() != next.to.onHost() || c.from.onHost() != next.from.onHost() || !c.resizable(next.extent))
+}
+
+func (e extent) resizable(next extent) bool { return e == next || e.linear() && next.linear() }
+
+func changed(tooMuch bool) cu.CUgraphExecUpdateResult {
+	if tooMuch {
+		return cu.CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED
+	}
+	return cu.CU_GRAPH_EXEC_UPDATE_SUCCESS
+}
+
+// transfer queues a copy, and waits for it if it uses ordinary host memory.
+func (d *Driver) transfer(c *transfer, handle cu.CUstream) error {
+	if c.empty() {
+		return d.onStream(handle, func(*stream) error { return nil })
+	}
+	if err := cmp.Or(d.fault(), d.measure(&c.to, c.extent), d.measure(&c.from, c.extent)); err != nil {
+		return err
+	}
+	t, err := d.submit(handle, c)
+	if err != nil || c.to.kind != "" && c.from.kind != "" {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.await(t)
+	return d.fault()
+}
+
+func (d *Driver) memcpyAsync(to, from cu.CUdeviceptr, size uintptr, handle cu.CUstream) error {
+	return d.transfer(&transfer{box{addr: to}, box{addr: from}, extent{size, 1, 1}}, handle)
+}
+
+func (d *Driver) memcpyPeerAsync(to cu.CUdeviceptr, _ cu.CUcontext, from cu.CUdeviceptr, _ cu.CUcontext, size uintptr, handle cu.CUstream) error {
+	return d.memcpyAsync(to, from, size, handle)
+}
+
+func (d *Driver) memcpy3DAsync(p *cu.CUDA_MEMCPY3D, handle cu.CUstream) error {
+	if p == nil {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	if p.DstMemoryType == cu.CU_MEMORYTYPE_ARRAY || p.SrcMemoryType == cu.CU_MEMORYTYPE_ARRAY {
+		return lacking("an array")
+	}
+	defer runtime.KeepAlive(p)
+	at := func(kind cu.CUmemorytype, addr cu.CUdeviceptr, host unsafe.Pointer, x, y, z, pitch, rows uintptr) box {
+		if kind == cu.CU_MEMORYTYPE_HOST {
+			addr = cu.CUdeviceptr(uintptr(host))
+		}
+		return box{addr: addr + cu.CUdeviceptr((z*rows+y)*pitch+x), pitch: pitch, rows: rows}
+	}
+	return d.transfer(&transfer{
+		at(p.DstMemoryType, p.DstDevice, p.DstHost, p.DstXInBytes, p.DstY, p.DstZ, p.DstPitch, p.DstHeight),
+		at(p.SrcMemoryType, p.SrcDevice, p.SrcHost, p.SrcXInBytes, p.SrcY, p.SrcZ, p.SrcPitch, p.SrcHeight),
+		extent{p.WidthInBytes, p.Height, p.Depth},
+	}, handle)
+}
+
+func (d *Driver) memcpy3DPeerAsync(p *cu.CUDA_MEMCPY3D_PEER, handle cu.CUstream) error {
+	if p == nil {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	return d.memcpy3DAsync(&cu.CUDA_MEMCPY3D{
+		DstMemoryType: p.DstMemoryType, DstDevice: p.DstDevice, DstHost: p.DstHost, DstXInBytes: p.DstXInBytes, DstY: p.DstY, DstZ: p.DstZ, DstPitch: p.DstPitch, DstHeight: p.DstHeight,
+		SrcMemoryType: p.SrcMemoryType, SrcDevice: p.SrcDevice, SrcHost: p.SrcHost, SrcXInBytes: p.SrcXInBytes, SrcY: p.SrcY, SrcZ: p.SrcZ, SrcPitch: p.SrcPitch, SrcHeight: p.SrcHeight,
+		WidthInBytes: p.WidthInBytes, Height: p.Height, Depth: p.Depth,
+	}, handle)
+}
+
+type fill struct {
+	to box
+	extent
+	element []byte
+}
+
+func (f *fill) run(d *Driver, _ *task) error {
+	data, err := d.open(&f.to, "a fill")
+	for y := uintptr(0); y < f.height && err == nil; y++ {
+		mem.Repeat(f.to.row(data, f.extent, y, 0), f.element)
+	}
+	return err
+}
+
+func (*fill) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_MEMSET }
+
+func (f *fill) replaceable(op operation) cu.CUgraphExecUpdateResult {
+	next, _ := op.(*fill)
+	return changed(!f.resizable(next.extent) || !f.linear() && (f.to.pitch != next.to.pitch || len(f.element) != len(next.element)))
+}
+
+type word interface {
+	uint8 | uint16 | uint32
+}
+
+func memset[T word](d *Driver) func(cu.CUdeviceptr, T, uintptr, cu.CUstream) error {
+	return func(addr cu.CUdeviceptr, value T, count uintptr, handle cu.CUstream) error {
+		return memset2D[T](d)(addr, 0, value, count, 1, handle)
+	}
+}
+
+func memset2D[T word](d *Driver) func(cu.CUdeviceptr, uintptr, T, uintptr, uintptr, cu.CUstream) error {
+	return func(addr cu.CUdeviceptr, pitch uintptr, value T, width, height uintptr, handle cu.CUstream) error {
+		size := unsafe.Sizeof(value)
+		f := &fill{box{addr: addr, pitch: pitch}, extent{min(width, 1<<56) * size, height, 1}, binary.LittleEndian.AppendUint32(nil, uint32(value))[:size]}
+		if f.empty() {
+			return d.onStream(handle, func(*stream) error { return nil })
+		}
+		_, reachErr := d.region(addr, size)
+		if err := cmp.Or(d.fault(), reachErr, d.measure(&f.to, f.extent)); err != nil {
+			return err
+		}
+		if (uintptr(addr)|pitch)%size != 0 {
+			return invalid("the address or the pitch is not a multiple of %d", size)
+		}
+		return d.queue(handle, f)
+	}
+}

@@ -1,0 +1,182 @@
+package driver
+
+import (
+	"cmp"
+	"math"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/internal/sim/vm"
+	cu "github.com/cugo/cugo/sys/libcuda"
+)
+
+const (
+	deviceName  = "cugo simulated GPU"
+	totalMemory = 8 << 30
+
+	leastPriority, greatestPriority = 0, -5
+)
+
+var maxGrid, maxBlock = vm.Dim{math.MaxInt32, 65535, 65535}, vm.Dim{vm.MaxThreads, vm.MaxThreads, 64}
+
+// Any other attribute is 0, which for a feature means that it is missing.
+var attributes = map[cu.CUdevice_attribute]int{
+	cu.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:             9,
+	cu.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:                 vm.Multiprocessors,
+	cu.CU_DEVICE_ATTRIBUTE_WARP_SIZE:                            vm.WarpSize,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:                vm.MaxThreads,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:                      maxBlock[0],
+	cu.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y:                      maxBlock[1],
+	cu.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z:                      maxBlock[2],
+	cu.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:                       maxGrid[0],
+	cu.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:                       maxGrid[1],
+	cu.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z:                       maxGrid[2],
+	cu.CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:       vm.ResidentThreads,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:        vm.ResidentBlocks,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: vm.ResidentShared,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:          vm.DefaultShared,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:    vm.MaxShared,
+	cu.CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK:     vm.ReservedShared,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:              registersPerThread * vm.ResidentThreads,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:     registersPerThread * vm.ResidentThreads,
+	cu.CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY:                64 << 10,
+	cu.CU_DEVICE_ATTRIBUTE_MAX_PITCH:                            math.MaxInt32,
+	cu.CU_DEVICE_ATTRIBUTE_CLOCK_RATE:                           1_000_000, // kHz
+	cu.CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:                   2,
+	cu.CU_DEVICE_ATTRIBUTE_GPU_OVERLAP:                          1,
+	cu.CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:                   1,
+	cu.CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED:          1,
+	cu.CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:                   1,
+	cu.CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:                  1,
+	cu.CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:              1,
+	cu.CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:                       1,
+	cu.CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:            1,
+	cu.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:               1,
+	cu.CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:                   1,
+	cu.CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:                       1,
+}
+
+func checkDevice(dev cu.CUdevice) error {
+	if dev != 0 {
+		return cu.CUDA_ERROR_INVALID_DEVICE
+	}
+	return nil
+}
+
+func (*Driver) initialize(flags uint32) error {
+	if flags != 0 {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	return nil
+}
+
+func (*Driver) driverGetVersion(version *int32) error { return put(version, cu.CUDA_VERSION) }
+
+func (*Driver) deviceGetCount(count *int32) error { return put(count, 1) }
+
+func (*Driver) deviceGet(dev *cu.CUdevice, ordinal int32) error {
+	return cmp.Or(checkDevice(cu.CUdevice(ordinal)), put(dev, 0))
+}
+
+func (*Driver) deviceGetName(name *byte, size int32, dev cu.CUdevice) error {
+	if name == nil || size < 1 {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	putText(unsafe.Slice(name, size), deviceName)
+	return checkDevice(dev)
+}
+
+// putText copies as much of text as fits before a NUL.
+func putText(buf []byte, text string) {
+	if len(buf) > 0 {
+		buf[copy(buf[:len(buf)-1], text)] = 0
+	}
+}
+
+func (*Driver) deviceGetAttribute(value *int32, attr cu.CUdevice_attribute, dev cu.CUdevice) error {
+	if !attr.Known() {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	return cmp.Or(checkDevice(dev), put(value, int32(attributes[attr])))
+}
+
+func (*Driver) deviceTotalMem(bytes *uintptr, dev cu.CUdevice) error {
+	return cmp.Or(checkDevice(dev), put(bytes, totalMemory))
+}
+
+func (*Driver) devicePrimaryCtxRetain(ctx *cu.CUcontext, dev cu.CUdevice) error {
+	return cmp.Or(checkDevice(dev), put(ctx, primaryContext))
+}
+
+// restack replaces the calling thread's stack of contexts with f of it.
+func (d *Driver) restack(f func([]cu.CUcontext) []cu.CUcontext) {
+	thread := ffi.ThreadID()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.contexts[thread] = f(d.contexts[thread])
+}
+
+func (d *Driver) ctxGetCurrent(ctx *cu.CUcontext) error {
+	var top cu.CUcontext
+	d.restack(func(stack []cu.CUcontext) []cu.CUcontext {
+		if len(stack) > 0 {
+			top = stack[len(stack)-1]
+		}
+		return stack
+	})
+	return put(ctx, top)
+}
+
+func (d *Driver) ctxPushCurrent(ctx cu.CUcontext) error {
+	if ctx != primaryContext {
+		return cu.CUDA_ERROR_INVALID_CONTEXT
+	}
+	d.restack(func(stack []cu.CUcontext) []cu.CUcontext { return append(stack, ctx) })
+	return nil
+}
+
+func (d *Driver) ctxPopCurrent(ctx *cu.CUcontext) error {
+	err := error(cu.CUDA_ERROR_INVALID_CONTEXT)
+	d.restack(func(stack []cu.CUcontext) []cu.CUcontext {
+		if len(stack) == 0 {
+			return nil
+		}
+		_, err = put(ctx, stack[len(stack)-1]), nil // The caller need not want it.
+		return stack[:len(stack)-1]
+	})
+	return err
+}
+
+func (d *Driver) ctxSetCurrent(ctx cu.CUcontext) error {
+	if ctx != 0 && ctx != primaryContext {
+		return cu.CUDA_ERROR_INVALID_CONTEXT
+	}
+	if _ = d.ctxPopCurrent(nil); ctx == 0 {
+		return nil
+	}
+	return d.ctxPushCurrent(ctx)
+}
+
+func (d *Driver) ctxSynchronize() error {
+	return d.inContext(func() (err error) {
+		for _, s := range d.streams {
+			err = cmp.Or(s.notCapturing(), err)
+		}
+		if err == nil {
+			d.drain()
+		}
+		return cmp.Or(err, d.fault())
+	})
+}
+
+// A context cannot be its own peer, and there is no other.
+func (d *Driver) ctxEnablePeerAccess(cu.CUcontext, uint32) error {
+	return d.inContext(func() error { return cu.CUDA_ERROR_PEER_ACCESS_UNSUPPORTED })
+}
+
+func (d *Driver) ctxGetStreamPriorityRange(least, greatest *int32) error {
+	return d.inContext(func() error {
+		_, _ = put(least, leastPriority), put(greatest, greatestPriority) // Either may be nil.
+		return nil
+	})
+}

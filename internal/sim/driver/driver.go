@@ -1,0 +1,161 @@
+// Package driver simulates the CUDA driver, with one device.
+//
+// Its unexported methods have the names and types of the functions in
+// sys/libcuda, and [Driver.Funcs] lists them for the table under that package.
+// Their errors wrap the status that the real driver gives, and may say more.
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/internal/sim/vm"
+	cu "github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Driver is the state of the simulated driver and its device.
+type Driver struct {
+	machine  vm.Machine
+	patience atomic.Int64 // see SetPatience
+	life     atomic.Pointer[life]
+
+	mu       sync.Mutex
+	progress sync.Cond // a task has finished
+	last     uintptr   // handle
+	contexts map[uintptr][]cu.CUcontext
+	streams  map[cu.CUstream]*stream
+	busy     map[*stream]struct{} // with work left, even if they are destroyed
+	events   map[cu.CUevent]*event
+	pools    map[cu.CUmemoryPool]*pool
+	owners   map[cu.CUdeviceptr]*pool // of each buffer that has not been given back
+	modules  map[cu.CUmodule]*module
+	kernels  map[cu.CUfunction]*kernel
+	graphs   map[cu.CUgraph]*graph
+	nodes    map[cu.CUgraphNode]*node
+	execs    map[cu.CUgraphExec]*executable
+}
+
+// A life lasts until the device's first fault, which every later call repeats.
+type life struct {
+	fault atomic.Pointer[error]
+}
+
+func (l *life) err() error {
+	if fault := l.fault.Load(); fault != nil {
+		return *fault
+	}
+	return nil
+}
+
+// The handles that always exist.
+const (
+	primaryContext cu.CUcontext    = 0x100
+	defaultPool    cu.CUmemoryPool = 0x200
+	noPool         cu.CUmemoryPool = 0x300 // accounts for cuMemAlloc
+	firstHandle                    = 0x1000
+)
+
+// New returns a driver with an idle device.
+func New() *Driver {
+	d := &Driver{
+		last: firstHandle, contexts: map[uintptr][]cu.CUcontext{},
+		streams: map[cu.CUstream]*stream{cu.CU_STREAM_LEGACY: {}}, busy: map[*stream]struct{}{}, events: map[cu.CUevent]*event{},
+		pools: map[cu.CUmemoryPool]*pool{defaultPool: {}, noPool: {}}, owners: map[cu.CUdeviceptr]*pool{},
+		modules: map[cu.CUmodule]*module{}, kernels: map[cu.CUfunction]*kernel{},
+		graphs: map[cu.CUgraph]*graph{}, nodes: map[cu.CUgraphNode]*node{}, execs: map[cu.CUgraphExec]*executable{},
+	}
+	d.progress.L = &d.mu
+	d.Revive()
+	return d
+}
+
+// Revive makes the device work again after a fault, as no GPU can. Work that was
+// queued before the fault still never runs.
+func (d *Driver) Revive() { d.life.Store(new(life)) }
+
+func (d *Driver) fault() error { return d.life.Load().err() }
+
+// locked runs f under the lock, unless the device has faulted.
+func (d *Driver) locked(f func() error) error {
+	if err := d.fault(); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return f()
+}
+
+// inContext is locked for a call that needs a current context.
+func (d *Driver) inContext(f func() error) error {
+	thread := ffi.ThreadID()
+	return d.locked(func() error {
+		if len(d.contexts[thread]) == 0 {
+			return cu.CUDA_ERROR_INVALID_CONTEXT
+		}
+		return f()
+	})
+}
+
+// releasing is locked for a call that frees something. It does so even after a
+// fault, so that a device that is revived has lost nothing.
+func (d *Driver) releasing(f func() error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := f(); err != nil {
+		return err
+	}
+	return d.fault()
+}
+
+// add gives an object a handle that is never used again.
+func add[H ~uintptr, T any](d *Driver, table map[H]*T, object *T) H {
+	d.last += 16
+	table[H(d.last)] = object
+	return H(d.last)
+}
+
+// with runs f on a handle's object, as [Driver.locked] does.
+func with[H ~uintptr, T any](d *Driver, table map[H]*T, handle H, f func(*T) error) error {
+	return d.locked(func() error {
+		if table[handle] == nil {
+			return cu.CUDA_ERROR_INVALID_HANDLE
+		}
+		return f(table[handle])
+	})
+}
+
+// remove ends a handle, after f has seen its object.
+func remove[H ~uintptr, T any](d *Driver, table map[H]*T, handle H, f func(*T)) error {
+	return d.releasing(func() error {
+		if table[handle] == nil {
+			return cu.CUDA_ERROR_INVALID_HANDLE
+		}
+		f(table[handle])
+		delete(table, handle)
+		return nil
+	})
+}
+
+// put stores a result where the caller asked for it.
+func put[T any](at *T, value T) error {
+	if at == nil {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	*at = value
+	return nil
+}
+
+func explain(status cu.CUresult, format string, args ...any) error {
+	return fmt.Errorf("%w: %w", status, fmt.Errorf(format, args...))
+}
+
+func invalid(format string, args ...any) error {
+	return explain(cu.CUDA_ERROR_INVALID_VALUE, format, args...)
+}
+
+func lacking(what string) error {
+	return explain(cu.CUDA_ERROR_NOT_SUPPORTED, "%s is not supported by the simulator: %w", what, errors.ErrUnsupported)
+}

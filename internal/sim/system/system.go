@@ -1,0 +1,30 @@
+// Package system puts the simulated driver and libraries in place of the real ones.
+package system
+
+import (
+	"sync/atomic"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/internal/sim/blas"
+	"github.com/cugo/cugo/internal/sim/driver"
+	"github.com/cugo/cugo/sys/libcublas"
+	"github.com/cugo/cugo/sys/libcuda"
+	"github.com/cugo/cugo/sys/libcutensor"
+)
+
+var installed atomic.Pointer[driver.Driver]
+
+// Driver returns the simulated driver, or nil if it is not installed.
+func Driver() *driver.Driver { return installed.Load() }
+
+// Install routes every library that needs a GPU to a simulation on d, for good.
+func Install(d *driver.Driver) {
+	table := func(missing error, funcs map[string]any) *ffi.Table {
+		return &ffi.Table{Name: "the simulator", Funcs: funcs, Missing: missing}
+	}
+	ffi.Driver.Install(table(libcuda.CUDA_ERROR_NOT_SUPPORTED, d.Funcs()))
+	ffi.CUBLAS.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, blas.Funcs(d)))
+	ffi.CUBLASLt.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, nil))
+	ffi.CUTENSOR.Install(table(libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED, nil))
+	installed.Store(d)
+}

@@ -1,0 +1,235 @@
+package vm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cugo/cugo/internal/ptx"
+	"github.com/cugo/cugo/internal/sim/fp"
+)
+
+func init() {
+	define("ld ldu", load)
+	define("st", store)
+	define("atom red", atomicOp)
+	define("cp", copyAsync)
+	define("cvta", convertAddress)
+	define("isspacep", inSpace)
+	define("membar fence", func(d *decoder) {
+		d.mods = nil
+		d.run(func(*warp, mask) { fence() })
+	})
+	define("createpolicy", func(d *decoder) {
+		d.mods = nil
+		d.apply(d.dest(d.args(max(1, len(d.in.Args)))[0], u64), identity, zeroReg, zeroReg, zeroReg)
+	})
+	// These are hints, or concern an overlap of kernels that never happens here.
+	define("prefetch prefetchu applypriority discard pmevent griddepcontrol", func(d *decoder) { d.mods = nil })
+}
+
+const memoryTypes = valueTypes + " b8 u8 s8"
+
+// space uses up the instruction's next memory space.
+func (d *decoder) space() space {
+	name, _, _ := strings.Cut(d.oneOf("global const local shared shared::cta param param::entry param::func"), "::")
+	return map[string]space{"global": spaceGlobal, "const": spaceGlobal, "local": spaceLocal, "shared": spaceShared, "param": spaceParam}[name]
+}
+
+// memoryArgs uses up what concerns caches and scopes, and returns n operands.
+func (d *decoder) memoryArgs(n int) []ptx.Operand {
+	if d.has("L2::cache_hint") {
+		n++
+	}
+	d.ignore("weak nc ca cg cs lu cv wb wt cta cluster gpu sys unified")
+	d.mods = slices.DeleteFunc(d.mods, func(mod string) bool { return strings.HasPrefix(mod, "L1::") || strings.HasPrefix(mod, "L2::") })
+	return d.args(n)
+}
+
+const orderings = "volatile relaxed acquire release acq_rel"
+
+func load(d *decoder) {
+	args, n, t, ordered := d.memoryArgs(2), d.vectorSize(), d.typ(memoryTypes), d.oneOf(orderings) != ""
+	a, to := d.access("read", d.space(), args[1], d.accessSize(n, t)), d.vector(args[0], n, d.dest, t)
+	d.run(func(w *warp, m mask) {
+		readers := m
+		if a.same {
+			readers = m & -m
+		}
+		a.locate(w, readers, &w.places)
+		for j, r := range to {
+			v := &w.regs[r]
+			if w.places.load(v, readers, t, j*t.size()); a.same {
+				for i := range m.lanes {
+					v[i] = v[readers.first()]
+				}
+			}
+		}
+		if ordered {
+			fence()
+			w.poll()
+		}
+	})
+}
+
+func (d *decoder) accessSize(n int, t *typ) int {
+	if n*t.size() > widestAccess {
+		d.fail("the vector is too wide")
+	}
+	return n * t.size()
+}
+
+func store(d *decoder) {
+	if d.has("async") {
+		d.lack()
+	}
+	args, n, t, ordered := d.memoryArgs(2), d.vectorSize(), d.typ(memoryTypes), d.oneOf(orderings) != ""
+	a := d.access("write", d.space(), args[0], d.accessSize(n, t))
+	if a.same && a.space == spaceParam {
+		d.fail("a kernel's parameters cannot be written")
+	}
+	from := d.vector(args[1], n, d.source, t)
+	d.run(func(w *warp, m mask) {
+		if a.locate(w, m, &w.places); ordered {
+			fence()
+		}
+		for j, r := range from {
+			w.places.store(&w.regs[r], m, t.size(), j*t.size())
+		}
+	})
+}
+
+// atomicFunc decodes the new value, as a function of the old one and the operands.
+func (d *decoder) atomicFunc(op string) (*typ, laneFunc) {
+	if d.onFloats() {
+		t := d.typ(floatTypes)
+		d.ignore("noftz")
+		f := floatOp{typ: t, ftz: t == f32}
+		if op == "min" || op == "max" {
+			return t, t.each(f.extreme(op == "max", false))
+		}
+		return t, t.each(f.lanes(func(a, b, _ float64) float64 { return t.format.Add(a, b, fp.Nearest) }))
+	}
+	t := d.typ(bitTypes + " " + wordTypes)
+	switch op {
+	case "exch":
+		return t, func(_, b, _ uint64) uint64 { return b }
+	case "cas":
+		return t, func(old, b, c uint64) uint64 { return choose(old == t.extend(b), c, old) }
+	case "inc":
+		return t, func(old, b, _ uint64) uint64 { return choose(old >= t.extend(b), 0, old+1) }
+	case "dec":
+		return t, func(old, b, _ uint64) uint64 { return choose(old == 0 || old > t.extend(b), b, old-1) }
+	}
+	return t, combiner(op, t)
+}
+
+func atomicOp(d *decoder) {
+	if d.has("async") {
+		d.lack()
+	}
+	d.ignore(orderings)
+	op, n, results := d.need("add min max and or xor exch cas inc dec"), d.vectorSize(), int(bit(d.in.Opcode == "atom"))
+	args := d.memoryArgs(results + 2 + int(bit(op == "cas")))
+	t, f := d.atomicFunc(op)
+	to, c := slices.Repeat([]reg{sinkReg}, n), zeroReg
+	if results == 1 && args[0].Name != "_" {
+		to = d.vector(args[0], n, d.dest, t)
+	}
+	a, b := d.access("change", d.space(), args[results], d.accessSize(n, t)), d.vector(args[results+1], n, d.source, t)
+	if op == "cas" {
+		c = d.source(args[results+2], t)
+	}
+	// On a GPU, only the adder beside global memory flushes subnormal numbers.
+	inShared := f
+	if t == f32 && op == "add" {
+		inShared = addSingles
+	}
+	d.run(func(w *warp, m mask) {
+		a.locate(w, m, &w.places)
+		stuck := false
+		for i := range m.lanes {
+			f := f
+			if a.space == spaceShared || windowOf(w.regs[a.base][i]) == sharedWindow {
+				f = inShared
+			}
+			for j := range to {
+				old, changed := w.places.update(i, t.size(), j*t.size(), func(old uint64) uint64 { return f(old, w.regs[b[j]][i], w.regs[c][i]) })
+				w.regs[to[j]][i], stuck = old, stuck || !changed
+			}
+		}
+		if stuck {
+			w.poll()
+		}
+	})
+}
+
+// copyAsync compiles cp.async, which copies at once and so leaves nothing to wait for.
+func copyAsync(d *decoder) {
+	if d.need("async"); d.oneOf("commit_group wait_group wait_all") != "" {
+		return
+	}
+	operands := len(d.in.Args) - int(bit(slices.Contains(d.mods, "L2::cache_hint")))
+	args := d.memoryArgs(min(max(operands, 3), 4))
+	if args[2].Kind != ptx.Int || !slices.Contains([]uint64{4, 8, 16}, args[2].Value) {
+		d.fail("the size must be 4, 8 or 16")
+	}
+	size := int(args[2].Value)
+	to, from := d.access("write", d.space(), args[0], size), d.access("read", d.space(), args[1], 1)
+	count, skip := d.constant(uint64(size)), zeroReg
+	if operands == 4 {
+		if sym := d.scope.find(args[3].Name); sym != nil && sym.typ == pred {
+			skip = d.source(args[3], pred)
+		} else {
+			count = d.source(args[3], u32)
+		}
+	}
+	d.run(func(w *warp, m mask) {
+		var sources places
+		to.locate(w, m, &w.places)
+		for i := range (m &^ w.test(skip)).lanes {
+			// The source needs the alignment of the whole, and only the bytes that are read.
+			n := min(int(uint32(w.regs[count][i])), size)
+			if whole := *from; n == size {
+				whole.size = size
+				whole.locate(w, 1<<i, &sources)
+			} else if n > 0 {
+				w.mustReach(i, from.verb, from.space, w.regs[from.base][i]+from.offset, n)
+				from.locate(w, 1<<i, &sources)
+			}
+			w.places.copyFrom(&sources, i, n, size)
+		}
+		for i := range (m & w.test(skip)).lanes {
+			w.places.copyFrom(&sources, i, 0, size)
+		}
+	})
+}
+
+var windows = map[space]uint64{spaceShared: sharedWindow, spaceLocal: localWindow, spaceParam: paramWindow}
+
+func convertAddress(d *decoder) {
+	toSpace, in, t, f := d.has("to"), d.space(), d.typ("u32 u64"), identity
+	switch window := windows[in]; {
+	case in == spaceGeneric:
+		d.fail("it needs a memory space")
+	case in == spaceGlobal, in == spaceParam && toSpace:
+	case toSpace:
+		f = func(a, _, _ uint64) uint64 { return low(a, 32) }
+	case in == spaceParam:
+		f = func(a, _, _ uint64) uint64 { return choose(windowOf(a) == 0, a|localWindow, a) }
+	default:
+		f = func(a, _, _ uint64) uint64 { return window | low(a, 32) }
+	}
+	d.compute(t, f, t)
+}
+
+func inSpace(d *decoder) {
+	if d.has("const") {
+		d.lack()
+	}
+	d.mods = slices.Replace(d.mods, 0, len(d.mods), strings.Replace(strings.Join(d.mods, "."), "::cluster", "", 1))
+	want := windows[d.space()]
+	d.compute(pred, func(a, _, _ uint64) uint64 {
+		window := windowOf(a)
+		return bit(window == want || want == 0 && window != sharedWindow && window != localWindow)
+	}, u64)
+}
