@@ -14,7 +14,8 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Msg
 
 // A Module is one PTX file.
 type Module struct {
-	Major, Minor int // of the language
+	Major, Minor int      // of the language
+	Target       []string // as in "sm_90", "debug"
 	Vars         []*Var
 	Funcs        []*Func
 	Aliases      []Alias

@@ -109,7 +109,7 @@ func (p *parser) module() {
 		switch {
 		case p.annotation():
 		case p.accept(".target"):
-			p.list(func() { p.take(word, "a target") })
+			p.list(func() { p.m.Target = append(p.m.Target, p.take(word, "a target")) })
 		case p.accept(".address_size"):
 			if p.count() != 64 {
 				failAt(line, "the address size must be 64")

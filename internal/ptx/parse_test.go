@@ -44,7 +44,7 @@ func TestParse(t *testing.T) {
 	loc := &Loc{1, 9, &Loc{File: 1, Line: 5}}
 	k := m.Funcs[1]
 	for i, pair := range [][2]any{
-		{[]any{m.Major, m.Minor, m.Files, m.Funcs[0].Body == nil}, []any{8, 4, map[int]string{1: `C:\src\a.cu`}, true}},
+		{[]any{m.Major, m.Minor, m.Target, m.Files, m.Funcs[0].Body == nil}, []any{8, 4, []string{"sm_80", "debug"}, map[int]string{1: `C:\src\a.cu`}, true}},
 		{m.Vars, []*Var{
 			{Line: 7, Name: "table", Space: "global", Type: "u32", Align: 4, Vector: 1, Len: 4,
 				Init: []Element{{Index: 0, Value: num(1)}, {Index: 2, Value: num(2)}, {Index: 3, Value: num(-3)}}},

@@ -44,7 +44,15 @@ func (r routines[T, R]) simScal(h cb.Handle, n int64, alpha, x *T, incX int64) e
 		return c.err
 	}
 	a, xs := scalar(c, "alpha", alpha), vector(c, "x", x, n, incX)
-	return c.run(func() { r.scal(int(n), (*a)[0], *xs, int(incX)) })
+	return c.run(func() {
+		if (*a)[0] != 0 {
+			r.scal(int(n), (*a)[0], *xs, int(incX))
+			return
+		}
+		for i := range n { // cuBLAS keeps a NaN, and gonum would clear it.
+			(*xs)[i*incX] *= 0
+		}
+	})
 }
 
 func (r routines[T, R]) simCopy(h cb.Handle, n int64, x *T, incX int64, y *T, incY int64) error {

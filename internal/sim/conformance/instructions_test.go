@@ -95,8 +95,8 @@ var instructions = map[string]string{
 		cvt.{rni,rzi,rmi,rpi}.{u,s}{16,32,64}.bf16 D T
 		cvt.{rmi,rpi}.ftz.{s32,u64}.f32 D T
 		cvt.{rni,rzi,rmi,rpi}.{f16.f16,bf16.bf16,f32.f32,ftz.f32.f32,f64.f64} D T
-		cvt.{rn,rz,rm,rp}.{f16.f32,f16.f64,bf16.f32,bf16.f64,f32.f64,ftz.f32.f64,ftz.f16.f32,sat.f16.f32,sat.f32.f64} D T
-		cvt.{f32.f16,f32.bf16,f64.f16,f64.bf16,f64.f32,ftz.f64.f32,f32.f32,ftz.f32.f32,sat.f32.f32,ftz.sat.f32.f32,sat.f64.f64,sat.f32.f16,rn.f16.bf16,rn.bf16.f16} D T
+		cvt.{rn,rz,rm,rp}.{f16.f32,f16.f64,bf16.f32,bf16.f64,f32.f64,ftz.f32.f64,ftz.f16.f32,ftz.bf16.f32,sat.f16.f32,sat.f32.f64} D T
+		cvt.{f32.f16,f32.bf16,ftz.f32.bf16,f64.f16,f64.bf16,f64.f32,ftz.f64.f32,f32.f32,ftz.f32.f32,sat.f32.f32,ftz.sat.f32.f32,sat.f64.f64,sat.f32.f16,rn.f16.bf16,rn.bf16.f16} D T
 		cvt.{rn,rz}{,.relu}{,.satfinite}.{f16,bf16}x2.f32 D T T
 		cvt.{rn,rz}{.relu,.satfinite}.{f16,bf16}.f32 D T
 		cvt.{rna,rna.satfinite,rn,rz,rn.relu}.tf32.f32 D T

@@ -158,6 +158,10 @@ var kernelCases = map[string][]kernelCase{
 	"floats": {
 		exact("rounded_floats", line(1, 64), floats(192), out(floats(64*45))),
 		exact("rounded_doubles", line(1, 64), doubles(192), out(doubles(64*38))),
+		exact("formulas_in_floats", line(1, 32), floats(32*12), out(floats(32*16))),
+		exact("formulas_in_doubles", line(1, 32), doubles(32*12), out(doubles(32*16))),
+		exact("lorenz", line(1, 40), inOut(floats(120)), 21),
+		exact("gaussian_elimination", line(1, 19), inOut(doubles(19*19)), 19),
 		within(ulps32(4), exact("elementary_floats", line(1, 32), floats(32), out(floats(32*28)))),
 		within(ulps64(2), exact("elementary_doubles", line(1, 32), doubles(32), out(doubles(32*28)))),
 		within(ulps32(9), exact("special_floats", line(1, 32), floats(32), out(floats(32*8)))),
@@ -172,6 +176,7 @@ var kernelCases = map[string][]kernelCase{
 	"halves": {
 		exact("half_arithmetic", line(1, 64), floats(192), out(floats(64*14))),
 		exact("bfloat_arithmetic", line(1, 64), floats(192), out(floats(64*14))),
+		exact("half_formulas", line(1, 32), floats(192), out(floats(128))),
 		exact("paired_dot", line(1, 32), floats(400), floats(400), 200, out(floats(192))),
 		within(tolerance{0x1p-7, 0}, exact("half_functions", line(1, 32), floats(32), out(floats(32*11)))),
 		exact("half_atomics", line(1, 200), ints(1, 200), out(ints(2, 6)), out(ints(4, 3)), out(ints(2, 8))),
@@ -267,6 +272,9 @@ func compareBuilds(t *testing.T, s *cuda.Stream, file string, committed, other *
 		want := c.run(t, s, committed)
 		for i, r := range c.run(t, s, other) {
 			loose := map[fp.Format]float64{fp.Single: 1e-5, fp.Double: 1e-13}[r.format]
+			if c.name == "half_formulas" {
+				loose = 0x1p-10
+			}
 			if r.tolerance = (tolerance{max(r.relative, loose), loose}); r.differences(want[i].data) != "" {
 				t.Errorf("%s:\n%s", c.name, r.differences(want[i].data))
 			}

@@ -109,15 +109,27 @@ func (d *Driver) graphExecUpdate(exec cu.CUgraphExec, handle cu.CUgraph, info *c
 	})
 }
 
+// fanOut returns the number of nodes that depend on each.
+func fanOut(nodes []*node) []int {
+	counts := make([]int, len(nodes))
+	for _, n := range nodes {
+		for _, dep := range n.deps {
+			counts[dep]++
+		}
+	}
+	return counts
+}
+
 // compare pairs the nodes in the order in which they were captured.
 func (e *executable) compare(next *graph) (info cu.CUgraphExecUpdateResultInfo) {
 	if len(e.nodes) != len(next.nodes) {
 		info.Result = cu.CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED
 		return info
 	}
+	oldFanOut, nextFanOut := fanOut(e.nodes), fanOut(next.nodes)
 	for i, n := range next.nodes {
 		switch old := e.nodes[i]; {
-		case !slices.Equal(old.deps, n.deps):
+		case !slices.Equal(old.deps, n.deps) || oldFanOut[i] != nextFanOut[i]:
 			info.Result = cu.CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED
 		case old.op.nodeType() != n.op.nodeType():
 			info.Result = cu.CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED

@@ -11,16 +11,15 @@ import (
 // FMA computes a·b + c.
 func (f Format) FMA(a, b, c float64, mode Mode) float64 {
 	r := math.FMA(a, b, c)
+	if r == 0 && mode == Down {
+		r = -math.FMA(-a, b, -c) // Terms that cancel give -0 in this mode only.
+	}
 	switch {
 	case !finite(a) || !finite(b) || !finite(c):
-		return r
-	case f != Double:
-		r = oddSum(float64(a*b), c) // The product is exact.
-	case mode != Nearest:
-		r = direct(r, mode, func() int { return signOf(a, b, c, -r) })
-	}
-	if r == 0 && mode == Down {
-		return -math.FMA(-a, b, -c) // Terms that cancel give -0 in this mode only.
+	case f != Double && r != 0:
+		return oddSum(float64(a*b), c) // The product is exact.
+	case f == Double && mode != Nearest:
+		return direct(r, mode, func() int { return signOf(a, b, c, -r) })
 	}
 	return r
 }

@@ -82,6 +82,18 @@ func (f Format) Flush(b uint64) uint64 {
 	return b
 }
 
+// Tiny reports whether x would be subnormal even if it were rounded to full precision.
+func (f Format) Tiny(x float64, mode Mode) bool {
+	return f.Round(2*x, mode)&f.NaN() < 2<<f.fraction
+}
+
+// ConvertNaN returns a NaN of another format in this one: quiet, with its sign and
+// the top of its payload.
+func (f Format) ConvertNaN(from Format, b uint64) uint64 {
+	payload := b << (64 - from.fraction) >> (64 - f.fraction)
+	return b&from.Sign()/from.Sign()*f.Sign() | (f.largest() + 1) | 1<<(f.fraction-1) | payload
+}
+
 // Saturate turns an infinity into the largest number of the same sign.
 func (f Format) Saturate(b uint64) uint64 { return b&f.Sign() | min(b&f.NaN(), f.largest()) }
 

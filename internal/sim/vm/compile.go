@@ -62,11 +62,16 @@ type compiler struct {
 	scope  *scope
 	filled [2]int // of each area, by the scopes that are open
 	temps  []reg
+
+	// These are for [compiler.fuse].
+	mentions   map[reg]int
+	basicBlock int
+	fusibles   []*fusible
 }
 
 func compile(m *Module, f *function) {
 	f.regs, f.constants = int(firstReg), map[uint64]reg{0: zeroReg}
-	c := &compiler{m: m, fn: f, scope: m.scope}
+	c := &compiler{m: m, fn: f, scope: m.scope, mentions: map[reg]int{}}
 	c.enter()
 	if f.tree.Kernel {
 		c.kernelParams()
@@ -75,6 +80,7 @@ func compile(m *Module, f *function) {
 	}
 	c.block(f.tree.Body)
 	c.instruction(&ptx.Instr{Line: f.tree.Line, Opcode: "ret"})
+	c.fuse()
 	for area := range f.areas {
 		f.areas[area] = alignUp(f.areas[area], widestAccess)
 	}
@@ -127,6 +133,7 @@ func (c *compiler) block(b *ptx.Block) {
 			c.declare(stmt)
 		case *ptx.Label:
 			c.scope.names[stmt.Name].label.pc = len(c.fn.code)
+			c.basicBlock++
 		case *ptx.Instr:
 			c.instruction(stmt)
 		}

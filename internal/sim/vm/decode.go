@@ -59,6 +59,9 @@ func (d *decoder) decode() {
 	default:
 		failAt(d.in.Line, "unknown instruction %s", d.name())
 	}
+	if listed("bra brx call ret exit", d.in.Opcode) {
+		d.basicBlock++
+	}
 	if len(d.mods) > 0 {
 		d.fail("unexpected modifier .%s", d.mods[0])
 	}
@@ -161,42 +164,7 @@ func (d *decoder) computed(f func(*warp, *vec)) reg {
 		}
 		// Other lanes may be waiting at an instruction that has yet to read it.
 		f(w, &w.scratch)
-		for i := range m.lanes {
-			w.regs[r][i] = w.scratch[i]
-		}
+		w.regs[r].take(&w.scratch, m)
 	}})
 	return r
-}
-
-// A laneFunc computes one lane's result from up to three operands.
-type laneFunc func(a, b, c uint64) uint64
-
-// compute compiles an instruction whose first operand is f of the others.
-func (d *decoder) compute(result *typ, f laneFunc, operands ...*typ) {
-	args := d.args(1 + len(operands))
-	var from [3]reg
-	for i, t := range operands {
-		from[i] = d.source(args[1+i], t)
-	}
-	d.apply(d.dest(args[0], result), f, from[0], from[1], from[2])
-}
-
-func (d *decoder) apply(to reg, f laneFunc, a, b, c reg) {
-	d.run((&application{f, to, a, b, c}).run)
-}
-
-type application struct {
-	f           laneFunc
-	to, a, b, c reg
-}
-
-// Only one goroutine sees a warp, so the race detector need not slow this down.
-//
-//go:norace
-func (x *application) run(w *warp, m mask) {
-	f, to, a, b, c := x.f, &w.regs[x.to], &w.regs[x.a], &w.regs[x.b], &w.regs[x.c]
-	for ; m != 0; m &= m - 1 {
-		i := m.first()
-		to[i] = f(a[i], b[i], c[i])
-	}
 }

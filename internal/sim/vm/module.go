@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/internal/ptx"
@@ -17,6 +18,7 @@ type Module struct {
 	Globals map[string]*mem.Region // its __device__ and __constant__ variables
 
 	machine *Machine
+	debug   bool // it is not to be optimised
 	text    string
 	files   map[int]string
 	scope   *scope
@@ -33,6 +35,9 @@ type sharedVar struct {
 // Every module has these two slots of shared memory.
 const reservedSlot, dynamicSlot = 0, 1
 
+// constantKind starts the kind of a region in constant memory.
+const constantKind = "the constant "
+
 // maxGlobal keeps a module from asking for more than a simulated device has.
 const maxGlobal = 4 << 30
 
@@ -45,7 +50,7 @@ func failAt(line int, format string, args ...any) {
 // [Kernel.Unsupported].
 func (machine *Machine) Load(tree *ptx.Module, text string) (m *Module, err error) {
 	m = &Module{
-		Globals: map[string]*mem.Region{}, machine: machine, text: text, files: tree.Files, scope: newScope(nil),
+		Globals: map[string]*mem.Region{}, machine: machine, debug: slices.Contains(tree.Target, "debug"), text: text, files: tree.Files, scope: newScope(nil),
 		shared: []sharedVar{reservedSlot: {name: "the reserved shared memory"}, dynamicSlot: {name: "the dynamic shared memory"}},
 	}
 	defer func() {
@@ -141,7 +146,11 @@ func (m *Module) variable(v *ptx.Var) *symbol {
 	case size > maxGlobal:
 		failAt(v.Line, "%s has %d bytes, over the simulator's limit of %d", v.Name, size, maxGlobal)
 	}
-	r := m.machine.Memory.Alloc(mem.Kind("the variable "+readable(v.Name)), size)
+	kind := "the variable "
+	if v.Space == "const" {
+		kind = constantKind
+	}
+	r := m.machine.Memory.Alloc(mem.Kind(kind+readable(v.Name)), size)
 	if r == nil {
 		failAt(v.Line, "there are too many allocations")
 	}

@@ -48,6 +48,7 @@ func (d *decoder) register(o ptx.Operand, t *typ) reg {
 	case len(sym.regs) > 1 && (len(o.Field) != 1 || component < 0 || component >= len(sym.regs)):
 		d.fail("%s is a vector: name one of its components", o.Name)
 	}
+	d.mentions[sym.regs[component]]++
 	return sym.regs[component]
 }
 

@@ -9,10 +9,9 @@ import (
 
 func init() {
 	define("mov", move)
-	define("and or xor", func(d *decoder) {
-		t := d.typ("pred " + bitTypes + " " + intTypes)
-		d.compute(t, combiner(d.in.Opcode, t), t, t)
-	})
+	define("and", logic(lanewise(func(a, b, _ uint64) uint64 { return a & b })))
+	define("or", logic(lanewise(func(a, b, _ uint64) uint64 { return a | b })))
+	define("xor", logic(lanewise(func(a, b, _ uint64) uint64 { return a ^ b })))
 	define("not", unaryBits("pred "+bitTypes, nil, func(a uint64, _ int) uint64 { return ^a }))
 	define("cnot", unaryBits(bitTypes, nil, func(a uint64, _ int) uint64 { return bit(a == 0) }))
 	define("brev", unaryBits("b32 b64", nil, func(a uint64, n int) uint64 { return bits.Reverse64(a) >> (64 - n) }))
@@ -29,19 +28,14 @@ func init() {
 	define("bmsk szext", maskOrExtend)
 }
 
-func identity(a, _, _ uint64) uint64 { return a }
-
 // move also joins and splits the parts of a register.
 func move(d *decoder) {
 	args, n, t := d.args(2), d.vectorSize(), d.typ("pred "+valueTypes)
 	to, from := max(len(args[0].Items), n), max(len(args[1].Items), n)
 	parts := max(to, from)
 	if parts == 1 && args[0].Kind != ptx.Vector && args[1].Kind != ptx.Vector {
-		d.compute(t, identity, t)
+		d.noteFusible(floatOp{}, d.computeAll(t, copyAll, t))
 		return
-	}
-	if parts > 8 {
-		d.fail("the vector is too wide")
 	}
 	part := t
 	if to != from {
@@ -54,17 +48,39 @@ func move(d *decoder) {
 		toType, fromType = t, part
 	}
 	sources, dests := d.vector(args[1], from, d.source, fromType), d.vector(args[0], to, d.dest, toType)
-	d.run(func(w *warp, m mask) {
-		for i := range m.lanes {
-			var values [8]uint64
-			for j, r := range sources {
-				values[j%to] |= low(w.regs[r][i], fromType.bits) << (j / to * part.bits)
-			}
+	if to == from { // Copies keep the components apart if the two sides share some.
+		for j, r := range sources {
+			sources[j] = d.computed(func(w *warp, to *vec) { *to = w.regs[r] })
+		}
+		d.run(func(w *warp, m mask) {
 			for j, r := range dests {
-				w.regs[r][i] = values[j%from] >> (j / from * part.bits)
+				w.regs[r].take(&w.regs[sources[j]], m)
+			}
+		})
+		return
+	}
+	d.run(func(w *warp, m mask) {
+		whole, keep := &w.scratch, fromType.extender().keep
+		*whole = vec{}
+		for j, r := range sources {
+			for i, v := range &w.regs[r] {
+				whole[i] |= v & keep << (j * part.bits & 63)
+			}
+		}
+		for j, r := range dests {
+			to, shift := &w.regs[r], j*part.bits&63
+			for i := range m.lanes {
+				to[i] = whole[i] >> shift
 			}
 		}
 	})
+}
+
+func logic(f vecFunc) func(*decoder) {
+	return func(d *decoder) {
+		t := d.typ("pred " + bitTypes + " " + intTypes)
+		d.computeAll(t, f, t, t)
+	}
 }
 
 // unaryBits defines an operation on a value and its width. A nil result means the
@@ -78,15 +94,15 @@ func unaryBits(list string, result *typ, f func(a uint64, n int) uint64) func(*d
 
 func shift(d *decoder) {
 	t := d.typ(bitTypes + " " + intTypes)
-	f := func(a, n, _ uint64) uint64 { return a << uint32(n) }
+	e, f := t.extender(), lanewise(func(a, n, _ uint64) uint64 { return a << uint32(n) })
 	switch {
 	case d.in.Opcode == "shl":
 	case t.signed():
-		f = func(a, n, _ uint64) uint64 { return uint64(int64(signExtend(a, t.bits)) >> uint32(n)) }
+		f = lanewise(func(a, n, _ uint64) uint64 { return uint64(int64(e.extend(a)) >> uint32(n)) })
 	default:
-		f = func(a, n, _ uint64) uint64 { return low(a, t.bits) >> uint32(n) }
+		f = lanewise(func(a, n, _ uint64) uint64 { return a & e.keep >> uint32(n) })
 	}
-	d.compute(t, f, t, u32)
+	d.computeAll(t, f, t, u32)
 }
 
 // amount decodes how a count of bits is brought into the range 0 to 32.
@@ -165,9 +181,12 @@ func field(a, start, width uint64, t *typ) uint64 {
 	return low(a>>start, int(min(width, 64)))
 }
 
+// position returns the part of a field's start or width that a GPU looks at.
+func position(n uint64, t *typ) uint64 { return choose(t.bits == 64, low(n, 32), low(n, 8)) }
+
 func extractField(d *decoder) {
 	t := d.typ(wordTypes)
-	d.compute(t, func(a, start, width uint64) uint64 { return field(a, start&0xff, width&0xff, t) }, t, u32, u32)
+	d.compute(t, func(a, start, width uint64) uint64 { return field(a, position(start, t), position(width, t), t) }, t, u32, u32)
 }
 
 func insertField(d *decoder) {
@@ -175,8 +194,8 @@ func insertField(d *decoder) {
 	to, a, b, start, width := d.dest(args[0], t), d.source(args[1], t), d.source(args[2], t), d.source(args[3], u32), d.source(args[4], u32)
 	d.run(func(w *warp, m mask) {
 		for i := range m.lanes {
-			at := uint8(w.regs[start][i])
-			replaced := (uint64(1)<<uint8(w.regs[width][i]) - 1) << at
+			at := position(w.regs[start][i], t)
+			replaced := (uint64(1)<<position(w.regs[width][i], t) - 1) << at
 			w.regs[to][i] = w.regs[b][i]&^replaced | w.regs[a][i]<<at&replaced
 		}
 	})

@@ -13,7 +13,7 @@ func init() {
 	define("set", setValue)
 	define("selp", func(d *decoder) {
 		t := d.typ(valueTypes)
-		d.compute(t, func(a, b, p uint64) uint64 { return choose(p&1 != 0, a, b) }, t, t, pred)
+		d.computeAll(t, lanewise(func(a, b, p uint64) uint64 { return b ^ (a^b)&-(p&1) }), t, t, pred)
 	})
 	define("slct", func(d *decoder) {
 		t, tested := d.typ(valueTypes), d.typ("s32 f32")
@@ -41,9 +41,11 @@ var relations = map[string]relation{
 const comparedTypes = valueTypes + " " + halfTypes
 
 // comparison decodes a test of two elements of type t.
-func (d *decoder) comparison(t *typ) func(a, b uint64) bool {
+func (d *decoder) comparison(t *typ) func(a, b uint64) bool { return d.relation(t, d.wanted()) }
+
+func (d *decoder) wanted() relation {
 	name, orUnordered := strings.CutSuffix(d.need("eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan"), "u")
-	return d.relation(t, relations[name]|unordered*relation(bit(orUnordered)))
+	return relations[name] | unordered*relation(bit(orUnordered))
 }
 
 func (d *decoder) relation(t *typ, want relation) func(a, b uint64) bool {
@@ -54,12 +56,15 @@ func (d *decoder) relation(t *typ, want relation) func(a, b uint64) bool {
 			return want&cmp.Or(relation(bit(x < y)|bit(x == y)<<1|bit(x > y)<<2), unordered) != 0
 		}
 	}
-	// At the top of a word and with its sign flipped, a signed number compares as unsigned.
-	shift, flip := (64-t.bits)&63, bit(t.signed())<<63
-	return func(a, b uint64) bool {
-		a, b = a<<shift^flip, b<<shift^flip
-		return want>>(bit(a >= b)+bit(a > b))&1 != 0
-	}
+	e := t.extender()
+	return func(a, b uint64) bool { return want.holds(e, a, b)&1 != 0 }
+}
+
+// holds compares two integers, and returns a predicate. With its sign flipped, a
+// signed one compares as if it were not.
+func (r relation) holds(e extender, a, b uint64) uint64 {
+	a, b = a&e.keep^e.sign, b&e.keep^e.sign
+	return uint64(r) >> ((bit(a >= b) + bit(a > b)) & 3)
 }
 
 // comparands decodes the operands of set and setp, and how the outcome combines
@@ -74,12 +79,15 @@ func (d *decoder) comparands(t *typ) (a, b, c reg, combine laneFunc) {
 }
 
 func setPredicate(d *decoder) {
-	t := d.typ(comparedTypes)
-	holds := d.comparison(t)
+	t, want := d.typ(comparedTypes), d.wanted()
+	holds := d.relation(t, want)
 	a, b, c, combine := d.comparands(t)
 	p, q := d.destPair(d.in.Args[0], pred)
 	if q == sinkReg && len(d.in.Args) == 3 {
-		d.apply(p, func(a, b, _ uint64) uint64 { return bit(holds(a, b)) }, a, b, zeroReg)
+		x := d.apply(p, func(a, b, _ uint64) uint64 { return bit(holds(a, b)) }, a, b, zeroReg)
+		if e := t.extender(); t.kind != 'f' {
+			x.all = lanewise(func(a, b, _ uint64) uint64 { return want.holds(e, a, b) })
+		}
 		return
 	}
 	d.run(func(w *warp, m mask) {

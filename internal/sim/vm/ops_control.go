@@ -98,6 +98,7 @@ func (d *decoder) slots(list ptx.Operand, each func(ptx.Operand, *typ) reg) (slo
 		s, ok := slot{}, false
 		if o.Kind == ptx.Name {
 			s, ok = slotOf(d.symbol(o))
+			d.mentions[s.reg]++
 		}
 		if !ok {
 			s = slot{reg: each(o, u64), size: u64.size(), inReg: true}

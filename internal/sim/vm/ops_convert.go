@@ -17,21 +17,22 @@ func convert(d *decoder) {
 		return
 	}
 	to, from := d.typ(convertedTypes), d.typ(convertedTypes)
-	rounding, toWhole := strings.CutSuffix(d.oneOf("rn rz rm rp rna rni rzi rmi rpi"), "i")
-	ftz := d.has("ftz") // It concerns only float32.
-	in := floatOp{typ: from, ftz: ftz && from == f32}
-	out := floatOp{to, roundings[rounding], ftz && to == f32, d.has("sat"), d.has("relu")}
+	rounding := d.oneOf(roundingMods + " rna rni rzi rmi rpi")
+	ftz := d.has("ftz") // It concerns only float32, and a GPU ignores it on the way to float16.
+	in := floatOp{typ: from, ftz: ftz && from == f32 && to.format != fp.Half}
+	out := floatOp{to, roundings[strings.TrimSuffix(rounding, "i")], ftz && to == f32, d.has("sat"), d.has("relu")}
 
 	var f laneFunc
 	switch {
 	case from.kind != 'f' && to.kind != 'f':
-		f = intToInt(to, from, out.sat)
+		d.computeAll(to, intToInt(to, from, out.sat), from)
+		return
 	case from.kind != 'f':
 		f = intToFloat(out, from)
 	case to.kind != 'f':
 		f = floatToInt(to, in, out.mode)
 	default:
-		f = floatToFloat(out, in, toWhole, d.has("satfinite"))
+		f = floatToFloat(out, in, rounding, d.has("satfinite"))
 	}
 	switch {
 	case from.packed:
@@ -43,14 +44,14 @@ func convert(d *decoder) {
 	}
 }
 
-func intToInt(to, from *typ, saturate bool) laneFunc {
-	if !saturate {
-		return func(a, _, _ uint64) uint64 { return to.extend(from.extend(a)) }
+func intToInt(to, from *typ, saturate bool) vecFunc {
+	if first, second := from.extender(), to.extender(); !saturate {
+		return lanewise(func(a, _, _ uint64) uint64 { return second.extend(first.extend(a)) })
 	}
 	_, most := to.limits()
-	return func(a, _, _ uint64) uint64 {
+	return lanewise(func(a, _, _ uint64) uint64 {
 		return choose(from.signed(), to.clamp(int64(from.extend(a))), min(from.extend(a), most))
-	}
+	})
 }
 
 func intToFloat(out floatOp, from *typ) laneFunc {
@@ -83,22 +84,41 @@ func floatToInt(to *typ, in floatOp, mode fp.Mode) laneFunc {
 	}
 }
 
-func floatToFloat(out, in floatOp, toWhole, finite bool) laneFunc {
+func floatToFloat(out, in floatOp, rounding string, finite bool) laneFunc {
 	shift := 0
 	if out.format == fp.TF32 {
 		shift = 13 // It lies in a word as a float32 does.
 	}
-	return func(a, _, _ uint64) uint64 {
-		x := in.value(a)
-		if toWhole && !math.IsNaN(x) {
-			x = out.mode.Integer(x)
+	nan := convertedNaN(out, in, rounding)
+	return func(a, _, _ uint64) (b uint64) {
+		switch x := in.value(a); {
+		case math.IsNaN(x) && !out.sat:
+			// With .rna, a GPU steps back from any top exponent, a NaN's too.
+			return (nan(a) - bit(finite && rounding == "rna")) << shift
+		case strings.HasSuffix(rounding, "i"):
+			b = out.result(out.mode.Integer(x))
+		default:
+			b = out.result(x)
 		}
-		b := out.result(x)
-		if finite && !math.IsNaN(x) {
+		if finite {
 			b = out.format.Saturate(b)
 		}
 		return b << shift
 	}
+}
+
+// convertedNaN returns what becomes of a NaN, which depends on the unit of a GPU
+// that does the conversion.
+func convertedNaN(out, in floatOp, rounding string) func(uint64) uint64 {
+	switch {
+	case out.typ == f64 || in.typ == f64:
+		return func(a uint64) uint64 { return out.format.ConvertNaN(in.format, choose(in.ftz, in.format.NaN(), a)) }
+	case rounding == "rna":
+		return func(a uint64) uint64 { return low(a, 32) >> 13 }
+	case rounding == "" && !out.ftz && out.typ == f32 && in.format != fp.Half: // These only move bits.
+		return func(a uint64) uint64 { return a << (32 - in.bits) }
+	}
+	return func(uint64) uint64 { return out.format.NaN() }
 }
 
 func convertAndPack(d *decoder) {

@@ -28,6 +28,8 @@ func init() {
 	})
 }
 
+const roundingMods = "rn rz rm rp"
+
 var roundings = map[string]fp.Mode{"rz": fp.TowardZero, "rm": fp.Down, "rp": fp.Up, "rna": fp.NearestAway}
 
 // A floatOp says how an instruction takes its operands and finishes its result.
@@ -38,7 +40,7 @@ type floatOp struct {
 }
 
 func (d *decoder) floatOp() floatOp {
-	return floatOp{d.typ(floatTypes), roundings[d.oneOf("rn rz rm rp")], d.has("ftz"), d.has("sat"), d.has("relu")}
+	return floatOp{d.typ(floatTypes), roundings[d.oneOf(roundingMods)], d.has("ftz"), d.has("sat"), d.has("relu")}
 }
 
 func (f floatOp) flush(x uint64) uint64 {
@@ -57,7 +59,10 @@ func (f floatOp) result(x float64) uint64 {
 	case f.sat:
 		x = min(x, 1)
 	}
-	return f.flush(f.format.Round(x, f.mode))
+	if f.ftz && f.format.Tiny(x, f.mode) {
+		x = math.Copysign(0, x)
+	}
+	return f.format.Round(x, f.mode)
 }
 
 // lanes returns op as a function of one element's bits.
@@ -118,8 +123,17 @@ var native = map[string]laneFunc{
 }
 
 func arithmetic(d *decoder) {
-	f, approx, name, operands := d.floatOp(), d.oneOf("approx full"), d.in.Opcode, 2
-	format, mode := f.format, f.mode
+	rounded := slices.ContainsFunc(d.mods, func(mod string) bool { return listed(roundingMods, mod) })
+	f := d.floatOp()
+	lanes, operands := f.arithmetic(d.in.Opcode, d.oneOf("approx full"))
+	x := d.compute(f.typ, lanes, slices.Repeat([]*typ{f.typ}, operands)...)
+	if !rounded && listed("mul add sub", d.in.Opcode) {
+		d.noteFusible(f, x)
+	}
+}
+
+func (f floatOp) arithmetic(name, approx string) (lanes laneFunc, operands int) {
+	format, mode, operands := f.format, f.mode, 2
 	var op func(a, b, c float64) float64
 	switch name {
 	case "add":
@@ -142,11 +156,14 @@ func arithmetic(d *decoder) {
 	default:
 		op, operands, name = func(a, b, c float64) float64 { return format.FMA(a, b, c, mode) }, 3, "fma"
 	}
-	lanes := native[name+"."+f.name]
+	lanes = native[name+"."+f.name]
 	if lanes == nil || f != (floatOp{typ: f.typ}) || approx != "" {
 		lanes = f.coarse(f.each(f.lanes(op)))
 	}
-	d.compute(f.typ, lanes, slices.Repeat([]*typ{f.typ}, operands)...)
+	if general := lanes; name == "div" && f.typ == f64 { // Here the first NaN wins.
+		lanes = func(a, b, _ uint64) uint64 { return choose(format.IsNaN(a), a|quietBit, general(a, b, 0)) }
+	}
+	return lanes, operands
 }
 
 // coarse is for the approximations in float64 with .ftz, which see and give only
@@ -173,12 +190,15 @@ func approximation(op func(float64) float64) func(*decoder) {
 func signFloats(d *decoder) {
 	f, negate := d.floatOp(), d.in.Opcode == "neg"
 	sign := f.format.Sign()
-	d.compute(f.typ, f.each(func(a, _, _ uint64) uint64 {
+	x := d.compute(f.typ, f.each(func(a, _, _ uint64) uint64 {
 		if f.format.IsNaN(a) {
 			return f.nan(a, 0)
 		}
 		return f.flush(choose(negate, a^sign, a&^sign))
 	}), f.typ)
+	if negate {
+		d.noteFusible(f, x)
+	}
 }
 
 // nan returns the result of an operation on a NaN.

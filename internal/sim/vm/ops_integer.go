@@ -63,6 +63,9 @@ func addInts(d *decoder) {
 		f = func(a, b, _ uint64) uint64 { return a - b }
 	}
 	switch plain := f; {
+	case len(d.mods) == 0 && d.in.Opcode == "add" && !t.packed:
+		d.computeAll(t, lanewise(func(a, b, _ uint64) uint64 { return a + b }), t, t)
+		return
 	case d.usesCarry():
 		args := d.args(3)
 		d.withCarry(t, subtract, identity, d.source(args[1], t), zeroReg, d.source(args[2], t))
@@ -98,13 +101,11 @@ func (d *decoder) withCarry(t *typ, subtract bool, first laneFunc, a, b, c reg) 
 	})
 }
 
-// product returns the low half, the high half, or all of a product of two t.
+// product returns the low or the high half of a product of two t.
 func product(t *typ, part string) laneFunc {
 	switch {
-	case part == "lo":
+	case part != "hi":
 		return func(a, b, _ uint64) uint64 { return a * b }
-	case part == "wide":
-		return func(a, b, _ uint64) uint64 { return t.extend(a) * t.extend(b) }
 	case t.bits < 64:
 		return func(a, b, _ uint64) uint64 { return t.extend(a) * t.extend(b) >> t.bits }
 	}
@@ -125,14 +126,15 @@ func multiplyInts(d *decoder) {
 			d.fail("no type is that wide")
 		}
 	}
-	switch {
+	switch e := t.extender(); {
+	case part != "hi" && !d.usesCarry():
+		operands := []*typ{t, t, result}[:2+bit(d.in.Opcode == "mad")]
+		d.computeAll(result, lanewise(func(a, b, c uint64) uint64 { return e.extend(a)*e.extend(b) + c }), operands...)
 	case d.in.Opcode == "mul":
 		d.compute(result, f, t, t)
 	case d.usesCarry():
 		args := d.args(4)
 		d.withCarry(t, false, f, d.source(args[1], t), d.source(args[2], t), d.source(args[3], t))
-	case part == "lo":
-		d.compute(t, func(a, b, c uint64) uint64 { return a*b + c }, t, t, t)
 	default:
 		d.compute(result, d.plusThird(f, result), t, t, result)
 	}

@@ -59,9 +59,8 @@ func load(d *decoder) {
 		for j, r := range to {
 			v := &w.regs[r]
 			if w.places.load(v, readers, t, j*t.size()); a.same {
-				for i := range m.lanes {
-					v[i] = v[readers.first()]
-				}
+				w.scratch.fill(v[readers.first()])
+				v.take(&w.scratch, m)
 			}
 		}
 		if ordered {
@@ -212,6 +211,8 @@ func convertAddress(d *decoder) {
 	case in == spaceGeneric:
 		d.fail("it needs a memory space")
 	case in == spaceGlobal, in == spaceParam && toSpace:
+		d.computeAll(t, copyAll, t)
+		return
 	case toSpace:
 		f = func(a, _, _ uint64) uint64 { return low(a, 32) }
 	case in == spaceParam:
@@ -223,13 +224,16 @@ func convertAddress(d *decoder) {
 }
 
 func inSpace(d *decoder) {
-	if d.has("const") {
-		d.lack()
+	wantConstant, want := slices.Contains(d.mods, "const"), uint64(sharedWindow)
+	if !d.has("shared::cluster") {
+		want = windows[d.space()]
 	}
-	d.mods = slices.Replace(d.mods, 0, len(d.mods), strings.Replace(strings.Join(d.mods, "."), "::cluster", "", 1))
-	want := windows[d.space()]
+	memory := &d.m.machine.Memory
 	d.compute(pred, func(a, _, _ uint64) uint64 {
-		window := windowOf(a)
-		return bit(window == want || want == 0 && window != sharedWindow && window != localWindow)
+		if window := windowOf(a); want != 0 || window == sharedWindow || window == localWindow {
+			return bit(window == want)
+		}
+		r := memory.Near(a)
+		return bit(!wantConstant || r != nil && strings.HasPrefix(string(r.Kind), constantKind))
 	}, u64)
 }

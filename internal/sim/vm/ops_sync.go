@@ -17,9 +17,11 @@ func init() {
 	define("elect", func(d *decoder) {
 		args := d.warpArgs(1)
 		leader, elected := d.destPair(args[0], u32)
-		d.meet(zeroReg, func(w *warp, regs []vec, i int) {
-			first := w.partners(i).first()
-			regs[leader][i], regs[elected][i] = uint64(first), bit(i == first)
+		d.meet(zeroReg, func(w *warp, regs []vec, m mask) {
+			for i := range m.lanes {
+				first := w.partners(i).first()
+				regs[leader][i], regs[elected][i] = uint64(first), bit(i == first)
+			}
 		})
 	})
 	define("activemask", func(d *decoder) {
@@ -85,26 +87,21 @@ func (d *decoder) tally(dest ptx.Operand) func(*warp, []vec, mask) {
 func (d *decoder) warpArgs(n int) []ptx.Operand { return d.args(n + int(bit(d.has("sync")))) }
 
 // meet compiles an instruction to which the lanes in a member mask each bring a
-// value. Once all have, finish sets each one's results.
-func (d *decoder) meet(value reg, finish func(w *warp, regs []vec, lane int)) {
-	r, members, explicit := &rendezvous{name: d.name()}, zeroReg, slices.Contains(d.in.Mods, "sync")
+// value. Once all have, finish sets their results.
+func (d *decoder) meet(value reg, finish func(w *warp, regs []vec, m mask)) {
+	r, members, explicit := &rendezvous{name: d.name(), finish: finish}, zeroReg, slices.Contains(d.in.Mods, "sync")
 	if explicit {
 		members = d.source(d.in.Args[len(d.in.Args)-1], u32)
 	}
-	if finish != nil {
-		r.finish = func(w *warp, regs []vec, m mask) {
-			for i := range m.lanes {
-				finish(w, regs, i)
-			}
-		}
-	}
 	d.add(instr{flow: func(w *warp, m mask) {
+		w.meeting.values.take(&w.regs[value], m)
+		masks := &w.regs[members]
 		for i := range m.lanes {
-			named := mask(choose(explicit, w.regs[members][i], uint64(m)))
+			named := mask(choose(explicit, masks[i], uint64(m)))
 			if !named.has(i) {
 				w.fault(i, libcuda.CUDA_ERROR_ILLEGAL_INSTRUCTION, "the mask %#08x leaves out this thread's own lane, %d", named, i)
 			}
-			w.meeting.members[i], w.meeting.values[i] = named, w.regs[value][i]
+			w.meeting.members[i] = named
 		}
 		w.wait(r, m)
 	}})
@@ -114,26 +111,28 @@ func shuffle(d *decoder) {
 	args, mode, t := d.warpArgs(4), d.need("up down bfly idx"), d.typ("b32")
 	to, valid := d.destPair(args[0], t)
 	b, c := d.source(args[2], t), d.source(args[3], t)
-	d.meet(d.source(args[1], t), func(w *warp, regs []vec, i int) {
-		n, segment := int(regs[b][i]&31), int(regs[c][i]>>8&31)
-		from, bound := i&segment|n&^segment, i&segment|int(regs[c][i]&31)&^segment
-		switch mode[0] {
-		case 'u':
-			from = i - n
-		case 'd':
-			from = i + n
-		case 'b':
-			from = i ^ n
+	d.meet(d.source(args[1], t), func(w *warp, regs []vec, m mask) {
+		for i := range m.lanes {
+			n, segment := int(regs[b][i]&31), int(regs[c][i]>>8&31)
+			from, bound := i&segment|n&^segment, i&segment|int(regs[c][i]&31)&^segment
+			switch mode[0] {
+			case 'u':
+				from = i - n
+			case 'd':
+				from = i + n
+			case 'b':
+				from = i ^ n
+			}
+			inRange := from <= bound
+			if mode[0] == 'u' {
+				inRange = from >= bound
+			}
+			if !inRange {
+				from = i
+			}
+			// What comes from a lane that is not taking part is undefined.
+			regs[to][i], regs[valid][i] = choose(w.partners(i).has(from), w.meeting.values[from], mem.Poison), bit(inRange)
 		}
-		inRange := from <= bound
-		if mode[0] == 'u' {
-			inRange = from >= bound
-		}
-		if !inRange {
-			from = i
-		}
-		// What comes from a lane that is not taking part is undefined.
-		regs[to][i], regs[valid][i] = choose(w.partners(i).has(from), w.meeting.values[from], mem.Poison), bit(inRange)
 	})
 }
 
@@ -148,20 +147,24 @@ func (w *warp) agreeing(lane int, x uint64, bits int) (m mask) {
 func vote(d *decoder) {
 	args, mode := d.warpArgs(2), d.need("all any uni ballot")
 	to := d.dest(args[0], d.typ("pred b32"))
-	d.meet(d.source(args[1], pred), func(w *warp, regs []vec, i int) {
-		ayes, all := w.agreeing(i, 1, 1), w.partners(i)
-		passed := ayes == all || mode == "any" && ayes != 0 || mode == "uni" && ayes == 0
-		regs[to][i] = choose(mode == "ballot", uint64(ayes), bit(passed))
+	d.meet(d.source(args[1], pred), func(w *warp, regs []vec, m mask) {
+		for i := range m.lanes {
+			ayes, all := w.agreeing(i, 1, 1), w.partners(i)
+			passed := ayes == all || mode == "any" && ayes != 0 || mode == "uni" && ayes == 0
+			regs[to][i] = choose(mode == "ballot", uint64(ayes), bit(passed))
+		}
 	})
 }
 
 func match(d *decoder) {
 	args, needsAll, t := d.warpArgs(2), d.need("any all") == "all", d.typ("b32 b64")
 	to, same := d.destPair(args[0], u32)
-	d.meet(d.source(args[1], t), func(w *warp, regs []vec, i int) {
-		alike := w.agreeing(i, w.meeting.values[i], t.bits)
-		all := alike == w.partners(i)
-		regs[to][i], regs[same][i] = choose(needsAll && !all, 0, uint64(alike)), bit(all)
+	d.meet(d.source(args[1], t), func(w *warp, regs []vec, m mask) {
+		for i := range m.lanes {
+			alike := w.agreeing(i, w.meeting.values[i], t.bits)
+			all := alike == w.partners(i)
+			regs[to][i], regs[same][i] = choose(needsAll && !all, 0, uint64(alike)), bit(all)
+		}
 	})
 }
 
@@ -171,11 +174,13 @@ func reduceLanes(d *decoder) {
 	}
 	args, op, t := d.warpArgs(2), d.need("add min max and or xor"), d.typ("u32 s32 b32")
 	to, combine := d.dest(args[0], t), combiner(op, t)
-	d.meet(d.source(args[1], t), func(w *warp, regs []vec, i int) {
-		result := w.meeting.values[i]
-		for j := range (w.partners(i) &^ (1 << i)).lanes {
-			result = combine(result, w.meeting.values[j], 0)
+	d.meet(d.source(args[1], t), func(w *warp, regs []vec, m mask) {
+		for i := range m.lanes {
+			result := w.meeting.values[i]
+			for j := range (w.partners(i) &^ (1 << i)).lanes {
+				result = combine(result, w.meeting.values[j], 0)
+			}
+			regs[to][i] = result
 		}
-		regs[to][i] = result
 	})
 }

@@ -91,6 +91,17 @@ func (t *typ) extend(x uint64) uint64 {
 	return low(x, t.bits)
 }
 
+// An extender is [typ.extend] without a branch, for the commonest instructions.
+type extender struct {
+	keep, sign uint64
+}
+
+func (t *typ) extender() extender {
+	return extender{low(^uint64(0), t.bits), bit(t.signed()) << (t.bits - 1)}
+}
+
+func (e extender) extend(x uint64) uint64 { return x&e.keep ^ e.sign - e.sign }
+
 // less compares two integers of the type.
 func (t *typ) less(a, b uint64) bool {
 	if t.signed() {

@@ -23,6 +23,40 @@ __global__ void rounded_doubles(const double *x, double *out) {
               (double)llrint(a), (double)(unsigned)fabs(a), (double)isfinite(a / 0)});
 }
 
+// The driver's compiler decides which of these products to fuse with a sum.
+template <typename T> __device__ void formulas(const T *x, T *out) {
+  T v[12];
+  for (int i = 0; i < 12; i++) v[i] = x[threadIdx.x + 32 * i];
+  T shared = v[8] * v[9], kept = v[10] * v[11];
+  store<T>(out, {v[0] * v[1] - v[2], v[3] - v[4] * v[5], v[0] * v[3] - v[1] * v[2], v[4] * v[6] + v[5] * v[7], 1 - v[6] * v[6],
+                 -(v[2] * v[7]) - v[0], shared - v[1], v[2] - shared, kept, kept - v[3], (v[1] - v[0]) * v[5] - (v[3] - v[2]) * v[4],
+                 v[7] * v[7] - 4 * v[8] * v[10], sqrt(v[0] * v[0] + v[9] * v[9]) - v[11] * v[1], v[3] * v[8] / v[6] - v[2] * v[9],
+                 ((v[11] * v[4] - T(0.3)) * v[4] + T(0.7)) * v[4] - 1, v[0] > 0 ? v[5] * v[10] - v[7] : v[6] - v[10] * v[2]});
+}
+
+__global__ void formulas_in_floats(const float *x, float *out) { formulas(x, out); }
+__global__ void formulas_in_doubles(const double *x, double *out) { formulas(x, out); }
+
+__global__ void lorenz(float3 *states, int steps) {
+  float3 p = states[threadIdx.x];
+  while (steps--) {
+    float dx = 10 * (p.y - p.x), dy = p.x * (28 - p.z) - p.y, dz = p.x * p.y - 2.6667f * p.z;
+    p.x += 0.01f * dx, p.y += 0.01f * dy, p.z += 0.01f * dz;
+  }
+  states[threadIdx.x] = p;
+}
+
+__global__ void gaussian_elimination(double *a, int n) {
+  int row = threadIdx.x;
+  a[row * n + row] += n;
+  for (int k = 0; k < n; k++) {
+    __syncthreads();
+    if (row <= k) continue;
+    double factor = a[row * n + k] / a[k * n + k];
+    for (int j = k + 1; j < n; j++) a[row * n + j] -= factor * a[k * n + j];
+  }
+}
+
 template <typename T> __device__ void elementary(T a, T *out) {
   T big = a * 50, size = fabs(big);
   store<T>(out, {exp(big), exp2(big), exp10(a), expm1(a), log(size), log2(size), log10(size), log1p(a), sin(big), cos(big), tan(big),

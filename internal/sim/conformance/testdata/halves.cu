@@ -17,6 +17,12 @@ __global__ void bfloat_arithmetic(const float *x, float *out) {
   arithmetic(__float2bfloat16_rz(x[threadIdx.x] * 40), __float2bfloat16_rd(x[threadIdx.x + 64]), __double2bfloat16(x[threadIdx.x + 128] / 3.0), out);
 }
 
+__global__ void half_formulas(const float2 *x, float2 *out) {
+  half2 a = __float22half2_rn(x[threadIdx.x]), b = __float22half2_rn(x[threadIdx.x + 32]), c = __float22half2_rn(x[threadIdx.x + 64]);
+  out[2 * threadIdx.x] = __half22float2(a * b + c);
+  out[2 * threadIdx.x + 1] = make_float2(a.x - b.y * c.x, a.y * c.y - b.x * b.x);
+}
+
 __global__ void paired_dot(const float2 *x, const float2 *y, int n, float2 *out) {
   half2 sum = __float2half2_rn(0);
   nv_bfloat162 wide = __float2bfloat162_rn(0);

@@ -62,7 +62,7 @@ __constant__ int in_constant[4] = {-1, -2, -3, -4};
 __device__ const char *words[] = {"zero", "one", "two"};
 __device__ int *second = &in_global[1];
 
-__device__ __noinline__ int total(const int *p) { return p[0] + p[3] + 1000 * __isShared(p) + 2000 * __isLocal(p); }
+__device__ __noinline__ int total(const int *p) { return p[0] + p[3] + 1000 * __isShared(p) + 2000 * __isLocal(p) + 4000 * __isConstant(p); }
 
 __global__ void generic_addresses(const int *x, int *out) {
   __shared__ int in_shared[4];
