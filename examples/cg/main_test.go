@@ -71,7 +71,7 @@ func TestReportsNoConvergence(t *testing.T) {
 		"not positive definite (p·Ap = -": {file(t, symmetric+"2 2 3\n1 1 1\n2 1 -3\n2 2 1\n")},
 		"not positive definite (p·Ap = 0": {file(t, symmetric+"2 2 3\n1 1 1\n2 1 -1\n2 2 1\n")},
 		"in 5 iterations":                 {"-maxiter", "5"},
-		"the true residual":               {"-tol", "1e-30"},
+		"the true residual":               {"-tol", "1e-30", "-grid", "12"},
 	} {
 		_, _, err := solveFile(t, args...)
 		testenv.WantError(t, err, "no convergence", want)

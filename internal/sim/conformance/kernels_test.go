@@ -282,14 +282,27 @@ func compareBuilds(t *testing.T, s *cuda.Stream, file string, committed, other *
 	}
 }
 
-func TestCUB(t *testing.T) {
+func TestKernelsForRecentCompilers(t *testing.T) {
 	gt.NeedNVRTC(t)
 	if major, _, _ := nvrtc.Version(); major < 13 {
 		t.Skip("needs NVRTC 13")
 	}
 	dev, s := gt.Open(t)
-	m := gt.Own(nvrtc.Load(dev, string(read(t, "cub.cu"))))(t)
-	exact("cub_sort_and_scan", line(1, 64), inOut(ints(4, 128)), out(ints(4, 64))).check(t, s, m)
+	needCapability(t, dev, 8)
+	for _, flag := range []string{"-lineinfo", "-G"} {
+		m := gt.Own(nvrtc.Load(dev, string(read(t, "recent.cu")), nvrtc.WithFlags("--device-int128", flag)))(t)
+		for _, c := range []kernelCase{
+			exact("cub_sort_and_scan", line(1, 64), inOut(ints(4, 128)), out(ints(4, 64))),
+			exact("mulmod_128", line(1, 40), ints(8, 120), out(ints(8, 120))),
+			exact("coalesced_count", line(1, 96), ints(4, 96), out(ints(4, 5))),
+			exact("wide_tiles", line(1, 128), ints(4, 128), out(ints(4, 128))),
+			exact("split_barrier", line(1, 96), ints(4, 96), out(ints(4, 96))),
+			exact("pipelined", line(1, 64), ints(4, 320), out(ints(4, 64))),
+			within(tolerance{0, 0x1p-49}, exact("complex_roots", line(1, 32), inOut(doubles(64)))),
+		} {
+			t.Run(c.name+flag, func(t *testing.T) { c.check(t, s, m) })
+		}
+	}
 }
 
 func TestPrintf(t *testing.T) {

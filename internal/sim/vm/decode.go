@@ -22,9 +22,9 @@ func define(names string, f func(*decoder)) {
 // know is an error in the module.
 const (
 	lackedOpcodes = `wmma mma wgmma tcgen05 ldmatrix stmatrix movmatrix tex tld4 txq istypep suld sust sured suq
-		mbarrier mapa getctarank multimem tensormap clusterlaunchcontrol setmaxnreg alloca stacksave stackrestore
+		mapa getctarank multimem tensormap clusterlaunchcontrol setmaxnreg alloca stacksave stackrestore
 		vadd vsub vabsdiff vmin vmax vshl vshr vmad vset`
-	lackedMods = `b128 bulk async::bulk reduce mbarrier mmio cluster shared::cluster f32x2 oob rs
+	lackedMods = `b128 bulk async::bulk reduce mmio cluster shared::cluster f32x2 oob rs
 		e2m1x2 e2m3x2 e3m2x2 ue8m0x2 e4m3x4 e5m2x4 e2m1x4 e2m3x4 e3m2x4 u2 s2 u4 s4 u8x4 s8x4`
 )
 

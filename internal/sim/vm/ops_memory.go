@@ -167,6 +167,10 @@ func copyAsync(d *decoder) {
 	if d.need("async"); d.oneOf("commit_group wait_group wait_all") != "" {
 		return
 	}
+	if d.has("mbarrier") {
+		d.arriveAfterCopies()
+		return
+	}
 	operands := len(d.in.Args) - int(bit(slices.Contains(d.mods, "L2::cache_hint")))
 	args := d.memoryArgs(min(max(operands, 3), 4))
 	if args[2].Kind != ptx.Int || !slices.Contains([]uint64{4, 8, 16}, args[2].Value) {
