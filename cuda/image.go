@@ -104,7 +104,8 @@ func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
 }
 
 func loadAdvice(dev *core.Device, image []byte, err error) string {
-	switch errors.Unwrap(err) { //nolint:errorlint // A status that comes with an explanation needs no advice.
+	status, _ := errors.Unwrap(err).(libcuda.CUresult) //nolint:errorlint // One that comes with an explanation needs no advice.
+	switch status {
 	case libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU:
 		return fmt.Sprintf("the image has no code for this GPU; compile it for sm_%d%d, or to PTX", dev.Major, dev.Minor)
 	case libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:

@@ -20,11 +20,13 @@ import (
 
 // Open returns device 0 and a new stream, both closed when the test ends.
 //
-// It then waits for the device, a minute at most, and fails the test if a kernel
-// has faulted and no call has said so, or if a buffer, stream or other object that
-// the test made is still open. The message says where the object was made. A test
-// may be parallel: an object that could be one of several tests' fails the last of
-// them to end. Benchmarks are not checked for leaks, which would slow them down.
+// It then waits for the device. The test fails if work goes on for a minute more,
+// if a kernel has faulted and no call has said so, or if a buffer, stream or other
+// object that the test made is still open.
+//
+// A leak's message says where the object was made. Tests may be parallel: an object
+// that could be one of several tests' fails the last of them to end. Benchmarks are
+// not checked for leaks, which would slow them down.
 //
 // A fault ends a GPU for the whole process. The simulator works again once no test
 // is using it.
@@ -108,9 +110,9 @@ func finish(t testing.TB, tracker *core.Tracker) {
 	}
 	for _, leak := range tracker.Settle(func(l core.Leak) bool { return idle && l.Closed }) {
 		if !leak.Closed {
-			t.Errorf("leaked a %s, made at\n%s", leak.What, leak.Stack)
+			t.Errorf("leaked: the %s was never closed. It was made at\n%s", leak.What, leak.Stack)
 		} else if idle {
-			t.Errorf("a %s was closed but is still held, perhaps by a graph; it was made at\n%s", leak.What, leak.Stack)
+			t.Errorf("leaked: the %s was closed, but a graph or other object still holds it. It was made at\n%s", leak.What, leak.Stack)
 		}
 	}
 }
@@ -122,13 +124,19 @@ func settle(t testing.TB) bool {
 	if dev == nil {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), longestWait)
-	defer cancel()
-	err := dev.Synchronize(ctx)
+	wait := func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), longestWait)
+		defer cancel()
+		return dev.Synchronize(ctx)
+	}
+	err, simulated := wait(), system.Driver()
+	if simulated != nil && errors.Is(err, context.DeadlineExceeded) {
+		err = wait() // Giving up has told it to stop an endless kernel.
+	}
 	if err != nil && !dev.FaultReported() {
 		t.Errorf("after the test: %v", err)
 	}
-	if simulated := system.Driver(); simulated != nil && errors.Is(err, cuda.ErrFatal) {
+	if simulated != nil && errors.Is(err, cuda.ErrFatal) {
 		core.Reap(true)
 		simulated.Revive()
 		dev.Revive()

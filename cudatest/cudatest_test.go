@@ -57,7 +57,7 @@ func TestALeakFailsItsTest(t *testing.T) {
 		leaked = gt.Get(cuda.Alloc[int32](s, 1))(t)
 	})
 	gt.Do(t, leaked.Close())
-	if wantPrefix(t, log, "FAIL leaked a buffer, made at\n\tgithub.com/cugo/cugo/cuda.Alloc"); !strings.Contains(log, "cudatest_test.go") {
+	if wantPrefix(t, log, "FAIL leaked: the buffer was never closed. It was made at\n\tgithub.com/cugo/cugo/cuda.Alloc"); !strings.Contains(log, "cudatest_test.go") {
 		t.Errorf("it does not say where: %s", log)
 	}
 }

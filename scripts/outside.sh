@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks that another module can fetch the last commit through a local git URL,
-# as the README describes, and build and start a program on it without cgo.
+# as the README describes, and build and run a program on it without cgo.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 module=$(cd "$checkout" && go list -m)
@@ -18,18 +18,23 @@ cat >main.go <<END
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"$module/cuda"
+	"$module/sim"
 )
 
 func main() {
-	dev, err := cuda.Open(0)
-	if err != nil && !errors.Is(err, cuda.ErrNoDevice) {
+	// A call on a nil object is an error too, so the last one will do.
+	sim.EnableIfNoGPU()
+	dev, _ := cuda.Open(0)
+	s, _ := dev.NewStream()
+	x, _ := cuda.Upload(s, []byte("built outside the checkout"))
+	text, err := cuda.Download(s, x)
+	if err != nil {
 		panic(err)
 	}
-	fmt.Println("built outside the checkout; has a GPU:", dev != nil)
+	fmt.Printf("%s, on %s\n", text, dev)
 }
 END
 go mod init example.com/user

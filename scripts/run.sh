@@ -5,7 +5,7 @@
 #   run.sh bench            the benchmark against C; writes bench.tsv
 #   run.sh EXAMPLE [ARGS]   an example, such as cg
 #
-# A missing GPU fails the tests, unless CUGO_DEVICE is set and empty.
+# A missing GPU is an error. CUGO_DEVICE=sim runs the simulator instead.
 set -uo pipefail
 root=$(cd "$(dirname "$0")" && pwd)
 export CUGO_DEVICE=${CUGO_DEVICE-gpu}

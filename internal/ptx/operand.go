@@ -138,7 +138,8 @@ func (p *parser) unary() Operand {
 func (p *parser) literal() Operand {
 	t := p.tok
 	text := strings.ToLower(p.take(number, "a number or a name"))
-	o, err := Operand{Kind: Int}, error(nil)
+	o := Operand{Kind: Int}
+	var err error
 	switch {
 	case strings.HasPrefix(text, "0f") && len(text) == 2+8:
 		o.Kind = Float32

@@ -101,12 +101,12 @@ func (at *places) load(to *vec, m mask, t *typ, offset int) {
 	size, signed := t.size(), t.signed()
 	for ; m != 0; m &= m - 1 {
 		i := m.first()
-		switch p := unsafe.Add(at[i], offset); {
-		case size == 8:
+		switch p := unsafe.Add(at[i], offset); size {
+		case 8:
 			to[i] = *(*uint64)(p)
-		case size == 4:
+		case 4:
 			to[i] = uint64(*(*uint32)(p))
-		case size == 2:
+		case 2:
 			to[i] = uint64(*(*uint16)(p))
 		default:
 			to[i] = uint64(*(*uint8)(p))

@@ -10,15 +10,15 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A Fault is an error in a running kernel.
-type Fault struct {
+// A faultError is an error in a running kernel.
+type faultError struct {
 	Status libcuda.CUresult
 	text   string
 }
 
-func (f *Fault) Error() string { return f.Status.String() + ": " + f.text }
+func (f *faultError) Error() string { return f.Status.String() + ": " + f.text }
 
-func (f *Fault) Unwrap() error { return f.Status }
+func (f *faultError) Unwrap() error { return f.Status }
 
 // fault ends the kernel, over what a lane did in the step before w.pc.
 func (w *warp) fault(lane int, status libcuda.CUresult, format string, args ...any) {
@@ -31,7 +31,7 @@ func (w *warp) fault(lane int, status libcuda.CUresult, format string, args ...a
 	for f := w.frame; f.parent != nil && w.frame.depth-f.depth < mostCallers; f = f.parent {
 		fmt.Fprintf(&text, "\n\tin %s, called from %s", readable(f.fn.tree.Name), m.place(group{frame: f.parent, pc: f.returnPC}.source()))
 	}
-	panic(&Fault{status, text.String()})
+	panic(&faultError{status, text.String()})
 }
 
 // source returns the instruction before the group's next step.

@@ -4,7 +4,7 @@ import "slices"
 
 // The driver's compiler may fuse a mul and an add that name no rounding mode, which
 // changes the result, and the PTX of "a*b - c" leaves that to it. These are the
-// rules that it was seen to follow. A product is fused if every use of it, perhaps
+// rules that it mostly follows. A product is fused if every use of it, perhaps
 // through neg and mov, is such an add in the same basic block. Where both operands
 // of an add qualify, a product with one use wins, and then the first operand.
 

@@ -97,7 +97,7 @@ func FuzzLoadAndRun(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := run(text)
-		_, faulted := errors.AsType[*Fault](err)
+		_, faulted := errors.AsType[*faultError](err)
 		malformed, _ := errors.AsType[*ptx.Error](err)
 		switch {
 		case err == nil, faulted, errors.Is(err, errors.ErrUnsupported), errors.Is(err, libcuda.CUDA_ERROR_LAUNCH_TIMEOUT):

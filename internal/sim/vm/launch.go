@@ -106,7 +106,7 @@ func (g *grid) work() {
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
-		case *Fault:
+		case *faultError:
 			g.fail(rank, value)
 		default:
 			g.fail(rank, fmt.Errorf("%w: the simulator failed in kernel %s: %v\n%s", libcuda.CUDA_ERROR_LAUNCH_FAILED, g.Kernel.Name, value, debug.Stack()))

@@ -28,7 +28,8 @@ func (m mask) count() int { return bits.OnesCount32(uint32(m)) }
 
 // lanes iterates over the set.
 func (m mask) lanes(yield func(int) bool) {
-	for ; m != 0 && yield(m.first()); m &= m - 1 {
+	for m != 0 && yield(m.first()) {
+		m &= m - 1
 	}
 }
 

@@ -27,9 +27,9 @@ __global__ void rounded_doubles(const double *x, double *out) {
 template <typename T> __device__ void formulas(const T *x, T *out) {
   T v[12];
   for (int i = 0; i < 12; i++) v[i] = x[threadIdx.x + 32 * i];
-  T shared = v[8] * v[9], kept = v[10] * v[11];
+  T shared = v[8] * v[9];
   store<T>(out, {v[0] * v[1] - v[2], v[3] - v[4] * v[5], v[0] * v[3] - v[1] * v[2], v[4] * v[6] + v[5] * v[7], 1 - v[6] * v[6],
-                 -(v[2] * v[7]) - v[0], shared - v[1], v[2] - shared, kept, kept - v[3], (v[1] - v[0]) * v[5] - (v[3] - v[2]) * v[4],
+                 -(v[2] * v[7]) - v[0], shared - v[1], v[2] - shared, v[10] * v[11], -v[9] * v[5] - v[3], (v[1] - v[0]) * v[5] - (v[3] - v[2]) * v[4],
                  v[7] * v[7] - 4 * v[8] * v[10], sqrt(v[0] * v[0] + v[9] * v[9]) - v[11] * v[1], v[3] * v[8] / v[6] - v[2] * v[9],
                  ((v[11] * v[4] - T(0.3)) * v[4] + T(0.7)) * v[4] - 1, v[0] > 0 ? v[5] * v[10] - v[7] : v[6] - v[10] * v[2]});
 }
