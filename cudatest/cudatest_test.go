@@ -105,7 +105,10 @@ func TestAFaultFailsItsTestOnly(t *testing.T) {
 		gt.Do(t, gt.Load(t, dev).Add.Launch(s, cuda.Linear(2), gt.Own(cuda.Alloc[int32](s, 1))(t), int32(1), int32(2)))
 		return s
 	}
-	wantPrefix(t, outcome(t, func(t testing.TB) { fault(t) }), "FAIL after the test: fatal device error")
+	log := outcome(t, func(t testing.TB) { fault(t) })
+	if wantPrefix(t, log, "FAIL after the test: "); !strings.Contains(log, "kernel add") {
+		t.Errorf("it does not name the kernel: %s", log)
+	}
 	wantPrefix(t, outcome(t, func(t testing.TB) { gt.Refused(t, fault(t).Synchronize(t.Context()), cuda.ErrFatal) }), "")
 
 	dev, s := cudatest.Open(t)

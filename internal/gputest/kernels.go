@@ -9,6 +9,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/nvrtc"
+	"github.com/cugo/cugo/sim"
 )
 
 //go:generate go run ../cmd/genptx kernels.cu
@@ -35,12 +36,16 @@ func Load(t testing.TB, dev *cuda.Device) *Kernels {
 }
 
 // Block keeps s busy until release is called. The test fails if that takes more
-// than five seconds, as when something has waited for s.
+// than some seconds, as when something has waited for s.
 func (k *Kernels) Block(t testing.TB, s *cuda.Stream) (release func()) {
 	t.Helper()
 	flags := Own(cuda.AllocPinned[int32](s.Device(), 2))(t)
 	data := flags.Data()
-	Do(t, k.gate.Launch(s, cuda.LaunchConfig{}, flags, 5*time.Second))
+	limit := 5 * time.Second
+	if sim.Enabled() {
+		limit *= 5 // The work that goes on meanwhile is slower.
+	}
+	Do(t, k.gate.Launch(s, cuda.LaunchConfig{}, flags, limit))
 	release = func() { atomic.StoreInt32(&data[0], 1) }
 	t.Cleanup(func() {
 		if release(); atomic.LoadInt32(&data[1]) != 0 {
