@@ -1,0 +1,100 @@
+package snapshot
+
+import "slices"
+
+// align returns the old node that each new one stands for, or -1.
+func align(old, next *Graph) []int {
+	// If the shapes agree, an update would pair the nodes, and so should its account.
+	if p, refusal := pair(old, next, nil, func(_, _ *Node, _ Path) *Prediction { return nil }); refusal == nil {
+		return p.toOld
+	}
+	// Equal nodes at both ends go first. Otherwise, in a run of one kernel, an
+	// insertion would seem to change the arguments of all that follow.
+	toOld := unpaired(len(next.Nodes))
+	equal := func(i, j int) bool { return len(compareNodes(&old.Nodes[i], &next.Nodes[j]).deltas) == 0 }
+	start, oldEnd, nextEnd := 0, len(old.Nodes), len(next.Nodes)
+	for ; start < min(oldEnd, nextEnd) && equal(start, start); start++ {
+		toOld[start] = start
+	}
+	for ; start < min(oldEnd, nextEnd) && equal(oldEnd-1, nextEnd-1); oldEnd, nextEnd = oldEnd-1, nextEnd-1 {
+		toOld[nextEnd-1] = oldEnd - 1
+	}
+
+	kinds := map[kind]int{}
+	matches := commonSubsequence(kindsOf(old.Nodes[start:oldEnd], kinds), kindsOf(next.Nodes[start:nextEnd], kinds))
+	i, j := start, start
+	for _, m := range append(matches, [2]int{oldEnd - start, nextEnd - start}) {
+		// What lies between two matches on both sides has changed in place.
+		for ; i < start+m[0] && j < start+m[1]; i, j = i+1, j+1 {
+			toOld[j] = i
+		}
+		if i, j = start+m[0]+1, start+m[1]+1; j <= nextEnd {
+			toOld[j-1] = i - 1
+		}
+	}
+	return toOld
+}
+
+// A kind is what tells that two nodes are the same step, whatever their parameters.
+type kind struct {
+	NodeType
+	symbol, label string
+}
+
+func kindsOf(nodes []Node, known map[kind]int) []int {
+	numbers := make([]int, len(nodes))
+	for i, n := range nodes {
+		k := kind{n.Type, "", n.Label}
+		if n.Kernel != nil {
+			k.symbol = n.Kernel.Symbol
+		}
+		if known[k] == 0 {
+			known[k] = len(known) + 1
+		}
+		numbers[i] = known[k]
+	}
+	return numbers
+}
+
+// maxEdits keeps the time linear. Past it, nodes are compared in their order.
+const maxEdits = 1000
+
+// commonSubsequence returns the pairs of indices that a shortest edit keeps, by
+// Myers's algorithm, or nil if that takes more than maxEdits.
+func commonSubsequence(a, b []int) (matches [][2]int) {
+	// rounds[d][i] is how far into a a path gets with d edits, i of them deletions.
+	var rounds [][]int
+	deleted := func(d, i int) bool { return i == d || i > 0 && rounds[d-1][i-1] >= rounds[d-1][i] }
+	entry := func(d, i int) int {
+		switch {
+		case d == 0:
+			return 0
+		case deleted(d, i):
+			return rounds[d-1][i-1] + 1
+		}
+		return rounds[d-1][i]
+	}
+	for d := 0; d <= maxEdits; d++ {
+		rounds = append(rounds, make([]int, d+1))
+		for i := range d + 1 {
+			x, skew := entry(d, i), d-2*i
+			for x < len(a) && x+skew < len(b) && a[x] == b[x+skew] {
+				x++
+			}
+			if rounds[d][i] = x; x < len(a) || x+skew < len(b) {
+				continue
+			}
+			for ; d >= 0; d-- {
+				for x := rounds[d][i] - 1; x >= entry(d, i); x-- {
+					matches = append(matches, [2]int{x, x + d - 2*i})
+				}
+				if d > 0 && deleted(d, i) {
+					i--
+				}
+			}
+			slices.Reverse(matches)
+			return matches
+		}
+	}
+	return nil
+}

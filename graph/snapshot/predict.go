@@ -1,0 +1,139 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Prediction is what cuGraphExecUpdate would answer.
+//
+// It follows driver 580 on one device, for an executable that was instantiated
+// without flags, and kernels that launch no others. Edges without data are taken to
+// have kept theirs.
+type Prediction struct {
+	// Known is false if a snapshot lacks something that could decide the result.
+	Known  bool
+	Result UpdateResult
+	Node   Path   // in the new graph, where the driver would stop; nil for the graph as a whole
+	Reason string // for a refusal, or for not knowing
+}
+
+// String returns the result's C name, or "unknown".
+func (p Prediction) String() string {
+	if !p.Known {
+		return "unknown"
+	}
+	return p.Result.String()
+}
+
+// A pairing matches the nodes of two graphs as the driver does. It pairs the last
+// leaves first, and works back through each pair's dependencies in their order.
+type pairing struct {
+	old, next     *Graph
+	oldIn, nextIn [][]int
+	toOld, toNext []int // -1 until a node is paired
+	queue         []int // of next's nodes
+	at            Path
+}
+
+func unpaired(n int) []int { return slices.Repeat([]int{-1}, n) }
+
+// pair walks the graphs, and calls visit for each pair. It returns the first
+// refusal, its own or visit's, or nil.
+func pair(old, next *Graph, at Path, visit func(old, next *Node, at Path) *Prediction) (*pairing, *Prediction) {
+	oldLinks, nextLinks := old.links(), next.links()
+	p := &pairing{old: old, next: next, oldIn: oldLinks.in, nextIn: nextLinks.in, toOld: unpaired(len(next.Nodes)), toNext: unpaired(len(old.Nodes)), at: at}
+	oldLeaves, nextLeaves := without(oldLinks.out), without(nextLinks.out)
+	switch {
+	case len(old.Nodes) != len(next.Nodes):
+		return p, topology(nil, "the number of nodes changed from %d to %d", len(old.Nodes), len(next.Nodes))
+	case len(oldLeaves) != len(nextLeaves):
+		return p, topology(nil, "the number of leaves changed from %d to %d", len(oldLeaves), len(nextLeaves))
+	}
+	for i, leaf := range slices.Backward(nextLeaves) {
+		p.match(oldLeaves[i], leaf)
+	}
+	for ; len(p.queue) > 0; p.queue = p.queue[1:] {
+		if refusal := p.step(p.queue[0], visit); refusal != nil {
+			return p, refusal
+		}
+	}
+	return p, nil
+}
+
+func topology(at Path, format string, args ...any) *Prediction {
+	return &Prediction{true, UpdateTopologyChanged, at, fmt.Sprintf(format, args...)}
+}
+
+// match reports whether two nodes are, or can now be, a pair.
+func (p *pairing) match(i, j int) bool {
+	if p.toOld[j] < 0 && p.toNext[i] < 0 {
+		p.toOld[j], p.toNext[i], p.queue = i, j, append(p.queue, j)
+	}
+	return p.toOld[j] == i
+}
+
+func (p *pairing) step(j int, visit func(old, next *Node, at Path) *Prediction) *Prediction {
+	i, at := p.toOld[j], p.at.with(j)
+	if before, after := len(p.oldIn[i]), len(p.nextIn[j]); before != after {
+		return topology(at, "the number of its dependencies changed from %d to %d", before, after)
+	}
+	if refusal := visit(&p.old.Nodes[i], &p.next.Nodes[j], at); refusal != nil {
+		return refusal
+	}
+	for k, e := range p.nextIn[j] {
+		before, after := p.old.Edges[p.oldIn[i][k]], p.next.Edges[e]
+		if before.HasData && after.HasData && before.Data != after.Data {
+			return topology(at, "its edge from %s changed from %s to %s", after.From, before.Data, after.Data)
+		}
+		if !p.match(before.From.Index, after.From.Index) {
+			return topology(at, "its dependency on %s does not match the old one on %s", after.From, before.From)
+		}
+	}
+	return nil
+}
+
+func predict(old, next *Graph) Prediction {
+	if refusal := predictAt(old, next, nil); refusal != nil {
+		return *refusal
+	}
+	return Prediction{Known: true}
+}
+
+func predictAt(old, next *Graph, at Path) *Prediction {
+	oldRanks, nextRanks := old.conditionalRanks(), next.conditionalRanks()
+	_, refusal := pair(old, next, at, func(old, next *Node, at Path) *Prediction {
+		c := compareNodes(old, next)
+		if d, refused := c.refusal(); refused {
+			return &Prediction{true, d.result, at, d.String()}
+		}
+		if c.unsure == "" && (!old.Knows(DetailDependencyOrder) || !next.Knows(DetailDependencyOrder)) {
+			c.unsure = DetailDependencyOrder
+		}
+		switch {
+		case c.unsure != "":
+			return &Prediction{Node: at, Reason: fmt.Sprintf("a snapshot lacks the %s of node %s (%s)", c.unsure, at, next)}
+		case oldRanks[old.Index] != nextRanks[next.Index]:
+			return &Prediction{true, UpdateNotSupported, at, "the conditions were made in another order"}
+		}
+		for b := range min(len(old.Bodies), len(next.Bodies)) {
+			if refusal := predictAt(old.Bodies[b], next.Bodies[b], at.with(b)); refusal != nil {
+				return refusal
+			}
+		}
+		return nil
+	})
+	return refusal
+}
+
+// conditionalRanks numbers the conditional nodes from 1. The driver pairs their
+// conditions in the order of making, which is taken to be that of the nodes.
+func (g *Graph) conditionalRanks() map[int]int {
+	ranks := map[int]int{}
+	for i := range g.Nodes {
+		if g.Nodes[i].Type == NodeConditional {
+			ranks[i] = len(ranks) + 1
+		}
+	}
+	return ranks
+}
