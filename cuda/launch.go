@@ -107,6 +107,14 @@ func (k *Kernel) submit(s *Stream, cfg *LaunchConfig, args []any) error {
 	})
 }
 
+func init() {
+	core.PrepareLaunch = func(op *core.Op, kernel, config any, args []any) (*core.LaunchScratch, error) {
+		k, _ := kernel.(*Kernel)
+		cfg, _ := config.(*LaunchConfig)
+		return k.prepare(op, cfg, args)
+	}
+}
+
 // prepare checks a launch, keeps what it uses alive, and returns it as the
 // driver takes it.
 func (k *Kernel) prepare(op *core.Op, cfg *LaunchConfig, args []any) (l *core.LaunchScratch, err error) {

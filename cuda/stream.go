@@ -122,12 +122,7 @@ func (s *Stream) WaitStream(other *Stream) error {
 // fails with [ErrInCallback]; nor may f wait for a goroutine that uses the GPU.
 // A callback takes about 100 µs.
 func (s *Stream) Callback(f func() error) error {
-	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error {
-		if f == nil {
-			return core.Unset("callback")
-		}
-		return op.Callback(f)
-	})
+	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error { return op.Callback(f) })
 }
 
 // A Resource is something that queued work can use: a [Buffer], [Pinned] or

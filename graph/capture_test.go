@@ -17,42 +17,6 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A rig is a stream and a counter that its work adds to.
-type rig struct {
-	*gt.Kernels
-	t   *testing.T
-	dev *cuda.Device
-	s   *cuda.Stream
-	x   *cuda.Buffer[int32]
-}
-
-func newRig(t *testing.T) *rig {
-	dev, s := gt.Open(t)
-	return &rig{gt.Load(t, dev), t, dev, s, gt.Own(cuda.Upload(s, []int32{0}))(t)}
-}
-
-// adding returns a body that adds each value to x with a kernel of its own.
-func (r *rig) adding(x *cuda.Buffer[int32], values ...int32) func(*cuda.Stream) error {
-	return func(s *cuda.Stream) (err error) {
-		for _, v := range values {
-			err = cmp.Or(err, r.Add.Launch(s, cuda.Linear(x.Len()), x, v, int32(x.Len())))
-		}
-		return err
-	}
-}
-
-func (r *rig) capture(body func(*cuda.Stream) error) *graph.Graph {
-	r.t.Helper()
-	return gt.Own(graph.Capture(r.s, body))(r.t)
-}
-
-func (r *rig) run(g *graph.Graph) *graph.Exec {
-	r.t.Helper()
-	e := gt.Own(g.Instantiate())(r.t)
-	gt.Do(r.t, e.Launch(r.s))
-	return e
-}
-
 func TestCaptureRecordsWithoutRunning(t *testing.T) {
 	r := newRig(t)
 	host := gt.Own(cuda.AllocPinned[int32](r.dev, 1))(t)
@@ -212,6 +176,17 @@ func TestGoexitEndsTheCapture(t *testing.T) {
 func TestNilAndZeroValuesDoNotPanic(t *testing.T) {
 	gt.CallEveryMethod(t, new(graph.Graph))
 	gt.CallEveryMethod(t, new(graph.Exec))
+	gt.CallEveryMethod(t, new(graph.Semaphore))
+	gt.CallMethods(t, graph.Node{})
+	gt.CallMethods(t, (*graph.Runner)(nil))
+	for _, err := range []error{
+		gt.Err(graph.New(nil)), gt.Err(graph.MemoryInfo(nil)), graph.Trim(nil), gt.Err(graph.ImportSemaphore(nil, 0, 0)), gt.Err(graph.NewHandle(nil, 0)),
+		graph.If(nil, nil, nil, nil), graph.While(nil, nil, nil), graph.Switch(nil, nil), graph.Label(nil, "", nil), new(graph.Runner).Run(nil, nil),
+	} {
+		gt.Refused(t, err, cuda.ErrInvalid)
+	}
+	_, _, err := graph.Alloc[byte](nil, 1)
+	gt.Refused(t, err, cuda.ErrInvalid, "graph")
 	gt.Refused(t, gt.Err(graph.Capture(nil, nil)), cuda.ErrInvalid, "body")
 	gt.Refused(t, gt.Err(graph.Capture(nil, func(*cuda.Stream) error { return nil })), cuda.ErrInvalid, "stream")
 }

@@ -1,10 +1,14 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -18,31 +22,44 @@ type Exec struct {
 
 // execState is apart from Exec so that freeing it need not refer to the Exec.
 type execState struct {
-	raw libcuda.CUgraphExec
+	raw    libcuda.CUgraphExec
+	origin uint64 // the model whose nodes name its own
 
-	mu   sync.Mutex
-	uses *core.Set
+	mu     sync.Mutex // taken before the structure lock
+	source *source
+}
+
+// A source is the graph that an executable was last made or updated from.
+type source struct {
+	model  *model
+	graph  *core.Resource  // kept to explain a refused update
+	frozen *snapshot.Graph // the graph as it was, if it has changed since
+	uses   *core.Set
+	set    map[libcuda.CUgraphNode]*core.Set // what nodes use that have been set since
+}
+
+// newSource needs the structure lock.
+func (g *Graph) newSource() *source {
+	m := g.level.model
+	s := &source{model: m, graph: g.h.Retain(), uses: core.Join(m.dev, m.root.sets(nil))}
+	if m.sources == nil {
+		m.sources = map[*source]struct{}{}
+	}
+	m.sources[s] = struct{}{}
+	return s
+}
+
+func (s *source) release() error {
+	structure.Lock()
+	delete(s.model.sources, s)
+	structure.Unlock()
+	return errors.Join(release(slices.AppendSeq([]*core.Set{s.uses}, maps.Values(s.set))), s.graph.Release())
 }
 
 // The driver lets a destroyed executable finish its launches, and those hold
-// the set themselves.
+// the sets themselves.
 func (s *execState) free() error {
-	return errors.Join(exclusively(func() error { return libcuda.GraphExecDestroy(s.raw) }), s.uses.Release())
-}
-
-// Instantiate prepares the graph for launching, by cuGraphInstantiate. The
-// caller closes the result, which does not depend on g staying open.
-func (g *Graph) Instantiate() (e *Exec, err error) {
-	err = g.do("graph.Graph.Instantiate", func() error {
-		state := new(execState)
-		if err := libcuda.GraphInstantiate(&state.raw, g.raw, 0); err != nil {
-			return err
-		}
-		state.uses = g.uses.Retain()
-		e = &Exec{core.NewHandle(&core.Resource{What: "executable graph", Dev: g.h.Device(), Free: state.free}), state}
-		return nil
-	})
-	return e, err
+	return errors.Join(exclusively(func() error { return libcuda.GraphExecDestroy(s.raw) }), s.source.release())
 }
 
 func (e *Exec) handle() *core.Handle {
@@ -67,7 +84,27 @@ func (e *Exec) locked(f func(*execState) error) error {
 // Launch queues the graph's work on s, by cuGraphLaunch. It does not block or
 // allocate, and cannot be captured.
 func (e *Exec) Launch(s *cuda.Stream) error {
-	return (*core.Stream)(s).Submit("graph.Exec.Launch", func(op *core.Op) error {
+	return e.submit("graph.Exec.Launch", s, (*execState).launch)
+}
+
+// Upload queues on s the preparation that the first launch would otherwise wait
+// for, by cuGraphUpload. It cannot be captured.
+func (e *Exec) Upload(s *cuda.Stream) error {
+	return e.submit("graph.Exec.Upload", s, func(state *execState, s libcuda.CUstream) error { return libcuda.GraphUpload(state.raw, s) })
+}
+
+func (s *execState) launch(stream libcuda.CUstream) error {
+	err := libcuda.GraphLaunch(s.raw, stream)
+	if err == nil {
+		s.source.uses.Launched()
+	} else if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
+		return core.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
+	}
+	return err
+}
+
+func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, libcuda.CUstream) error) error {
+	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
 		if err := op.NotCaptured("launching a graph"); err != nil {
 			return err
 		}
@@ -75,12 +112,87 @@ func (e *Exec) Launch(s *cuda.Stream) error {
 			if dev := e.h.Device(); dev != op.Device() {
 				return core.Invalidf("the graph is on device %d and the stream on device %d", dev.Ordinal, op.Device().Ordinal)
 			}
-			if err := op.UseSet(state.uses); err != nil {
+			err := op.UseSet(state.source.uses)
+			for _, set := range state.source.set {
+				err = cmp.Or(err, op.UseSet(set))
+			}
+			if err != nil {
 				return err
 			}
-			return libcuda.GraphLaunch(state.raw, op.Raw())
+			return call(state, op.Raw())
 		})
 	})
+}
+
+// onNode runs f with the executable and the structure lock, for a node that names
+// one of the executable's.
+func (e *Exec) onNode(n Node, f func(*execState) error) error {
+	return e.locked(func(state *execState) error {
+		return n.graph().locked(func() error {
+			if n.r.level.model.id != state.origin {
+				return core.Invalidf("the node is not from the graph that the executable was instantiated from")
+			}
+			if err := n.present(); err != nil {
+				return err
+			}
+			return f(state)
+		})
+	})
+}
+
+// Set gives one node new parameters for later launches, by cuGraphExecNodeSetParams.
+// n is from the graph that e was instantiated from, which must still be open and is
+// not affected. The limits are those of [Exec.Update], and a kernel must keep its
+// cluster, its priority and whether it is cooperative.
+func (e *Exec) Set(n Node, p Params) error {
+	return n.graph().held("graph.Exec.Set", func() error {
+		return bind(n.h.Device(), p, func(b *binding) error {
+			return e.onNode(n, func(state *execState) error {
+				if current, err := n.settable(b); err != nil {
+					return err
+				} else if current != b.attributes {
+					return core.Invalidf("a kernel's attributes cannot be set by themselves: set them in the graph, and call Update")
+				}
+				if err := libcuda.GraphExecNodeSetParams(state.raw, n.r.raw, &b.raw); err != nil {
+					b.hint = cmp.Or(b.hint, "the node may have been added after the executable was made")
+					return b.explain(err)
+				}
+				if state.source.set == nil {
+					state.source.set = map[libcuda.CUgraphNode]*core.Set{}
+				}
+				state.source.set[n.r.raw], b.uses = b.uses, state.source.set[n.r.raw]
+				return nil
+			})
+		})
+	})
+}
+
+func (e *Exec) onSwitchable(name string, n Node, f func(libcuda.CUgraphExec) error) error {
+	return n.graph().held(name, func() error {
+		return e.onNode(n, func(state *execState) error {
+			if kind, err := typeOf(n.r.raw); err != nil || kind > NodeMemset {
+				return cmp.Or(err, core.Invalidf("a %s node cannot be disabled; a kernel, memcpy or memset can", kind))
+			}
+			return f(state.raw)
+		})
+	})
+}
+
+// SetEnabled makes later launches run a kernel, memcpy or memset node, or pass over
+// it, by cuGraphNodeSetEnabled. n is as for [Exec.Set]. Updates leave this as it is.
+func (e *Exec) SetEnabled(n Node, enabled bool) error {
+	var flag uint32
+	if enabled {
+		flag = 1
+	}
+	return e.onSwitchable("graph.Exec.SetEnabled", n, func(raw libcuda.CUgraphExec) error { return libcuda.GraphNodeSetEnabled(raw, n.r.raw, flag) })
+}
+
+// Enabled reports whether launches run a node; see [Exec.SetEnabled].
+func (e *Exec) Enabled(n Node) (bool, error) {
+	var flag uint32
+	err := e.onSwitchable("graph.Exec.Enabled", n, func(raw libcuda.CUgraphExec) error { return libcuda.GraphNodeGetEnabled(raw, n.r.raw, &flag) })
+	return flag != 0, err
 }
 
 // Close drops your reference. Launches that are already queued still run.

@@ -69,26 +69,6 @@ func TestQueuedLaunchOutlivesUpdateAndClose(t *testing.T) {
 	gt.Holds(t, r.s, r.x, 0)
 }
 
-func TestUpdate(t *testing.T) {
-	r := newRig(t)
-	exec := r.run(r.capture(r.adding(r.x, 1, 2)))
-	gt.Do(t, exec.Update(r.capture(r.adding(r.x, 10, 20))), exec.Launch(r.s))
-	gt.Holds(t, r.s, r.x, 33)
-
-	for want, body := range map[graph.UpdateError]func(*cuda.Stream) error{
-		{Result: graph.UpdateTopologyChanged, Node: -1}: r.adding(r.x, 1, 2, 3),
-		{Result: graph.UpdateNodeTypeChanged, Node: 1}:  func(s *cuda.Stream) error { return cmp.Or(r.adding(r.x, 1)(s), cuda.Fill(s, r.x, 0)) },
-	} {
-		err := exec.Update(r.capture(body))
-		gt.Refused(t, err, libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, want.Result.String())
-		if got, ok := errors.AsType[*graph.UpdateError](err); !ok || got.Result != want.Result || got.Node != want.Node {
-			t.Errorf("got %v, want %v", err, &want)
-		}
-	}
-	gt.Do(t, exec.Launch(r.s))
-	gt.Holds(t, r.s, r.x, 63)
-}
-
 func TestCallbackFailureGoesToTheLaunchingStream(t *testing.T) {
 	r := newRig(t)
 	other, boom := gt.Own(r.dev.NewStream())(t), errors.New("boom")
@@ -136,4 +116,134 @@ func TestLaunchDoesNotAllocate(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestExecSetsEachTypeOfNode(t *testing.T) {
+	r := newRig(t)
+	filled, copied, fromChild, words := r.ints(0, 0), r.ints(0), r.ints(0), gt.Own(cuda.AllocPinned[uint32](r.dev, 1))(t)
+	events := []*cuda.Event{gt.Own(r.dev.NewEvent())(t), gt.Own(r.dev.NewEvent())(t)}
+	called := 0
+	params := func(v int32) []graph.Params {
+		source, child := gt.Get(cuda.Upload(r.s, []int32{v}))(t), r.newGraph()
+		t.Cleanup(func() { gt.Do(t, source.Close()) })
+		r.chain(child, r.add(fromChild, v))
+		return []graph.Params{
+			r.add(r.x, v), graph.Memset[int32]{Dst: gt.Get(filled.Slice(0, int(v)))(t), Value: v}, graph.Memcpy[int32]{Dst: copied, Src: source},
+			graph.Host{Func: func() error { called = int(v); return nil }}, graph.Child{Graph: child},
+			graph.WaitEvent{Event: events[v-1]}, graph.RecordEvent{Event: events[v-1]}, graph.BatchMemOp{Ops: []graph.MemOp{graph.WriteValue(words, uint32(v))}},
+		}
+	}
+	check := func(v, sum int32) {
+		t.Helper()
+		gt.Holds(t, r.s, r.x, sum)
+		gt.Holds(t, r.s, fromChild, sum)
+		gt.Holds(t, r.s, copied, v)
+		gt.Holds(t, r.s, gt.Get(filled.Slice(0, int(v)))(t), slices.Repeat([]int32{v}, int(v))...)
+		equal(t, []int{called, int(words.Data()[0])}, []int{int(v), int(v)})
+		gt.Do(t, gt.Err(cuda.Elapsed(t.Context(), events[0], events[v-1]))) // It fails for one that was never recorded.
+	}
+	g, nodes := r.chainOf(params(1)...)
+	exec := r.run(g)
+	check(1, 1)
+	for i, p := range params(2) {
+		gt.Do(t, exec.Set(nodes[i], p))
+	}
+	gt.Do(t, exec.Launch(r.s))
+	check(2, 3)
+
+	r.run(g) // The graph is as it was.
+	check(1, 4)
+	for i, p := range params(2) {
+		if _, isChild := p.(graph.Child); isChild {
+			gt.Refused(t, nodes[i].Set(p), cuda.ErrInvalid, "cannot set the parameters of a graph node")
+		} else {
+			gt.Do(t, nodes[i].Set(p))
+		}
+	}
+	gt.Do(t, r.adding(fromChild, 1)(r.s))
+	r.run(g)
+	check(2, 6)
+}
+
+func TestExecSetKeepsAliveOnlyWhatItUses(t *testing.T) {
+	r := newRig(t)
+	out := gt.Own(cuda.Alloc[int32](r.s, words))(t)
+	g, nodes := r.chainOf(graph.Memcpy[int32]{Dst: out, Src: gt.Own(cuda.Alloc[int32](r.s, words))(t)})
+	exec := gt.Own(g.Instantiate())(t)
+	before := gt.Used(t, r.dev)
+	for v := range int32(5) {
+		x := gt.Get(cuda.Upload(r.s, slices.Repeat([]int32{v}, words)))(t)
+		gt.Do(t, exec.Set(nodes[0], graph.Memcpy[int32]{Dst: out, Src: x}), x.Close())
+		other := gt.Get(cuda.Upload(r.s, slices.Repeat([]int32{-1}, words)))(t)
+		gt.Do(t, exec.Launch(r.s), other.Close())
+		gt.Holds(t, r.s, out, slices.Repeat([]int32{v}, words)...)
+	}
+	equal(t, gt.Used(t, r.dev)-before, 4*words)
+	gt.Do(t, exec.Update(g))
+	equal(t, gt.Used(t, r.dev), before)
+}
+
+func TestExecSetRefusals(t *testing.T) {
+	r := newRig(t)
+	host := gt.Own(cuda.AllocPinned[int32](r.dev, 1))(t)
+	g, nodes := r.chainOf(r.add(r.x, 1), graph.Memcpy[int32]{Dst: r.ints(0), Src: r.x}, graph.Empty{})
+	exec := r.run(g)
+	_, foreign := r.chainOf(r.add(r.x, 1))
+	cooperative := r.add(r.x, 5)
+	cooperative.Config.Cooperative = true
+	gt.Refused(t, exec.Set(foreign[0], r.add(r.x, 5)), cuda.ErrInvalid, "not from the graph")
+	gt.Refused(t, exec.Set(nodes[1], r.add(r.x, 5)), cuda.ErrInvalid, "a memcpy node cannot take the parameters of a kernel node")
+	gt.Refused(t, exec.Set(nodes[0], cooperative), cuda.ErrInvalid, "attributes")
+	gt.Refused(t, exec.Set(nodes[1], graph.Memcpy[int32]{Dst: host, Src: r.x}), libcuda.CUDA_ERROR_INVALID_VALUE, "same kinds of memory")
+	gt.Refused(t, exec.Set(r.chain(g, r.add(r.x, 5))[0], r.add(r.x, 5)), libcuda.CUDA_ERROR_INVALID_VALUE, "added after")
+	gt.Refused(t, exec.SetEnabled(nodes[2], false), cuda.ErrInvalid, "empty node cannot be disabled")
+	gt.Do(t, g.Close())
+	gt.Refused(t, exec.Set(nodes[0], r.add(r.x, 5)), cuda.ErrClosed)
+	gt.Do(t, exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 2)
+}
+
+func TestDisabledNodesArePassedOver(t *testing.T) {
+	r := newRig(t)
+	g, nodes := r.chainOf(r.add(r.x, 1), r.add(r.x, 10), r.add(r.x, 100))
+	exec := gt.Own(g.Instantiate())(t)
+	gt.Do(t, exec.Upload(r.s), exec.SetEnabled(nodes[1], false), exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 101)
+	gt.Do(t, exec.Update(r.capture(r.adding(r.x, 2, 20, 200))), exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 303)
+	equal(t, []bool{gt.Get(exec.Enabled(nodes[0]))(t), gt.Get(exec.Enabled(nodes[1]))(t)}, []bool{true, false})
+	gt.Do(t, exec.SetEnabled(nodes[1], true), exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 525)
+}
+
+func TestOneGraphFromManyGoroutines(t *testing.T) {
+	r := newRig(t)
+	g, first := r.chainOf(r.add(r.x, 0))
+	exec := r.run(g)
+	sums := make([]*cuda.Buffer[int32], 8)
+	var wg sync.WaitGroup
+	for i := range sums {
+		sums[i] = r.ints(0)
+		s := gt.Own(r.dev.NewStream())(t)
+		wg.Go(func() {
+			last := first[0]
+			for range 20 {
+				n, errAdd := g.Add(r.add(sums[i], 0), last)
+				spare, errSpare := g.Add(graph.Empty{})
+				e, errExec := g.Instantiate()
+				if err := errors.Join(errAdd, errSpare, errExec, n.Set(r.add(sums[i], 1)), n.SetLabel("mine"), g.AddEdge(n, spare, graph.EdgeData{}), spare.Remove(),
+					gt.Err(g.Snapshot()), e.Close(), exec.Set(first[0], r.add(r.x, 1)), exec.Launch(s)); err != nil {
+					t.Error(err)
+				}
+				last = n
+			}
+		})
+	}
+	wg.Wait()
+	r.run(g)
+	for _, sum := range sums {
+		gt.Holds(t, r.s, sum, 20)
+	}
+	gt.Do(t, r.dev.Synchronize(t.Context()))
+	gt.Holds(t, r.s, r.x, 8*20)
 }

@@ -1,18 +1,8 @@
-// Package graph records GPU work once and replays it with one call.
-//
-// [Capture] records what a function queues on a stream. [Graph.Instantiate]
-// turns the record into an [Exec], which launches faster than the same calls
-// made one by one, and [Exec.Update] changes it in place.
-//
-// A graph, its clones, their executables and their running launches each keep
-// alive the buffers and modules that they use, so those may be closed at any
-// time. All objects may be used from several goroutines. Errors are those of
-// package cuda.
 package graph
 
 import (
 	"errors"
-	"sync"
+	"fmt"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
@@ -21,114 +11,186 @@ import (
 
 // A Graph is recorded work: nodes, and edges that order them.
 type Graph struct {
-	h    *core.Handle
-	raw  libcuda.CUgraph
-	uses *core.Set
+	h     *core.Handle // of the outermost graph
+	level *level
 }
 
-// structure guards every call on a graph but a launch. One lock for each graph
-// would not do: the driver links a graph with its clones and executables, and
-// crashes if two of them are changed or destroyed at once. No reference may be
-// dropped under it, since freeing a graph takes it.
-var structure sync.Mutex
-
-func exclusively(f func() error) error {
-	structure.Lock()
-	defer structure.Unlock()
-	return f()
+func (m *model) open() *Graph {
+	return &Graph{core.NewHandle(&core.Resource{What: "graph", Dev: m.dev, Free: m.free}), m.root}
 }
 
-// newGraph takes over raw and a reference to uses.
-func newGraph(dev *core.Device, raw libcuda.CUgraph, uses *core.Set) *Graph {
-	free := func() error {
-		return errors.Join(exclusively(func() error { return libcuda.GraphDestroy(raw) }), uses.Release())
-	}
-	return &Graph{h: core.NewHandle(&core.Resource{What: "graph", Dev: dev, Free: free}), raw: raw, uses: uses}
-}
-
-// Capture calls body and records, without running it, the work that is queued
-// on s meanwhile, by any goroutine. The caller closes the result. It is
-// cuStreamBeginCapture in relaxed mode, so other streams are not affected.
-//
-// Arguments are recorded by value, and buffers by address. Another stream joins
-// the capture when it waits for s ([cuda.Stream.WaitStream]), and s must wait
-// for it in turn before body returns.
-//
-// The capture fails if body returns an error or panics, or if it tries what a
-// graph cannot hold: a wait for s, or a copy from or to a Go slice. The error
-// names the first cause. However body ends, the streams are usable afterwards.
-func Capture(s *cuda.Stream, body func(s *cuda.Stream) error) (*Graph, error) {
-	const name = "graph.Capture"
-	if body == nil {
-		return nil, core.Wrap(name, core.Unset("body"))
-	}
-	stream := (*core.Stream)(s)
-	raw, uses, err := stream.Capture(name, func() error { return body(s) })
+func onDevice(d *cuda.Device, name string, f func(*core.Device) error) error {
+	dev, err := (*core.DeviceRef)(d).Get()
 	if err != nil {
-		return nil, err
+		return core.Wrap(name, err)
 	}
-	return newGraph(stream.Handle().Device(), raw, uses), nil
+	return dev.Do(name, func() error { return f(dev) })
 }
 
-func (g *Graph) handle() *core.Handle {
-	if g == nil {
+// New returns a graph without nodes, by cuGraphCreate. The caller closes it.
+func New(d *cuda.Device) (g *Graph, err error) {
+	err = onDevice(d, "graph.New", func(dev *core.Device) error {
+		var raw libcuda.CUgraph
+		if err := libcuda.GraphCreate(&raw, 0); err != nil {
+			return err
+		}
+		g = newModel(dev, raw).open()
 		return nil
+	})
+	return g, err
+}
+
+func (g *Graph) unset() error {
+	if g == nil || g.h == nil {
+		return core.Unset("graph")
 	}
-	return g.h
+	return nil
 }
 
 // held runs f with the context current and the graph alive.
 func (g *Graph) held(name string, f func() error) error {
-	if g.handle() == nil {
-		return core.Wrap(name, core.Unset("graph"))
+	if err := g.unset(); err != nil {
+		return core.Wrap(name, err)
 	}
 	return g.h.Do(name, f)
 }
 
-// do is held with the structure lock.
-func (g *Graph) do(name string, f func() error) error {
-	return g.held(name, func() error { return exclusively(f) })
-}
-
-// Clone returns an independent copy, by cuGraphClone. The caller closes it.
-func (g *Graph) Clone() (clone *Graph, err error) {
-	err = g.do("graph.Graph.Clone", func() error {
-		var raw libcuda.CUgraph
-		if err := libcuda.GraphClone(&raw, g.raw); err != nil {
+// locked runs f with the structure lock, if the graph may be used.
+func (g *Graph) locked(f func() error) error {
+	return exclusively(func() error {
+		if err := g.level.model.usable(); err != nil {
 			return err
 		}
-		clone = newGraph(g.h.Device(), raw, g.uses.Retain())
+		return f()
+	})
+}
+
+// read is held and locked.
+func (g *Graph) read(name string, f func() error) error {
+	return g.held(name, func() error { return g.locked(f) })
+}
+
+// change is read for a call that changes the graph.
+func (g *Graph) change(name string, f func() error) error {
+	return g.read(name, func() error {
+		g.level.model.willChange()
+		return f()
+	})
+}
+
+// whole fails for the body of a conditional.
+func (g *Graph) whole() error {
+	if g.level.isBody {
+		return core.Invalidf("the graph is the body of a conditional, and cannot be used by itself")
+	}
+	return nil
+}
+
+// uncopyable explains the driver's refusal to copy a graph.
+func uncopyable(err error) error {
+	if errors.Is(err, libcuda.CUDA_ERROR_NOT_SUPPORTED) {
+		return fmt.Errorf("a graph with conditional, allocation or free nodes cannot be copied: %w", err)
+	}
+	return err
+}
+
+// unremovable explains the driver's refusal to remove a node or an edge.
+func unremovable(err error) error {
+	if errors.Is(err, libcuda.CUDA_ERROR_NOT_SUPPORTED) {
+		return fmt.Errorf("nothing can be removed from a graph with allocation or free nodes: %w", err)
+	}
+	return err
+}
+
+// Clone returns an independent copy, by cuGraphClone. The caller closes it. A graph
+// with conditional, allocation or free nodes cannot be cloned.
+func (g *Graph) Clone() (clone *Graph, err error) {
+	err = g.read("graph.Graph.Clone", func() error {
+		var raw libcuda.CUgraph
+		if err := g.whole(); err != nil {
+			return err
+		}
+		if err := libcuda.GraphClone(&raw, g.level.raw); err != nil {
+			return uncopyable(err)
+		}
+		m := newModel(g.h.Device(), raw)
+		for _, r := range g.level.records {
+			var twin libcuda.CUgraphNode
+			if err := libcuda.GraphNodeFindInClone(&twin, r.raw, raw); err != nil {
+				return errors.Join(err, libcuda.GraphDestroy(raw))
+			}
+			c := m.root.record(twin)
+			c.label, c.params, c.uses, c.child = r.label, r.params, r.uses, r.child
+		}
+		m.root.captured = append(m.root.captured, g.level.captured...)
+		for _, s := range m.root.sets(nil) {
+			s.Retain()
+		}
+		clone = m.open()
 		return nil
 	})
 	return clone, err
 }
 
-// NumNodes returns the number of nodes.
+// Find returns the node of a clone that is the copy of original, by
+// cuGraphNodeFindInClone.
+func (g *Graph) Find(original Node) (n Node, err error) {
+	const name = "graph.Graph.Find"
+	err = original.graph().held(name, func() error {
+		return g.read(name, func() error {
+			var twin libcuda.CUgraphNode
+			if err := original.present(); err != nil {
+				return err
+			}
+			if err := libcuda.GraphNodeFindInClone(&twin, original.r.raw, g.level.raw); err != nil {
+				return core.Invalidf("the graph has no copy of that node: %w", err)
+			}
+			n = Node{g.h, g.level.record(twin)}
+			return nil
+		})
+	})
+	return n, err
+}
+
+// NumNodes returns the number of nodes, without those in child graphs and bodies.
 func (g *Graph) NumNodes() (int, error) {
 	var n uintptr
-	err := g.do("graph.Graph.NumNodes", func() error { return libcuda.GraphGetNodes(g.raw, nil, &n) })
+	err := g.read("graph.Graph.NumNodes", func() error { return libcuda.GraphGetNodes(g.level.raw, nil, &n) })
 	return int(n), err
 }
 
-// nodes lists the nodes in the order in which they were added. The caller holds
-// the structure lock.
-func (g *Graph) nodes() ([]libcuda.CUgraphNode, error) {
-	var n uintptr
-	if err := libcuda.GraphGetNodes(g.raw, nil, &n); err != nil || n == 0 {
-		return nil, err
-	}
-	nodes := make([]libcuda.CUgraphNode, n)
-	return nodes, libcuda.GraphGetNodes(g.raw, &nodes[0], &n)
+// Nodes returns the nodes in the order in which they were added, which is that of
+// a snapshot's.
+func (g *Graph) Nodes() (nodes []Node, err error) {
+	err = g.read("graph.Graph.Nodes", func() error {
+		raws, err := nodesOf(g.level.raw)
+		nodes = g.nodes(raws)
+		return err
+	})
+	return nodes, err
 }
 
-// Close drops your reference. Clones and executables keep working.
-func (g *Graph) Close() error { return core.Wrap("graph.Graph.Close", g.handle().Close()) }
+func (g *Graph) nodes(raws []libcuda.CUgraphNode) (nodes []Node) {
+	for _, raw := range raws {
+		nodes = append(nodes, Node{g.h, g.level.record(raw)})
+	}
+	return nodes
+}
+
+// Close drops your reference. Clones and executables keep working. For the body of
+// a conditional it does nothing: that ends with its graph.
+func (g *Graph) Close() error {
+	if g.unset() != nil || g.level.isBody {
+		return nil
+	}
+	return core.Wrap("graph.Graph.Close", g.h.Close())
+}
 
 // Raw returns the driver's handle, or 0 after Close. What raw calls add to the
-// graph is not kept alive by it.
+// graph is not kept alive by it, and they must not remove nodes.
 func (g *Graph) Raw() libcuda.CUgraph {
-	if g.handle() == nil || g.h.Err() != nil {
+	if g.unset() != nil || g.h.Err() != nil {
 		return 0
 	}
-	return g.raw
+	return g.level.raw
 }

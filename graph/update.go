@@ -3,61 +3,66 @@ package graph
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
+	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// An UpdateResult is the driver's verdict on an update. It has the values of
-// [libcuda.CUgraphExecUpdateResult]; a newer driver may give others.
-type UpdateResult int32
+// An UpdateResult is the driver's verdict on an update. It converts to and from
+// [libcuda.CUgraphExecUpdateResult].
+type UpdateResult = snapshot.UpdateResult
 
 // The results of an update.
 const (
-	UpdateSuccess                   = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_SUCCESS)
-	UpdateFailed                    = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR)
-	UpdateTopologyChanged           = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED)
-	UpdateNodeTypeChanged           = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED)
-	UpdateFunctionChanged           = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_FUNCTION_CHANGED)
-	UpdateParametersChanged         = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED)
-	UpdateNotSupported              = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED)
-	UpdateUnsupportedFunctionChange = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE)
-	UpdateAttributesChanged         = UpdateResult(libcuda.CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED)
+	UpdateSuccess                   = snapshot.UpdateSuccess
+	UpdateFailed                    = snapshot.UpdateFailed
+	UpdateTopologyChanged           = snapshot.UpdateTopologyChanged
+	UpdateNodeTypeChanged           = snapshot.UpdateNodeTypeChanged
+	UpdateFunctionChanged           = snapshot.UpdateFunctionChanged
+	UpdateParametersChanged         = snapshot.UpdateParametersChanged
+	UpdateNotSupported              = snapshot.UpdateNotSupported
+	UpdateUnsupportedFunctionChange = snapshot.UpdateUnsupportedFunctionChange
+	UpdateAttributesChanged         = snapshot.UpdateAttributesChanged
 )
-
-// String returns the C name.
-func (r UpdateResult) String() string { return libcuda.CUgraphExecUpdateResult(r).String() }
-
-var updateReasons = map[UpdateResult]string{
-	UpdateTopologyChanged:           "the nodes or edges differ",
-	UpdateNodeTypeChanged:           "a node's type changed",
-	UpdateFunctionChanged:           "a kernel's function changed",
-	UpdateParametersChanged:         "a parameter that cannot be updated changed",
-	UpdateNotSupported:              "a node cannot be updated",
-	UpdateUnsupportedFunctionChange: "a kernel changed to a function that cannot replace it",
-	UpdateAttributesChanged:         "a launch attribute that cannot be updated changed",
-}
 
 // An UpdateError is the driver's refusal of an update. The executable is as it
 // was; instantiate the new graph instead.
 type UpdateError struct {
 	Result UpdateResult
-	// Node is the index in the new graph, in order of capture, of the node that
-	// the driver blames, or -1 if it names none.
-	Node int
+	// Node is the node of the new graph that the driver blames, and From is its
+	// dependency that does not match. Each is nil if the driver names none.
+	Node, From snapshot.Path
+	// Changes is every difference from the graph that the executable was last made
+	// or updated from. The error's text has those that are not updatable.
+	Changes []snapshot.Change
 
 	err error
 }
 
 func (e *UpdateError) Error() string {
-	text := "the update was refused"
-	if e.Node >= 0 {
-		text += fmt.Sprint(" at node ", e.Node)
+	const most = 5
+	var causes []string
+	for _, c := range e.Changes {
+		if !c.Updatable {
+			causes = append(causes, c.Text)
+		}
 	}
-	if reason, ok := updateReasons[e.Result]; ok {
-		text += ": " + reason
+	switch {
+	case len(causes) > most:
+		causes = append(causes[:most], fmt.Sprintf("and %d more", len(causes)-most))
+	case len(causes) > 0:
+	case e.Node != nil:
+		causes = []string{fmt.Sprint("the driver blames node ", e.Node)}
+		for _, c := range e.Changes {
+			if c.New.String() == e.Node.String() {
+				causes = append(causes, c.Text)
+			}
+		}
+	default:
+		causes = []string{"the driver names no node"}
 	}
-	return fmt.Sprintf("%s (%s)", text, e.Result)
+	return fmt.Sprintf("the update was refused (%s): %s", e.Result, strings.Join(causes, "; "))
 }
 
 // Unwrap returns the driver's status.
@@ -65,29 +70,52 @@ func (e *UpdateError) Unwrap() error { return e.err }
 
 // Update makes later launches of e do next's work, by cuGraphExecUpdate, which
 // is much faster than instantiating next. Launches that are already queued are
-// not affected, and next may be closed afterwards.
+// not affected, and next may be changed or closed afterwards.
 //
 // Arguments, kernels and launch sizes may differ; the nodes' types and edges may
-// not. On refusal the error is an [*UpdateError].
-func (e *Exec) Update(next *Graph) error {
-	return next.held("graph.Exec.Update", func() error {
+// not. On refusal the error is an [*UpdateError] that says what changed.
+func (e *Exec) Update(next *Graph) error { return e.update("graph.Exec.Update", next, true) }
+
+// update leaves a refusal's Node, From and Changes empty, unless it is to explain.
+func (e *Exec) update(name string, next *Graph, explain bool) error {
+	return next.held(name, func() error {
 		return e.locked(func(state *execState) error {
-			if err := exclusively(func() error { return update(state.raw, next) }); err != nil {
+			old := state.source
+			err := next.locked(func() error {
+				if err := next.whole(); err != nil {
+					return err
+				}
+				var info libcuda.CUgraphExecUpdateResultInfo
+				switch err := libcuda.GraphExecUpdate(state.raw, next.level.raw, &info); {
+				case errors.Is(err, libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE):
+					refusal := &UpdateError{Result: UpdateResult(info.Result), err: err}
+					if explain {
+						refusal.explain(old, next.level, info)
+					}
+					return refusal
+				case err != nil:
+					return err
+				}
+				state.source = next.newSource()
+				return nil
+			})
+			if err != nil {
 				return err
 			}
-			old := state.uses
-			state.uses = next.uses.Retain()
-			return old.Release()
+			return old.release()
 		})
 	})
 }
 
-func update(exec libcuda.CUgraphExec, next *Graph) error {
-	var info libcuda.CUgraphExecUpdateResultInfo
-	err := libcuda.GraphExecUpdate(exec, next.raw, &info)
-	if !errors.Is(err, libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) {
-		return err
+// explain fills in as much as can be read. The caller has the structure lock.
+func (e *UpdateError) explain(old *source, next *level, info libcuda.CUgraphExecUpdateResultInfo) {
+	after, paths, _ := next.snapshot()
+	e.Node, e.From = paths[info.ErrorNode], paths[info.ErrorFromNode]
+	before := old.frozen
+	if _, unchanged := old.model.sources[old]; unchanged {
+		before, _, _ = old.model.root.snapshot()
 	}
-	nodes, _ := next.nodes() // Without them, no node is named.
-	return &UpdateError{Result: UpdateResult(info.Result), Node: slices.Index(nodes, info.ErrorNode), err: err}
+	if d, err := snapshot.Diff(before, after); err == nil {
+		e.Changes = d.Changes
+	}
 }

@@ -73,6 +73,12 @@ func TestBugsAreFound(t *testing.T) {
 			g := gt.Own(graph.Capture(r.s, func(*cuda.Stream) error { r.launch("write_at", wide, x, 1); return nil }))(r.t)
 			gt.Do(r.t, gt.Own(g.Instantiate())(r.t).Launch(r.s))
 		}, address, []string{"kernel write_at"}},
+		"after a free node": {func(r *rig) {
+			g := gt.Own(graph.New(r.dev))(r.t)
+			n, x, err := graph.Alloc[int32](g, 4)
+			n = gt.Get(g.Add(graph.Free[int32]{Buffer: gt.Own(x, err)(r.t)}, n))(r.t)
+			gt.Do(r.t, gt.Err(g.Add(graph.Memset[int32]{Dst: x}, n)), gt.Own(g.Instantiate())(r.t).Launch(r.s))
+		}, address, []string{"a graph's allocation of 16 bytes", "after its free node"}},
 		"in cuBLAS": {func(r *rig) {
 			owner := gt.Get(cuda.Alloc[float32](r.s, 4))(r.t)
 			x := gt.Own(cuda.Borrow[float32](r.dev, owner.Raw(), 4, nil))(r.t)
@@ -160,6 +166,27 @@ func TestACancelledWaitStopsAnEndlessKernel(t *testing.T) {
 			r.launch("spin", wide, r.ints(1))
 			gt.Refused(t, wait(r), context.DeadlineExceeded)
 			gt.Refused(t, r.s.Synchronize(t.Context()), cu.CUDA_ERROR_LAUNCH_TIMEOUT, "kernel spin", "PTX line", "cancelled")
+		})
+	}
+}
+
+func TestACancelledWaitStopsAnEndlessGraph(t *testing.T) {
+	impatient(t)
+	for want, add := range map[string]func(*graph.Graph, *cuda.Pinned[uint32]) (graph.Node, error){
+		"a while node": func(g *graph.Graph, one *cuda.Pinned[uint32]) (graph.Node, error) {
+			return g.While(graph.Value(one), func(*graph.Graph) error { return nil })
+		},
+		"a wait for a value": func(g *graph.Graph, one *cuda.Pinned[uint32]) (graph.Node, error) {
+			return g.Add(graph.BatchMemOp{Ops: []graph.MemOp{graph.WaitValue(one, cu.CU_STREAM_WAIT_VALUE_EQ, 2)}})
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := newRig(t)
+			g, one, done := gt.Own(graph.New(r.dev))(t), gt.Own(cuda.AllocPinned[uint32](r.dev, 1))(t), gt.Own(r.dev.NewEvent())(t)
+			one.Data()[0] = 1
+			gt.Do(t, gt.Err(g.Add(graph.RecordEvent{Event: done}, gt.Get(add(g, one))(t))), gt.Own(g.Instantiate())(t).Launch(r.s))
+			gt.Refused(t, done.Synchronize(soon(t)), context.DeadlineExceeded)
+			gt.Refused(t, r.s.Synchronize(t.Context()), cu.CUDA_ERROR_LAUNCH_TIMEOUT, want, "cancelled")
 		})
 	}
 }

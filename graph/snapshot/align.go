@@ -5,7 +5,15 @@ import "slices"
 // align returns the old node that each new one stands for, or -1.
 func align(old, next *Graph) []int {
 	// If the shapes agree, an update would pair the nodes, and so should its account.
+	// But if only that pairing makes nodes clash, the news is in the edges.
 	if p, refusal := pair(old, next, nil, func(_, _ *Node, _ Path) *Prediction { return nil }); refusal == nil {
+		inOrder := make([]int, len(next.Nodes))
+		for j := range inOrder {
+			inOrder[j] = j
+		}
+		if !slices.Equal(p.toOld, inOrder) && clash(old, next, p.toOld) && !clash(old, next, inOrder) {
+			return inOrder
+		}
 		return p.toOld
 	}
 	// Equal nodes at both ends go first. Otherwise, in a run of one kernel, an
@@ -33,6 +41,17 @@ func align(old, next *Graph) []int {
 		}
 	}
 	return toOld
+}
+
+// clash reports whether the driver would refuse one of the pairs.
+func clash(old, next *Graph, toOld []int) bool {
+	for j, i := range toOld {
+		c := compareNodes(&old.Nodes[i], &next.Nodes[j])
+		if _, refused := c.refusal(); refused {
+			return true
+		}
+	}
+	return false
 }
 
 // A kind is what tells that two nodes are the same step, whatever their parameters.

@@ -77,6 +77,10 @@ func compareNodes(old, next *Node) (c comparison) {
 		note(&c, "number of bodies", len(old.Bodies), len(next.Bodies), UpdateNotSupported)
 	case old.Type == NodeBatchMemOp:
 		c.memOps(old.MemOps, next.MemOps)
+	case len(old.Semaphores) != len(next.Semaphores):
+		note(&c, "number of semaphores", len(old.Semaphores), len(next.Semaphores), UpdateParametersChanged)
+	default:
+		note(&c, "values", fmt.Sprint(old.Semaphores), fmt.Sprint(next.Semaphores), UpdateSuccess)
 	}
 	return c
 }

@@ -46,6 +46,7 @@ func TestChangesReadWell(t *testing.T) {
 		}},
 		{shape("W 0 0 0 0 0 1 0"), shape("W 0 0 0 0 0 0 0"), []string{"node 3 (wait-event): now depends on node 0 (kernel first)", "node 3 (wait-event): no longer depends on node 1 (empty)"}},
 		{shape("E 0 0 0 0 0 0 0 2 0 1 0"), shape("E 0 0 0 0 0 2 0 0 0 1 0"), []string{"node 3 (empty): the order of its dependencies changed from [0 2 1] to [2 0 1]"}},
+		{shape("E 0 0 0 0 0 1 0 2 0"), shape("E 0 0 0 0 0 2 0 1 0"), []string{"node 3 (empty): the order of its dependencies changed from [1 2] to [2 1]"}},
 		{shape("K 0 1 0 0 0 0 0"), shape("K 0 1 0 0 0 0 1"), []string{"node 3 (kernel first): the edge from node 0 (kernel first) changed from plain to programmatic"}},
 		{shape("I 2 0 1 0 0"), shape("I 2 1 1 0 0"), []string{"node 3/0/1 (memset): type changed from kernel first to memset"}},
 	} {

@@ -33,6 +33,7 @@ type Node struct {
 	Fill        *Fill        `json:"fill,omitempty"`
 	Allocation  *Allocation  `json:"allocation,omitempty"` // A free has only the address.
 	MemOps      []MemOp      `json:"memOps,omitempty"`
+	Semaphores  []uint64     `json:"semaphores,omitempty"` // the value for each
 	Conditional *Conditional `json:"conditional,omitempty"`
 	// Bodies holds a child graph, or the branches of a conditional.
 	Bodies []*Graph `json:"-"`

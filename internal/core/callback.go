@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -56,24 +57,39 @@ func RegisteredCallbacks() int {
 
 // Callback has the stream call fn after the work before it.
 func (op *Op) Callback(fn func() error) error {
-	if op.foreign {
-		return capturingError("a Go callback in a graph that other code owns")
-	}
-	f := &hostFunc{fn: fn, once: op.capture == nil}
-	f.failures.Store(&op.q.failures)
-	key := register(f)
-	if err := libcuda.LaunchHostFunc(op.q.raw, trampoline(), ffi.Pointer(key)); err != nil {
-		unregister(key)
+	c, arg, err := op.HostFunc(fn)
+	if err != nil {
 		return err
 	}
-	if c := op.capture; c != nil {
+	if err = libcuda.LaunchHostFunc(op.q.raw, c, arg); err != nil {
+		unregister(uintptr(arg))
+	}
+	return err
+}
+
+// HostFunc returns a C function and its argument that call fn: once or, in a
+// graph, for as long as the graph lives.
+func (op *Op) HostFunc(fn func() error) (libcuda.CUhostFn, unsafe.Pointer, error) {
+	c := op.capture
+	switch {
+	case fn == nil:
+		return 0, nil, Unset("callback")
+	case op.foreign:
+		return 0, nil, capturingError("a Go callback in a graph that other code owns")
+	case c != nil && c.target.NoHost != nil:
+		return 0, nil, c.fail(c.target.NoHost)
+	}
+	f := &hostFunc{fn: fn, once: c == nil}
+	f.failures.Store(&op.q.failures)
+	key := register(f)
+	if c != nil {
 		r := &Resource{What: "callback", Dev: op.q.dev, Free: func() error { unregister(key); return nil }}
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.set.res.children = append(c.set.res.children, r.start())
 		c.set.callbacks = append(c.set.callbacks, f)
 	}
-	return nil
+	return trampoline(), ffi.Pointer(key), nil
 }
 
 // dispatch runs on the driver's thread.

@@ -1,18 +1,21 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // A Capture collects what the work on its streams touches.
 type Capture struct {
-	cause atomic.Pointer[error] // the first reason for it to fail
+	cause  atomic.Pointer[error] // the first reason for it to fail
+	target Target
 
 	mu         sync.Mutex
 	ended      bool
@@ -22,37 +25,36 @@ type Capture struct {
 	set        *Set
 }
 
-// A Set is everything that a graph uses. It does not change, and is shared by
-// the graph, its clones and their executables.
-type Set struct {
-	res       *Resource
-	callbacks []*hostFunc
+func newCapture(d *Device) *Capture {
+	return &Capture{held: map[*Resource]struct{}{}, set: &Set{res: (&Resource{What: "graph", Dev: d}).start()}}
 }
 
-// Retain adds a reference to a set that the caller knows to be alive.
-func (s *Set) Retain() *Set {
-	s.res.retain()
-	return s
+// A Target says where a capture puts its nodes.
+type Target struct {
+	Graph libcuda.CUgraph // 0 for a new one
+	After []libcuda.CUgraphNode
+	// NoHost is the reason why the graph cannot hold a callback, or nil.
+	NoHost error
+	// Notes is package graph's record of the graph.
+	Notes any
 }
 
-// Release drops a reference.
-func (s *Set) Release() error { return s.res.Release() }
-
-// UseSet keeps a graph's resources alive until this launch of it is finished,
-// and sends its callbacks' failures to this stream.
-func (op *Op) UseSet(s *Set) error {
-	for _, f := range s.callbacks {
-		f.failures.Store(&op.q.failures)
-	}
-	return op.useResource(s.res)
+// Captured is the outcome of a capture, failed or not. The caller owns the graph,
+// if it is new and not 0, and the set.
+type Captured struct {
+	Graph libcuda.CUgraph
+	Set   *Set
+	Last  []libcuda.CUgraphNode // in a given graph, what further work would follow
+	// Lost says that the driver may have destroyed the graph that it was given.
+	Lost bool
 }
 
 // Capture records the work that body gives the stream. However body ends, the
-// stream and its forks are out of capture afterwards.
-func (s *Stream) Capture(name string, body func() error) (graph libcuda.CUgraph, set *Set, err error) {
-	c, err := s.beginCapture()
+// stream and its forks are out of capture afterwards, and out is set.
+func (s *Stream) Capture(name string, target Target, out *Captured, body func() error) (err error) {
+	c, err := s.beginCapture(target)
 	if err != nil {
-		return 0, nil, Wrap(name, err)
+		return Wrap(name, err)
 	}
 	returned := false
 	defer func() {
@@ -61,7 +63,7 @@ func (s *Stream) Capture(name string, body func() error) (graph libcuda.CUgraph,
 		} else if !returned {
 			_ = c.fail(errors.New("the capture's body called runtime.Goexit"))
 		}
-		if graph, set, err = c.end(); err != nil {
+		if err = c.end(out); err != nil {
 			err = &Error{name, err}
 		}
 	}()
@@ -69,10 +71,41 @@ func (s *Stream) Capture(name string, body func() error) (graph libcuda.CUgraph,
 		c.bodyFailed(err)
 	}
 	returned = true
-	return 0, nil, nil
+	return nil
 }
 
-func (s *Stream) beginCapture() (*Capture, error) {
+// CaptureNotes returns the [Target.Notes] of the stream's capture, or nil.
+func (op *Op) CaptureNotes() any {
+	if op.capture == nil {
+		return nil
+	}
+	return op.capture.target.Notes
+}
+
+// FailCapture makes the stream's capture fail, if it is in one and err is not nil.
+func (s *Stream) FailCapture(err error) {
+	if c := s.q.capture.Load(); c != nil && err != nil {
+		_ = c.fail(err)
+	}
+}
+
+// Frontier returns the graph that a stream is capturing, and the nodes that its
+// next work would follow.
+func Frontier(stream libcuda.CUstream) (graph libcuda.CUgraph, last []libcuda.CUgraphNode, err error) {
+	var status libcuda.CUstreamCaptureStatus
+	var nodes *libcuda.CUgraphNode
+	var data *libcuda.CUgraphEdgeData
+	var n uintptr
+	if err = libcuda.StreamGetCaptureInfo(stream, &status, nil, &graph, &nodes, &data, &n); err == nil && status != libcuda.CU_STREAM_CAPTURE_STATUS_ACTIVE {
+		err = libcuda.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	return graph, slices.Clone(unsafe.Slice(nodes, n)), nil
+}
+
+func (s *Stream) beginCapture(target Target) (*Capture, error) {
 	q, err := s.open()
 	if err != nil {
 		return nil, err
@@ -82,10 +115,17 @@ func (s *Stream) beginCapture() (*Capture, error) {
 	if q.capture.Load() != nil {
 		return nil, Errorf(ErrCapturing, "the stream is already being captured")
 	}
-	c := &Capture{held: map[*Resource]struct{}{}, set: &Set{res: (&Resource{What: "graph", Dev: q.dev}).start()}}
+	c := newCapture(q.dev)
+	c.target = target
 	// Only relaxed mode lets the goroutine change threads, and leaves other
 	// goroutines free to allocate.
-	err = c.join(q, func() error { return libcuda.StreamBeginCapture(q.raw, libcuda.CU_STREAM_CAPTURE_MODE_RELAXED) })
+	const mode = libcuda.CU_STREAM_CAPTURE_MODE_RELAXED
+	err = c.join(q, func() error {
+		if target.Graph == 0 {
+			return libcuda.StreamBeginCapture(q.raw, mode)
+		}
+		return libcuda.StreamBeginCaptureToGraph(q.raw, target.Graph, unsafe.SliceData(target.After), nil, uintptr(len(target.After)), mode)
+	})
 	return c, q.dev.observe(err)
 }
 
@@ -115,7 +155,24 @@ func (c *Capture) join(q *queue, enter func() error) error {
 
 var errCaptureOver = Invalidf("the event was last recorded in a capture that has ended")
 
-func (c *Capture) end() (libcuda.CUgraph, *Set, error) {
+// joinForks makes the first stream wait for the others. A fork that is left over
+// would cost the caller the graph that it gave.
+func joinForks(members []*queue) ([]libcuda.CUgraphNode, error) {
+	origin := members[0]
+	for _, fork := range members[1:] {
+		var event libcuda.CUevent
+		if err := libcuda.EventCreate(&event, uint32(libcuda.CU_EVENT_DISABLE_TIMING)); err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(libcuda.EventRecord(event, fork.raw), libcuda.StreamWaitEvent(origin.raw, event, 0), libcuda.EventDestroy(event)); err != nil {
+			return nil, err
+		}
+	}
+	_, last, err := Frontier(origin.raw)
+	return last, err
+}
+
+func (c *Capture) end(out *Captured) error {
 	c.mu.Lock()
 	c.ended = true
 	members := c.members
@@ -125,11 +182,15 @@ func (c *Capture) end() (libcuda.CUgraph, *Set, error) {
 		q.mu.Lock()
 	}
 	origin := members[0]
-	var graph libcuda.CUgraph
-	err := origin.dev.observe(origin.dev.bound(func() error { return libcuda.StreamEndCapture(origin.raw, &graph) }))
+	err := origin.dev.observe(origin.dev.bound(func() (err error) {
+		if c.target.Graph != 0 {
+			out.Last, err = joinForks(members)
+		}
+		return cmp.Or(libcuda.StreamEndCapture(origin.raw, &out.Graph), err)
+	}))
+	out.Set, out.Lost = c.set, err != nil && c.target.Graph != 0
 	// Events that were recorded in the capture still point to c.
-	set := c.set
-	c.members, c.held, c.workspaces, c.set = nil, nil, nil, nil
+	c.members, c.held, c.workspaces, c.set, c.target = nil, nil, nil, nil, Target{}
 	for _, q := range members {
 		q.capture.Store(nil)
 		q.op.capture = nil
@@ -145,14 +206,7 @@ func (c *Capture) end() (libcuda.CUgraph, *Set, error) {
 	} else if errors.Is(err, libcuda.CUDA_ERROR_STREAM_CAPTURE_UNJOINED) {
 		err = fmt.Errorf("a forked stream was left unjoined; end the body with s.WaitStream(fork): %w", err)
 	}
-	if err == nil {
-		return graph, set, nil
-	}
-	if graph != 0 {
-		_ = origin.dev.bound(func() error { return libcuda.GraphDestroy(graph) })
-	}
-	set.res.releaseAnywhere()
-	return 0, nil, err
+	return err
 }
 
 // fail makes the capture fail with err, unless it has an earlier cause, and

@@ -127,6 +127,29 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 	return Wrap(name, s.blocking(slice.host, submit))
 }
 
+// NodeCopy checks a copy between spans that a GPU can reach, and returns it as a
+// graph's node takes it. The pitches and rows are not less than e's.
+func (op *Op) NodeCopy(dst, src Box, e Extent) (libcuda.CUDA_MEMCPY3D, error) {
+	err := checkEnds(dst.Span, src.Span)
+	switch {
+	case err != nil:
+	case min(e.Width, e.Height, e.Depth) < 1:
+		err = Invalidf("a node cannot copy nothing")
+	case !dst.fits(e) || !src.fits(e):
+		err = Invalidf("the destination has %d bytes and the source %d, too few for this copy", dst.Span.size, src.Span.size)
+	default:
+		err = errors.Join(op.Use(dst.Span.owner), op.Use(src.Span.owner))
+	}
+	if err != nil {
+		return libcuda.CUDA_MEMCPY3D{}, err
+	}
+	return libcuda.CUDA_MEMCPY3D{
+		DstMemoryType: libcuda.CU_MEMORYTYPE_UNIFIED, DstDevice: dst.Span.addr, DstPitch: uintptr(dst.Pitch), DstHeight: uintptr(dst.Rows),
+		SrcMemoryType: libcuda.CU_MEMORYTYPE_UNIFIED, SrcDevice: src.Span.addr, SrcPitch: uintptr(src.Pitch), SrcHeight: uintptr(src.Rows),
+		WidthInBytes: uintptr(e.Width), Height: uintptr(e.Height), Depth: uintptr(e.Depth),
+	}, nil
+}
+
 func (op *Op) copyBox(dst, src Box, e Extent) error {
 	var kinds [2]libcuda.CUmemorytype
 	for i, span := range []*Span{dst.Span, src.Span} {

@@ -12,11 +12,8 @@ func (op *Op) Fill(addr libcuda.CUdeviceptr, size int, pattern []byte) error {
 	if size == 0 {
 		return nil
 	}
-	unit := 4
-	for int(addr)%unit != 0 || len(pattern)%unit != 0 {
-		unit /= 2
-	}
-	if bytes.Equal(pattern[unit:], pattern[:len(pattern)-unit]) {
+	unit, repeats := FillUnit(addr, pattern)
+	if repeats {
 		return op.memset(addr, size/unit, pattern[:unit])
 	}
 	// Write one element and double it. A strided memset for each of its words
@@ -32,6 +29,16 @@ func (op *Op) Fill(addr libcuda.CUdeviceptr, size int, pattern []byte) error {
 		}
 	}
 	return nil
+}
+
+// FillUnit returns the widest word in which a memset can write pattern at addr,
+// and whether the pattern is one such word repeated.
+func FillUnit(addr libcuda.CUdeviceptr, pattern []byte) (unit int, repeats bool) {
+	unit = 4
+	for int(addr)%unit != 0 || len(pattern)%unit != 0 {
+		unit /= 2
+	}
+	return unit, bytes.Equal(pattern[unit:], pattern[:len(pattern)-unit])
 }
 
 func (op *Op) memset(addr libcuda.CUdeviceptr, count int, word []byte) error {

@@ -29,6 +29,8 @@ type Resource struct {
 
 	address  libcuda.CUdeviceptr // of device memory
 	pooled   bool                // it can be freed in stream order
+	ofGraph  bool                // launches allocate and free it
+	mapped   atomic.Bool         // a launch has left it allocated
 	onRetire func()              // called when the last reference goes
 	children []*Resource         // references that go when it is freed
 	record   *record             // for a test
@@ -248,6 +250,12 @@ func (h *Handle) Hold(f func() error) error {
 	}
 	defer h.res.releaseAnywhere()
 	return f()
+}
+
+// Retain returns a reference to a resource that the caller holds.
+func (h *Handle) Retain() *Resource {
+	h.res.retain()
+	return h.res
 }
 
 // Do is [Device.Do] with the resource held.

@@ -138,23 +138,27 @@ func Prints(t *testing.T, example func(), want string) {
 	}
 }
 
-// CallEveryMethod calls each method of a zero object, and of a nil pointer of
-// its type, with zero arguments. All but Close must fail, if they can.
+// CallEveryMethod is [CallMethods] for a zero object, and for a nil pointer of its type.
 func CallEveryMethod(t testing.TB, zero any) {
 	t.Helper()
-	for _, receiver := range []reflect.Value{reflect.ValueOf(zero), reflect.Zero(reflect.TypeOf(zero))} {
-		for method, fn := range receiver.Methods() {
-			var args []reflect.Value
-			for in := range fn.Type().Ins() {
-				args = append(args, reflect.Zero(in))
-			}
-			if fn.Type().IsVariadic() {
-				args = args[:len(args)-1]
-			}
-			results := fn.Call(args)
-			if last := results[len(results)-1]; last.Type() == reflect.TypeFor[error]() && last.IsNil() != (method.Name == "Close") {
-				t.Errorf("%T.%s returned %v", zero, method.Name, last)
-			}
+	CallMethods(t, zero)
+	CallMethods(t, reflect.Zero(reflect.TypeOf(zero)).Interface())
+}
+
+// CallMethods calls each method with zero arguments. All but Close must fail, if they can.
+func CallMethods(t testing.TB, zero any) {
+	t.Helper()
+	for method, fn := range reflect.ValueOf(zero).Methods() {
+		var args []reflect.Value
+		for in := range fn.Type().Ins() {
+			args = append(args, reflect.Zero(in))
+		}
+		if fn.Type().IsVariadic() {
+			args = args[:len(args)-1]
+		}
+		results := fn.Call(args)
+		if last := results[len(results)-1]; last.Type() == reflect.TypeFor[error]() && last.IsNil() != (method.Name == "Close") {
+			t.Errorf("%T.%s returned %v", zero, method.Name, last)
 		}
 	}
 }

@@ -26,7 +26,7 @@ var rows = [][]string{
 var families = []string{"sys/", "internal/sim/"}
 
 // tooling may import anything, and only tests and other tooling may import it.
-var tooling = []string{"internal/cmd/", "internal/gputest", "internal/testenv", "internal/repo"}
+var tooling = []string{"internal/cmd/", "internal/gputest", "internal/testenv", "internal/timeline", "internal/repo"}
 
 func matches(pkg string) func(name string) bool {
 	return func(name string) bool {

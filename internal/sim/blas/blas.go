@@ -103,7 +103,7 @@ func (c *call) run(compute func()) error {
 		return c.err
 	}
 	var running sync.Mutex // Clones of a graph share the call and its operands.
-	err := c.driver.Launch(c.stream, func() error {
+	err := c.driver.Launch(c.stream, c.name, func() error {
 		running.Lock()
 		defer running.Unlock()
 		for _, open := range c.opens {

@@ -202,12 +202,12 @@ func TestResultsOfUpdates(t *testing.T) {
 		"cooperative":          {add, kernel(cuda.LaunchConfig{Cooperative: true}), refusal(graph.UpdateAttributesChanged, 0)},
 		"another type":         {add, callback, refusal(graph.UpdateNodeTypeChanged, 0)},
 		"one more node":        {add, chain, refusal(graph.UpdateTopologyChanged, -1)},
-		"one edge fewer":       {chain, branches, refusal(graph.UpdateTopologyChanged, 0)},
+		"one edge fewer":       {chain, branches, refusal(graph.UpdateTopologyChanged, -1)},
 	} {
 		exec := gt.Own(gt.Own(graph.Capture(s, c.old))(t).Instantiate())(t)
 		err, got := exec.Update(gt.Own(graph.Capture(s, c.next))(t)), ""
 		if e, ok := errors.AsType[*graph.UpdateError](err); ok {
-			err, got = nil, refusal(e.Result, e.Node)
+			err, got = nil, refusal(e.Result, append(e.Node, -1)[0])
 		}
 		if err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)

@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
 	"github.com/cugo/cugo/internal/ffi"
 	cu "github.com/cugo/cugo/sys/libcuda"
@@ -12,7 +13,10 @@ import (
 // the relaxed one, except about the thread that may end it.
 type capture struct {
 	streams []*stream // the origin, then the forks
-	nodes   []*node
+	id      uint64
+	graph   *graph
+	given   bool    // the graph is the caller's
+	nodes   []*node // that it has added
 	thread  uintptr // that must end it, or 0
 	spoiled bool
 	ended   bool
@@ -40,15 +44,24 @@ func (s *stream) notCapturing() error {
 	return s.capture.spoil(cu.CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
 }
 
-func (s *stream) record(op operation) error {
+func (d *Driver) record(s *stream, op operation) error {
 	c := s.capture
 	if err := c.valid(); err != nil {
 		return err
 	}
-	n := &node{index: len(c.nodes), op: op}
-	for _, dep := range s.frontier {
-		n.deps = append(n.deps, dep.index)
+	l, isKernel := op.(*launch)
+	if isKernel && l.priority == nil {
+		l.priority = new(s.priority)
 	}
+	n := &node{op: op}
+	for _, dep := range s.frontier {
+		e := edge{from: dep}
+		if isKernel && l.programmatic && dep.isKernel() {
+			e.data = programmatic
+		}
+		n.deps = append(n.deps, e)
+	}
+	d.insert(c.graph, n)
 	c.nodes, s.frontier = append(c.nodes, n), []*node{n}
 	return nil
 }
@@ -74,19 +87,16 @@ func (s *stream) join(c *capture, frontier []*node) error {
 
 // joined reports whether the origin has waited for every node.
 func (c *capture) joined() bool {
-	reached := make([]bool, len(c.nodes))
-	for _, n := range c.streams[0].frontier {
-		reached[n.index] = true
-	}
-	for i, n := range slices.Backward(c.nodes) {
-		if !reached[i] {
-			return false
-		}
-		for _, dep := range n.deps {
-			reached[dep] = true
+	reached := map[*node]bool{}
+	for todo := slices.Clone(c.streams[0].frontier); len(todo) > 0; todo = todo[1:] {
+		if n := todo[0]; !reached[n] {
+			reached[n] = true
+			for _, e := range n.deps {
+				todo = append(todo, e.from)
+			}
 		}
 	}
-	return true
+	return !slices.ContainsFunc(c.nodes, func(n *node) bool { return !reached[n] })
 }
 
 func (*Driver) threadExchangeStreamCaptureMode(mode *cu.CUstreamCaptureMode) error {
@@ -94,19 +104,74 @@ func (*Driver) threadExchangeStreamCaptureMode(mode *cu.CUstreamCaptureMode) err
 }
 
 func (d *Driver) streamBeginCapture(handle cu.CUstream, mode cu.CUstreamCaptureMode) error {
+	return d.streamBeginCaptureToGraph(handle, 0, nil, nil, 0, mode)
+}
+
+func (d *Driver) streamBeginCaptureToGraph(handle cu.CUstream, into cu.CUgraph, deps *cu.CUgraphNode, data *cu.CUgraphEdgeData, count uintptr, mode cu.CUstreamCaptureMode) error {
 	return d.onStream(handle, func(s *stream) error {
+		g := d.graphs[into]
+		frontier, err := d.frontier(g, deps, data, count)
 		switch {
-		case !mode.Known():
+		case err != nil:
+			return err
+		case !mode.Known() || g == nil && into != 0:
 			return cu.CUDA_ERROR_INVALID_VALUE
 		case s == d.streams[cu.CU_STREAM_LEGACY]:
 			return cu.CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
 		case s.capture != nil:
 			return cu.CUDA_ERROR_ILLEGAL_STATE
 		}
-		if s.capture = (&capture{streams: []*stream{s}}); mode != cu.CU_STREAM_CAPTURE_MODE_RELAXED {
+		if g == nil {
+			g = d.register(new(graph))
+		}
+		s.capture, s.frontier = &capture{streams: []*stream{s}, id: uint64(d.newHandle()), graph: g, given: into != 0}, frontier
+		if mode != cu.CU_STREAM_CAPTURE_MODE_RELAXED {
 			s.capture.thread = ffi.ThreadID()
 		}
 		return nil
+	})
+}
+
+// frontier returns the nodes of g that a capture is to follow.
+func (d *Driver) frontier(g *graph, deps *cu.CUgraphNode, data *cu.CUgraphEdgeData, count uintptr) (nodes []*node, err error) {
+	if data != nil {
+		return nil, lacking("edge data for a capture's dependencies")
+	}
+	edges, err := d.edges(g, deps, nil, count)
+	for _, e := range edges {
+		nodes = append(nodes, e.from)
+	}
+	return nodes, err
+}
+
+func (d *Driver) streamUpdateCaptureDependencies(handle cu.CUstream, deps *cu.CUgraphNode, data *cu.CUgraphEdgeData, count uintptr, flags uint32) error {
+	return d.onStream(handle, func(s *stream) error {
+		if s.capture == nil {
+			return cu.CUDA_ERROR_ILLEGAL_STATE
+		}
+		nodes, err := d.frontier(s.capture.graph, deps, data, count)
+		if err = cmp.Or(s.capture.valid(), err); err != nil {
+			return err
+		}
+		if flags == uint32(cu.CU_STREAM_SET_CAPTURE_DEPENDENCIES) {
+			s.frontier = nil
+		}
+		return s.join(s.capture, nodes)
+	})
+}
+
+func (d *Driver) streamGetCaptureInfo(handle cu.CUstream, status *cu.CUstreamCaptureStatus, id *uint64, g *cu.CUgraph, deps **cu.CUgraphNode, data **cu.CUgraphEdgeData, count *uintptr) error {
+	return d.onStream(handle, func(s *stream) error {
+		switch {
+		case s.capture == nil:
+			return put(status, cu.CU_STREAM_CAPTURE_STATUS_NONE)
+		case s.capture.spoiled:
+			return put(status, cu.CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+		}
+		// All but the status may be nil.
+		_, _, _ = put(id, s.capture.id), put(g, s.capture.graph.handle), put(count, uintptr(len(s.frontier)))
+		_, _ = put(deps, unsafe.SliceData(handles(s.frontier))), put(data, unsafe.SliceData(make([]cu.CUgraphEdgeData, len(s.frontier))))
+		return put(status, cu.CU_STREAM_CAPTURE_STATUS_ACTIVE)
 	})
 }
 
@@ -128,7 +193,10 @@ func (d *Driver) streamEndCapture(handle cu.CUstream, result *cu.CUgraph) error 
 		case !c.joined():
 			err = cu.CUDA_ERROR_STREAM_CAPTURE_UNJOINED
 		default:
-			err = put(result, d.newGraph(c.nodes))
+			err = put(result, c.graph.handle)
+		}
+		if err != nil && !c.given {
+			d.forget(c.graph)
 		}
 		for _, member := range c.streams {
 			member.capture, member.frontier = nil, nil
@@ -139,13 +207,5 @@ func (d *Driver) streamEndCapture(handle cu.CUstream, result *cu.CUgraph) error 
 }
 
 func (d *Driver) streamIsCapturing(handle cu.CUstream, status *cu.CUstreamCaptureStatus) error {
-	return d.onStream(handle, func(s *stream) error {
-		switch {
-		case s.capture == nil:
-			return put(status, cu.CU_STREAM_CAPTURE_STATUS_NONE)
-		case s.capture.spoiled:
-			return put(status, cu.CU_STREAM_CAPTURE_STATUS_INVALIDATED)
-		}
-		return put(status, cu.CU_STREAM_CAPTURE_STATUS_ACTIVE)
-	})
+	return d.streamGetCaptureInfo(handle, status, nil, nil, nil, nil, nil)
 }

@@ -43,7 +43,7 @@ func (d *Driver) measure(b *box, e extent) error {
 		return invalid("the size overflows")
 	}
 	const lowestHostAddress = 64 << 10
-	if _, err := d.machine.Memory.Find(uint64(b.addr), 1); err != nil && b.addr >= lowestHostAddress && b.addr < 1<<56 {
+	if _, err := d.machine.Memory.Reserved(uint64(b.addr), 1); err != nil && b.addr >= lowestHostAddress && b.addr < 1<<56 {
 		return nil
 	}
 	r, err := d.region(b.addr, b.size)
@@ -96,18 +96,8 @@ func (c *transfer) run(d *Driver, _ *task) error {
 
 func (*transfer) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_MEMCPY }
 
-func (c *transfer) replaceable(op operation) cu.CUgraphExecUpdateResult {
-	next, _ := op.(*transfer)
-	return changed(c.to.onHost() != next.to.onHost() || c.from.onHost() != next.from.onHost() || !c.resizable(next.extent))
-}
-
-func (e extent) resizable(next extent) bool { return e == next || e.linear() && next.linear() }
-
-func changed(tooMuch bool) cu.CUgraphExecUpdateResult {
-	if tooMuch {
-		return cu.CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED
-	}
-	return cu.CU_GRAPH_EXEC_UPDATE_SUCCESS
+func (d *Driver) checkTransfer(c *transfer) error {
+	return cmp.Or(d.measure(&c.to, c.extent), d.measure(&c.from, c.extent))
 }
 
 // transfer queues a copy, and waits for it if it uses ordinary host memory.
@@ -115,7 +105,7 @@ func (d *Driver) transfer(c *transfer, handle cu.CUstream) error {
 	if c.empty() {
 		return d.onStream(handle, func(*stream) error { return nil })
 	}
-	if err := cmp.Or(d.fault(), d.measure(&c.to, c.extent), d.measure(&c.from, c.extent)); err != nil {
+	if err := cmp.Or(d.fault(), d.checkTransfer(c)); err != nil {
 		return err
 	}
 	t, err := d.submit(handle, c)
@@ -136,25 +126,33 @@ func (d *Driver) memcpyPeerAsync(to cu.CUdeviceptr, _ cu.CUcontext, from cu.CUde
 	return d.memcpyAsync(to, from, size, handle)
 }
 
-func (d *Driver) memcpy3DAsync(p *cu.CUDA_MEMCPY3D, handle cu.CUstream) error {
+func newTransfer(p *cu.CUDA_MEMCPY3D) (*transfer, error) {
 	if p == nil {
-		return cu.CUDA_ERROR_INVALID_VALUE
+		return nil, cu.CUDA_ERROR_INVALID_VALUE
 	}
 	if p.DstMemoryType == cu.CU_MEMORYTYPE_ARRAY || p.SrcMemoryType == cu.CU_MEMORYTYPE_ARRAY {
-		return lacking("an array")
+		return nil, lacking("an array")
 	}
-	defer runtime.KeepAlive(p)
 	at := func(kind cu.CUmemorytype, addr cu.CUdeviceptr, host unsafe.Pointer, x, y, z, pitch, rows uintptr) box {
 		if kind == cu.CU_MEMORYTYPE_HOST {
 			addr = cu.CUdeviceptr(uintptr(host))
 		}
 		return box{addr: addr + cu.CUdeviceptr((z*rows+y)*pitch+x), pitch: pitch, rows: rows}
 	}
-	return d.transfer(&transfer{
+	return &transfer{
 		at(p.DstMemoryType, p.DstDevice, p.DstHost, p.DstXInBytes, p.DstY, p.DstZ, p.DstPitch, p.DstHeight),
 		at(p.SrcMemoryType, p.SrcDevice, p.SrcHost, p.SrcXInBytes, p.SrcY, p.SrcZ, p.SrcPitch, p.SrcHeight),
 		extent{p.WidthInBytes, p.Height, p.Depth},
-	}, handle)
+	}, nil
+}
+
+func (d *Driver) memcpy3DAsync(p *cu.CUDA_MEMCPY3D, handle cu.CUstream) error {
+	defer runtime.KeepAlive(p)
+	c, err := newTransfer(p)
+	if err != nil {
+		return err
+	}
+	return d.transfer(c, handle)
 }
 
 func (d *Driver) memcpy3DPeerAsync(p *cu.CUDA_MEMCPY3D_PEER, handle cu.CUstream) error {
@@ -184,9 +182,17 @@ func (f *fill) run(d *Driver, _ *task) error {
 
 func (*fill) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_MEMSET }
 
-func (f *fill) replaceable(op operation) cu.CUgraphExecUpdateResult {
-	next, _ := op.(*fill)
-	return changed(!f.resizable(next.extent) || !f.linear() && (f.to.pitch != next.to.pitch || len(f.element) != len(next.element)))
+func newFill(addr cu.CUdeviceptr, pitch uintptr, value uint32, size, width, height uintptr) *fill {
+	return &fill{box{addr: addr, pitch: pitch}, extent{min(width, 1<<56) * size, height, 1}, binary.LittleEndian.AppendUint32(nil, value)[:size]}
+}
+
+func (d *Driver) checkFill(f *fill) error {
+	size := uintptr(len(f.element))
+	_, err := d.region(f.to.addr, size)
+	if err = cmp.Or(err, d.measure(&f.to, f.extent)); err == nil && (uintptr(f.to.addr)|f.to.pitch)%size != 0 {
+		return invalid("the address or the pitch is not a multiple of %d", size)
+	}
+	return err
 }
 
 type word interface {
@@ -201,17 +207,12 @@ func memset[T word](d *Driver) func(cu.CUdeviceptr, T, uintptr, cu.CUstream) err
 
 func memset2D[T word](d *Driver) func(cu.CUdeviceptr, uintptr, T, uintptr, uintptr, cu.CUstream) error {
 	return func(addr cu.CUdeviceptr, pitch uintptr, value T, width, height uintptr, handle cu.CUstream) error {
-		size := unsafe.Sizeof(value)
-		f := &fill{box{addr: addr, pitch: pitch}, extent{min(width, 1<<56) * size, height, 1}, binary.LittleEndian.AppendUint32(nil, uint32(value))[:size]}
+		f := newFill(addr, pitch, uint32(value), unsafe.Sizeof(value), width, height)
 		if f.empty() {
 			return d.onStream(handle, func(*stream) error { return nil })
 		}
-		_, reachErr := d.region(addr, size)
-		if err := cmp.Or(d.fault(), reachErr, d.measure(&f.to, f.extent)); err != nil {
+		if err := cmp.Or(d.fault(), d.checkFill(f)); err != nil {
 			return err
-		}
-		if (uintptr(addr)|pitch)%size != 0 {
-			return invalid("the address or the pitch is not a multiple of %d", size)
 		}
 		return d.queue(handle, f)
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/sim/vm"
@@ -36,6 +37,10 @@ type Driver struct {
 	graphs   map[cu.CUgraph]*graph
 	nodes    map[cu.CUgraphNode]*node
 	execs    map[cu.CUgraphExec]*executable
+
+	routines    map[string]cu.CUfunction // the kernels of libraries
+	semaphores  map[cu.CUexternalSemaphore]*semaphore
+	graphMemory graphMemory
 }
 
 // A life lasts until the device's first fault, which every later call repeats.
@@ -66,6 +71,8 @@ func New() *Driver {
 		pools: map[cu.CUmemoryPool]*pool{defaultPool: {}, noPool: {}}, owners: map[cu.CUdeviceptr]*pool{},
 		modules: map[cu.CUmodule]*module{}, kernels: map[cu.CUfunction]*kernel{},
 		graphs: map[cu.CUgraph]*graph{}, nodes: map[cu.CUgraphNode]*node{}, execs: map[cu.CUgraphExec]*executable{},
+		routines: map[string]cu.CUfunction{}, semaphores: map[cu.CUexternalSemaphore]*semaphore{},
+		graphMemory: graphMemory{allocations: map[cu.CUdeviceptr]*allocation{}},
 	}
 	d.progress.L = &d.mu
 	d.Revive()
@@ -112,9 +119,14 @@ func (d *Driver) releasing(f func() error) error {
 
 // add gives an object a handle that is never used again.
 func add[H ~uintptr, T any](d *Driver, table map[H]*T, object *T) H {
+	handle := H(d.newHandle())
+	table[handle] = object
+	return handle
+}
+
+func (d *Driver) newHandle() uintptr {
 	d.last += 16
-	table[H(d.last)] = object
-	return H(d.last)
+	return d.last
 }
 
 // with runs f on a handle's object, as [Driver.locked] does.
@@ -146,6 +158,23 @@ func put[T any](at *T, value T) error {
 	}
 	*at = value
 	return nil
+}
+
+// putList stores as much of a list as the caller has room for or, without room, its length.
+func putList[T any](at *T, count *uintptr, list []T) error {
+	if at == nil || count == nil {
+		return put(count, uintptr(len(list)))
+	}
+	room := unsafe.Slice(at, *count)
+	clear(room)
+	return put(count, uintptr(copy(room, list)))
+}
+
+func flag[T int32 | uint32](set bool) T {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func explain(status cu.CUresult, format string, args ...any) error {

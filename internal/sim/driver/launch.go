@@ -4,39 +4,44 @@ import (
 	"cmp"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/sim/vm"
 	cu "github.com/cugo/cugo/sys/libcuda"
 )
 
 type launch struct {
 	vm.Launch
+	fn           cu.CUfunction
+	routine      func() error // for a library's kernel, which is written in Go
+	priority     *int32       // nil for that of its stream
+	programmatic bool
 }
 
-func (l *launch) run(d *Driver, t *task) error { return l.Run(d.watch(t)) }
+func (l *launch) run(d *Driver, t *task) error {
+	if l.routine != nil {
+		return l.routine()
+	}
+	run := l.Launch
+	if t.replay != nil {
+		run.Conditions = t.replay.conditions
+	}
+	return run.Run(d.watch(t))
+}
 
 func (*launch) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_KERNEL }
 
-func (l *launch) replaceable(op operation) cu.CUgraphExecUpdateResult {
-	if next, ok := op.(*launch); l.Cooperative != (ok && next.Cooperative) {
-		return cu.CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED
+// Launch queues f as a kernel of the given name, for a simulated library. An error
+// from f is a fault of the device.
+func (d *Driver) Launch(handle cu.CUstream, name string, f func() error) error {
+	d.mu.Lock()
+	if d.routines[name] == 0 {
+		d.routines[name] = add(d, d.kernels, &kernel{Kernel: &vm.Kernel{Name: name, MaxThreads: 1}, name: ffi.CString(name)})
 	}
-	return cu.CU_GRAPH_EXEC_UPDATE_SUCCESS
+	l := &launch{Launch: vm.Launch{Grid: dim(1, 1, 1), Block: dim(1, 1, 1)}, fn: d.routines[name], routine: f}
+	l.Kernel = d.kernels[l.fn].Kernel
+	d.mu.Unlock()
+	return d.queue(handle, l)
 }
-
-// A routine is a library's kernel, written in Go.
-type routine func() error
-
-func (r routine) run(*Driver, *task) error { return r() }
-
-func (routine) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_KERNEL }
-
-func (routine) replaceable(op operation) cu.CUgraphExecUpdateResult {
-	return new(launch).replaceable(op)
-}
-
-// Launch queues f as a kernel, for a simulated library. An error from f is a fault
-// of the device.
-func (d *Driver) Launch(handle cu.CUstream, f func() error) error { return d.queue(handle, routine(f)) }
 
 func (d *Driver) launchKernel(fn cu.CUfunction, gridX, gridY, gridZ, blockX, blockY, blockZ, shared uint32, handle cu.CUstream, params, extra *unsafe.Pointer) error {
 	return d.launchKernelEx(&cu.CUlaunchConfig{
@@ -47,39 +52,48 @@ func (d *Driver) launchKernel(fn cu.CUfunction, gridX, gridY, gridZ, blockX, blo
 func dim(x, y, z uint32) vm.Dim { return vm.Dim{int(x), int(y), int(z)} }
 
 func (d *Driver) launchKernelEx(c *cu.CUlaunchConfig, fn cu.CUfunction, params, extra *unsafe.Pointer) error {
-	switch {
-	case c == nil:
+	if c == nil {
 		return cu.CUDA_ERROR_INVALID_VALUE
-	case extra != nil:
-		return lacking("passing arguments through extra")
 	}
-	l := &launch{vm.Launch{Grid: dim(c.GridDimX, c.GridDimY, c.GridDimZ), Block: dim(c.BlockDimX, c.BlockDimY, c.BlockDimZ), Shared: int(c.SharedMemBytes)}}
-	err := with(d, d.kernels, fn, func(k *kernel) error {
-		l.Kernel, l.Cluster = k.Kernel, k.Cluster
-		if err := l.setAttributes(unsafe.Slice(c.Attrs, c.NumAttrs)); err != nil {
+	l := &launch{Launch: vm.Launch{Grid: dim(c.GridDimX, c.GridDimY, c.GridDimZ), Block: dim(c.BlockDimX, c.BlockDimY, c.BlockDimZ), Shared: int(c.SharedMemBytes)}, fn: fn}
+	for _, a := range unsafe.Slice(c.Attrs, c.NumAttrs) {
+		if err := l.setAttribute(a.Id, &a.Value); err != nil {
 			return err
 		}
-		return cmp.Or(l.check(k), l.setArgs(params))
-	})
-	if err != nil {
+	}
+	if err := d.locked(func() error { return d.complete(l, params, extra) }); err != nil {
 		return err
 	}
 	return d.queue(c.HStream, l)
 }
 
-func (l *launch) setAttributes(attrs []cu.CUlaunchAttribute) error {
-	for i := range attrs {
-		switch a := &attrs[i]; a.Id {
-		case cu.CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-			l.Cooperative = *a.Value.Cooperative() != 0
-		case cu.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-			size := a.Value.ClusterDim()
-			l.Cluster = dim(size.X, size.Y, size.Z)
-		case cu.CU_LAUNCH_ATTRIBUTE_IGNORE, cu.CU_LAUNCH_ATTRIBUTE_PRIORITY, cu.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-			// These only allow the GPU to start a kernel sooner.
-		default:
-			return lacking(a.Id.String())
-		}
+// complete checks a launch, and gives it its kernel and arguments. The caller has the lock.
+func (d *Driver) complete(l *launch, params, extra *unsafe.Pointer) error {
+	k := d.kernels[l.fn]
+	switch {
+	case k == nil:
+		return cu.CUDA_ERROR_INVALID_HANDLE
+	case extra != nil:
+		return lacking("passing arguments through extra")
+	}
+	l.Kernel, l.Cluster = k.Kernel, cmp.Or(l.Cluster, k.Cluster)
+	return cmp.Or(l.check(k), l.setArgs(params))
+}
+
+func (l *launch) setAttribute(id cu.CUlaunchAttributeID, value *cu.CUlaunchAttributeValue) error {
+	switch id {
+	case cu.CU_LAUNCH_ATTRIBUTE_IGNORE:
+	case cu.CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+		l.Cooperative = *value.Cooperative() != 0
+	case cu.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+		size := value.ClusterDim()
+		l.Cluster = dim(size.X, size.Y, size.Z)
+	case cu.CU_LAUNCH_ATTRIBUTE_PRIORITY:
+		l.priority = new(clampPriority(*value.Priority()))
+	case cu.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+		l.programmatic = *value.ProgrammaticStreamSerializationAllowed() != 0
+	default:
+		return lacking(id.String())
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ type pool struct {
 const contextMemory = 64 << 20
 
 func (d *Driver) freeMemory() uintptr {
-	free := uintptr(totalMemory - contextMemory)
+	free := totalMemory - contextMemory - d.graphMemory.reserved
 	for _, p := range d.pools {
 		free -= p.used
 	}
@@ -95,7 +95,7 @@ func (d *Driver) memAllocFromPoolAsync(addr *cu.CUdeviceptr, size uintptr, from 
 	return d.onStream(handle, func(s *stream) error {
 		switch {
 		case s.capture != nil:
-			return lacking("an allocation node")
+			return lacking("capturing an allocation")
 		case d.pools[from] == nil:
 			return cu.CUDA_ERROR_INVALID_VALUE
 		case size == 0:
@@ -112,8 +112,13 @@ func (d *Driver) memFreeAsync(addr cu.CUdeviceptr, handle cu.CUstream) error {
 		case s == nil:
 			return cu.CUDA_ERROR_INVALID_HANDLE
 		case s.capture != nil:
-			return lacking("a free node")
+			return lacking("capturing a free")
 		case addr == 0:
+			return nil
+		}
+		if a := d.graphMemory.allocations[addr]; a != nil && a.outstanding {
+			d.graphMemory.mark(a, false)
+			d.push(s, &task{always: func() { a.SetIdle(true) }})
 			return nil
 		}
 		r, err := d.giveBack(addr)
@@ -180,7 +185,7 @@ func (d *Driver) unmap(addr uint64, kind mem.Kind) error {
 
 // region returns the region that holds some bytes, as an argument must.
 func (d *Driver) region(addr cu.CUdeviceptr, size uintptr) (*mem.Region, error) {
-	r, err := d.machine.Memory.Find(uint64(addr), int(size))
+	r, err := d.machine.Memory.Reserved(uint64(addr), int(size))
 	if err != nil {
 		return nil, invalid("the range of %d bytes at %#x %w", size, addr, err)
 	}
@@ -204,13 +209,14 @@ func (d *Driver) memPrefetchAsync(addr cu.CUdeviceptr, size uintptr, _ cu.CUmemL
 }
 
 func (d *Driver) pointerGetAttribute(value unsafe.Pointer, attr cu.CUpointer_attribute, addr cu.CUdeviceptr) error {
-	if attr != cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE {
-		return lacking(attr.String())
-	}
 	r, err := d.region(addr, 1)
 	switch {
 	case err != nil:
 		return err
+	case attr == cu.CU_POINTER_ATTRIBUTE_IS_MANAGED:
+		return put((*uint32)(value), flag[uint32](r.Kind == mem.Managed))
+	case attr != cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+		return lacking(attr.String())
 	case r.Kind == mem.Pinned:
 		return put((*cu.CUmemorytype)(value), cu.CU_MEMORYTYPE_HOST)
 	}

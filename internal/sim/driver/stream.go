@@ -30,20 +30,17 @@ func (d *Driver) onStream(handle cu.CUstream, f func(*stream) error) error {
 	return with(d, d.streams, cmp.Or(handle, cu.CU_STREAM_LEGACY), f)
 }
 
-// An operation is something that a stream can run or capture. It never changes.
+// An operation is something that a stream can run, or a graph hold. It never changes.
 type operation interface {
 	run(*Driver, *task) error
 	nodeType() cu.CUgraphNodeType
-	// replaceable says whether an executable graph may swap it for next, which
-	// has the same node type.
-	replaceable(next operation) cu.CUgraphExecUpdateResult
 }
 
 // submit gives a stream an operation, and returns its task unless it is captured.
 func (d *Driver) submit(handle cu.CUstream, op operation) (t *task, err error) {
 	err = d.onStream(handle, func(s *stream) error {
 		if d.throttle(s); s.capture != nil {
-			return s.record(op)
+			return d.record(s, op)
 		}
 		t = d.push(s, &task{run: func(t *task) error { return op.run(d, t) }})
 		return nil
@@ -65,9 +62,11 @@ func (d *Driver) streamCreateWithPriority(handle *cu.CUstream, flags uint32, pri
 		if flags > uint32(cu.CU_STREAM_NON_BLOCKING) {
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}
-		return put(handle, add(d, d.streams, &stream{blocking: flags == 0, priority: min(max(priority, greatestPriority), leastPriority)}))
+		return put(handle, add(d, d.streams, &stream{blocking: flags == 0, priority: clampPriority(priority)}))
 	})
 }
+
+func clampPriority(p int32) int32 { return min(max(p, greatestPriority), leastPriority) }
 
 func (d *Driver) streamDestroy(handle cu.CUstream) error {
 	if handle == cu.CU_STREAM_LEGACY {
@@ -125,10 +124,6 @@ func (h hostCall) run(*Driver, *task) error {
 }
 
 func (hostCall) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_HOST }
-
-func (hostCall) replaceable(operation) cu.CUgraphExecUpdateResult {
-	return cu.CU_GRAPH_EXEC_UPDATE_SUCCESS
-}
 
 func (d *Driver) launchHostFunc(handle cu.CUstream, fn cu.CUhostFn, arg unsafe.Pointer) error {
 	if fn == 0 {

@@ -13,11 +13,13 @@ import (
 // A task is an entry in a stream. Its fields are under the driver's lock, unless
 // they are atomic or fixed.
 type task struct {
-	stream *stream
+	stream *stream // nil for a marker inside a graph's launch, which it is after
 	life   *life
 	after  []*task           // on other streams
 	run    func(*task) error // nil for a marker; skipped after a fault
 	always func()            // nil, or what must happen even after a fault
+
+	replay *replay // for a graph's launch
 
 	finished  time.Time // zero until then
 	abandoned atomic.Pointer[time.Time]
@@ -69,7 +71,7 @@ func (d *Driver) serve(s *stream) {
 			t.always()
 		}
 		// An event may keep t for long, and must not keep what came before it.
-		t.finished, t.after, t.run, t.always = time.Now(), nil, nil, nil
+		t.finished, t.after, t.run, t.always, t.replay = time.Now(), nil, nil, nil, nil
 		s.queue[0], s.queue = nil, s.queue[1:]
 		d.progress.Broadcast()
 	}
@@ -107,14 +109,52 @@ func abandon(t *task, now time.Time) {
 	if t.done() || t.abandoned.Load() != nil {
 		return
 	}
-	queue := t.stream.queue
-	for _, earlier := range queue[:slices.Index(queue, t)+1] {
+	line := []*task{t}
+	if t.stream != nil {
+		line = t.stream.queue[:slices.Index(t.stream.queue, t)+1]
+	}
+	for _, earlier := range line {
 		if earlier.abandoned.CompareAndSwap(nil, &now) {
-			for _, other := range earlier.after {
+			for _, other := range slices.Concat(earlier.after, earlier.replay.markerList()) {
 				abandon(other, now)
 			}
 		}
 	}
+}
+
+// outlasted reports whether work that has stalled seems never to end, and how long it was given.
+func (d *Driver) outlasted(t *task, p vm.Progress) (time.Duration, bool) {
+	patience := time.Duration(d.patience.Load())
+	if p.ReadsClock {
+		patience = min(patience, 1<<62/clockPatience) * clockPatience
+	}
+	since := t.abandoned.Load()
+	return patience, since != nil && p.Stalled >= patience && time.Since(*since) >= patience
+}
+
+// repeat calls round for as long as it asks for more. It gives up as [Driver.watch]
+// does for a kernel that reads the clock; what names the work in that fault.
+func (d *Driver) repeat(t *task, what string, round func() (more bool, err error)) error {
+	for start := time.Now(); t.life.err() == nil; {
+		if more, err := round(); err != nil || !more {
+			return err
+		}
+		if patience, endless := d.outlasted(t, vm.Progress{Stalled: time.Since(start), ReadsClock: true}); endless {
+			return explain(cu.CUDA_ERROR_LAUNCH_TIMEOUT, "the simulator stopped %s, because a wait for it was cancelled and it went on for %v", what, patience)
+		}
+	}
+	return nil
+}
+
+// poll waits for something that the simulator does not control.
+func (d *Driver) poll(t *task, what string, ready func() (bool, error)) error {
+	return d.repeat(t, what, func() (bool, error) {
+		done, err := ready()
+		if !done {
+			time.Sleep(50 * time.Microsecond)
+		}
+		return !done, err
+	})
 }
 
 // watch stops a task's kernel if the device has faulted, or it seems never to end.
@@ -123,11 +163,8 @@ func (d *Driver) watch(t *task) vm.Watch {
 		if t.life.err() != nil {
 			return &vm.Stop{Status: cu.CUDA_ERROR_LAUNCH_FAILED, Reason: "other work has faulted"}
 		}
-		patience := time.Duration(d.patience.Load())
-		if p.ReadsClock {
-			patience = min(patience, 1<<62/clockPatience) * clockPatience
-		}
-		if since := t.abandoned.Load(); since == nil || p.Stalled < patience || time.Since(*since) < patience {
+		patience, endless := d.outlasted(t, p)
+		if !endless {
 			return nil
 		}
 		return &vm.Stop{

@@ -56,6 +56,7 @@ const (
 	Heap    Kind = "a block from malloc"
 	Pinned  Kind = "pinned memory"
 	Managed Kind = "managed memory"
+	Graph   Kind = "a graph's allocation"
 )
 
 // A Region is one allocation.
@@ -67,7 +68,16 @@ type Region struct {
 	mu    sync.Mutex
 	data  atomic.Pointer[[]byte] // nil until the first access, so that untouched memory is free
 	freed atomic.Bool
+	idle  atomic.Bool
 	zero  bool
+}
+
+// SetIdle takes away a region's contents but not its address, or gives it fresh ones.
+func (r *Region) SetIdle(idle bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.idle.Store(idle)
+	r.data.Store(nil)
 }
 
 // StartZeroed makes a new region hold zeros instead of poison.
@@ -204,6 +214,15 @@ func (s *Space) Near(addr uint64) *Region {
 // Find returns the live region that holds all of the size bytes at addr. Its
 // error continues a sentence about the access, as in "a read ... ".
 func (s *Space) Find(addr uint64, size int) (*Region, error) {
+	r, err := s.Reserved(addr, size)
+	if err == nil && r.idle.Load() {
+		return nil, fmt.Errorf("is in %s of %d bytes, before its allocation node or after its free node", r.Kind, r.Size)
+	}
+	return r, err
+}
+
+// Reserved is [Space.Find] for work that will run later: the region may be idle.
+func (s *Space) Reserved(addr uint64, size int) (*Region, error) {
 	r := s.Near(addr)
 	switch {
 	case r == nil:

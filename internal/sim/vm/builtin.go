@@ -20,6 +20,8 @@ var builtins = map[string]builtin{
 	"__assertfail": {5, failAssertion},
 	"malloc":       {1, malloc},
 	"free":         {1, free},
+
+	"cudaGraphSetConditional": {2, setCondition},
 }
 
 func (d *decoder) callBuiltin(site *callSite, name string) {
@@ -63,6 +65,15 @@ func failAssertion(w *warp, lane int, args []uint64) uint64 {
 	text := fmt.Sprintf("the assertion `%s` failed at %s:%d, in %s", w.text(lane, args[0], -1), w.text(lane, args[1], -1), uint32(args[2]), w.text(lane, args[3], -1))
 	fmt.Fprintf(os.Stderr, "block %s, thread %s: %s\n", w.index, w.thread(lane), text)
 	w.fault(lane, libcuda.CUDA_ERROR_ASSERT, "%s", text)
+	return 0
+}
+
+func setCondition(w *warp, lane int, args []uint64) uint64 {
+	value := w.Conditions[args[0]]
+	if value == nil {
+		w.fault(lane, libcuda.CUDA_ERROR_ILLEGAL_ADDRESS, "cudaGraphSetConditional was given %#x, which is no condition of a graph that the kernel is in", args[0])
+	}
+	value.Store(uint32(args[1]))
 	return 0
 }
 

@@ -28,7 +28,11 @@ type Launch struct {
 	Shared      int
 	Cooperative bool
 	Args        []byte
+	Conditions  Conditions // of the graph that it runs in
 }
+
+// Conditions holds the values that a kernel can set for conditional nodes, by handle.
+type Conditions map[uint64]*atomic.Uint32
 
 // Progress tells a [Watch] about a running kernel.
 type Progress struct {

@@ -1,0 +1,92 @@
+package graph
+
+import (
+	"cmp"
+	"unsafe"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+type allocation struct {
+	span *core.Span
+}
+
+func (p allocation) clone() Params { return nil }
+
+func (p allocation) bind(b *binding) error {
+	*b.is(NodeMemoryAlloc).Alloc() = libcuda.CUDA_MEM_ALLOC_NODE_PARAMS_v2{
+		PoolProps: libcuda.CUmemPoolProps{AllocType: libcuda.CU_MEM_ALLOCATION_TYPE_PINNED, Location: b.op.Device().Location()},
+		Bytesize:  uintptr(p.span.Size()),
+	}
+	return b.op.Allocates(p.span)
+}
+
+// Alloc adds a node that allocates n elements at every launch, at one address.
+//
+// The buffer is valid only for work that is ordered after this node and before a
+// [Free] node, in this graph or a later one; only the simulator checks that. The
+// caller closes it, and what is still allocated is freed once nothing uses it.
+//
+// The graph can be launched again only once the memory is freed, or with
+// [WithAutoFree]. It can have one executable at a time, and cannot be cloned.
+func Alloc[T any](g *Graph, n int, after ...Node) (node Node, buf *cuda.Buffer[T], err error) {
+	const name = "graph.Alloc"
+	size, err := core.ByteCount[T](n)
+	if err == nil && n == 0 {
+		err = core.Invalidf("a node cannot allocate nothing")
+	}
+	if err = cmp.Or(g.unset(), err); err != nil {
+		return node, nil, core.Wrap(name, err)
+	}
+	span := core.NewGraphMemory(g.h.Device(), size)
+	if node, err = g.add(name, allocation{span}, after, func(b *binding) { span.Place(b.raw.Alloc().Dptr) }); err != nil {
+		_ = span.Close() // It has no memory yet.
+		return node, nil, err
+	}
+	return node, (*cuda.Buffer[T])(span), nil
+}
+
+// Free frees a buffer from [Alloc].
+type Free[T any] struct {
+	Buffer *cuda.Buffer[T]
+}
+
+func (p Free[T]) clone() Params { return p }
+
+func (p Free[T]) bind(b *binding) (err error) {
+	b.hint = "a buffer can be freed by one node of its own graph, or else by one in each other graph"
+	b.is(NodeMemoryFree).Free().Dptr, err = b.op.Frees((*core.Span)(p.Buffer))
+	return err
+}
+
+// Memory describes what the allocation nodes of all graphs hold, in bytes.
+type Memory struct {
+	Used, PeakUsed         int // by graphs
+	Reserved, PeakReserved int // from the device, for later launches too
+}
+
+// MemoryInfo reports on the memory of allocation nodes, by cuDeviceGetGraphMemAttribute.
+func MemoryInfo(d *cuda.Device) (m Memory, err error) {
+	err = onDevice(d, "graph.MemoryInfo", func(dev *core.Device) (err error) {
+		get := func(attr libcuda.CUgraphMem_attribute) int {
+			var bytes uint64
+			err = cmp.Or(err, libcuda.DeviceGetGraphMemAttribute(dev.Raw, attr, unsafe.Pointer(&bytes)))
+			return int(bytes)
+		}
+		m = Memory{
+			get(libcuda.CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT), get(libcuda.CU_GRAPH_MEM_ATTR_USED_MEM_HIGH),
+			get(libcuda.CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT), get(libcuda.CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH),
+		}
+		return err
+	})
+	return m, err
+}
+
+// Trim gives back the reserved memory that no running graph needs, by cuDeviceGraphMemTrim.
+func Trim(d *cuda.Device) error {
+	return onDevice(d, "graph.Trim", func(dev *core.Device) error {
+		return exclusively(func() error { return libcuda.DeviceGraphMemTrim(dev.Raw) })
+	})
+}

@@ -1,0 +1,130 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// Capture calls body and records, without running it, the work that is queued
+// on s meanwhile, by any goroutine. The caller closes the result. It is
+// cuStreamBeginCapture in relaxed mode, so other streams are not affected.
+//
+// Arguments are recorded by value, and buffers by address. Another stream joins
+// the capture when it waits for s ([cuda.Stream.WaitStream]), and s must wait
+// for it in turn before body returns.
+//
+// The capture fails if body returns an error or panics, or if it tries what a
+// graph cannot hold: a wait for s, or a copy from or to a Go slice. The error
+// names the first cause. However body ends, the streams are usable afterwards.
+func Capture(s *cuda.Stream, body func(s *cuda.Stream) error) (g *Graph, err error) {
+	const name = "graph.Capture"
+	stream := (*core.Stream)(s)
+	switch {
+	case body == nil:
+		return nil, core.Wrap(name, core.Unset("body"))
+	case stream.Handle() == nil:
+		return nil, core.Wrap(name, core.Unset("stream"))
+	}
+	m := newModel(stream.Handle().Device(), 0)
+	var out core.Captured
+	err = errStopped
+	defer func() { // It runs after runtime.Goexit too.
+		if out.Set != nil {
+			m.root.raw, m.root.captured = out.Graph, append(m.root.captured, out.Set)
+			if err == nil {
+				err = m.root.applyLabels(name)
+			}
+			if g = m.open(); err != nil {
+				_, g = g.Close(), nil
+			}
+		}
+	}()
+	return nil, stream.Capture(name, core.Target{Notes: m.root}, &out, func() error { return body(s) })
+}
+
+// Capture is like the function [Capture], but adds to g, after the given nodes. It
+// returns the nodes that further work should follow. Forks are joined for you. It
+// is cuStreamBeginCaptureToGraph.
+//
+// If it fails once body has been called, g can only be closed.
+func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after ...Node) (last []Node, err error) {
+	const name = "graph.Graph.Capture"
+	var deps []libcuda.CUgraphNode
+	var held *core.Resource
+	err = g.change(name, func() (err error) {
+		switch h := (*core.Stream)(s).Handle(); {
+		case body == nil:
+			return core.Unset("body")
+		case h != nil && h.Device() != g.h.Device():
+			return core.Invalidf("the graph is on device %d and the stream on device %d", g.h.Device().Ordinal, h.Device().Ordinal)
+		}
+		if deps, err = g.level.own(after); err == nil {
+			g.level.model.capturing++
+			held = g.h.Retain()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var raws []libcuda.CUgraphNode
+	defer func() {
+		structure.Lock()
+		g.level.model.capturing--
+		last = g.nodes(raws)
+		structure.Unlock()
+		err = cmp.Or(err, core.Wrap(name, held.Release()))
+	}()
+	raws, err = g.level.capture(name, s, deps, body)
+	return nil, err
+}
+
+var errStopped = errors.New("its body panicked or called runtime.Goexit")
+
+// capture adds what body queues to the level, which the caller keeps alive.
+func (l *level) capture(name string, s *cuda.Stream, after []libcuda.CUgraphNode, body func(*cuda.Stream) error) ([]libcuda.CUgraphNode, error) {
+	target := core.Target{Graph: l.raw, After: after, Notes: l}
+	if l.isBody {
+		target.NoHost = bodyRule(NodeHost)
+	}
+	var out core.Captured
+	err := errStopped
+	defer func() {
+		if out.Set != nil {
+			l.model.spoil(err)
+			structure.Lock()
+			defer structure.Unlock()
+			l.captured, l.model.lost = append(l.captured, out.Set), l.model.lost || out.Lost
+		}
+	}()
+	if err = (*core.Stream)(s).Capture(name, target, &out, func() error { return body(s) }); err == nil {
+		err = l.applyLabels(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return out.Last, nil
+}
+
+// capturing runs f on the graph that s is capturing, if it is, with the structure lock.
+func capturing(name string, s *cuda.Stream, f func(op *core.Op, l *level, last []libcuda.CUgraphNode) error) (is bool, err error) {
+	err = (*core.Stream)(s).Submit(name, func(op *core.Op) error {
+		var l *level
+		if l, is = op.CaptureNotes().(*level); !is {
+			return nil
+		}
+		raw, last, err := core.Frontier(op.Raw())
+		if err != nil {
+			return err
+		}
+		return exclusively(func() error {
+			l.raw = raw
+			return f(op, l, last)
+		})
+	})
+	return is, err
+}

@@ -1,0 +1,130 @@
+package graph
+
+import (
+	_ "embed"
+	"sync"
+	"unsafe"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+//go:generate go run ../internal/cmd/genptx condition.cu
+
+//go:embed condition.ptx
+var conditionPTX string
+
+// A Condition decides what a conditional node does: a [Value] or a [Handle].
+type Condition interface {
+	// setter returns the kernel that sets the condition, or nil if the user's does.
+	setter() *setter
+}
+
+// Value returns the condition that is in memory of one element. It is read when
+// the node is reached and, for a loop, after each round. Each reading is a small
+// kernel node of its own.
+func Value[T bool | uint8 | int32 | uint32](word cuda.Memory[T]) Condition {
+	s := new(setter)
+	if s.span, s.err = spanOf(word); s.err == nil && word.Len() != 1 {
+		s.err = core.Invalidf("the condition has %d elements, not 1", word.Len())
+	}
+	return s
+}
+
+// A Handle is a condition that your own kernels set. Pass it as an argument of type
+// cudaGraphConditionalHandle, for cudaGraphSetConditional. It must serve exactly
+// one conditional node, in the graph or the body that it was made for.
+type Handle uint64
+
+func (Handle) setter() *setter { return nil }
+
+func (l *level) newHandle(initial uint32) (Handle, error) {
+	var raw libcuda.CUgraphConditionalHandle
+	err := libcuda.GraphConditionalHandleCreate(&raw, l.raw, l.model.dev.Context, initial, libcuda.CU_GRAPH_COND_ASSIGN_DEFAULT)
+	return Handle(raw), err
+}
+
+// NewHandle returns a condition that is initial at the start of each launch, by
+// cuGraphConditionalHandleCreate.
+func (g *Graph) NewHandle(initial uint32) (h Handle, err error) {
+	err = g.change("graph.Graph.NewHandle", func() error {
+		h, err = g.level.newHandle(initial)
+		return err
+	})
+	return h, err
+}
+
+// NewHandle is [Graph.NewHandle] for the graph that s is capturing.
+func NewHandle(s *cuda.Stream, initial uint32) (h Handle, err error) {
+	err = mustBeCapturing("graph.NewHandle", s, func(_ *core.Op, l *level, _ []libcuda.CUgraphNode) error {
+		h, err = l.newHandle(initial)
+		return err
+	})
+	return h, err
+}
+
+func mustBeCapturing(name string, s *cuda.Stream, f func(*core.Op, *level, []libcuda.CUgraphNode) error) error {
+	is, err := capturing(name, s, f)
+	if err == nil && !is {
+		return core.Wrap(name, core.Invalidf("the stream is not being captured: call this inside graph.Capture"))
+	}
+	return err
+}
+
+// A setter is the parameters of the kernel behind a [Value]. Its handle is filled
+// in once the condition has one.
+type setter struct {
+	span *core.Span
+	err  error
+}
+
+func (s *setter) setter() *setter { return s }
+
+func (s *setter) clone() Params { return nil }
+
+func (s *setter) bind(b *binding) error {
+	if s.err != nil {
+		return s.err
+	}
+	addr, err := b.op.Span(s.span)
+	if err != nil {
+		return err
+	}
+	fn, err := setterKernel(b.op.Device())
+	args := &[3]uint64{0, uint64(addr), uint64(s.span.Size())}
+	pointers := &[...]unsafe.Pointer{unsafe.Pointer(&args[0]), unsafe.Pointer(&args[1]), unsafe.Pointer(&args[2])}
+	b.keep, b.handle = append(b.keep, pointers), (*Handle)(&args[0])
+	*b.is(NodeKernel).Kernel() = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
+		Func: fn, GridDimX: 1, GridDimY: 1, GridDimZ: 1, BlockDimX: 1, BlockDimY: 1, BlockDimZ: 1, KernelParams: &pointers[0],
+	}
+	return err
+}
+
+// The kernel is loaded once for each device, and stays.
+var setterKernels struct {
+	sync.Mutex
+	byDevice map[*core.Device]libcuda.CUfunction
+}
+
+func setterKernel(dev *core.Device) (libcuda.CUfunction, error) {
+	setterKernels.Lock()
+	defer setterKernels.Unlock()
+	fn := setterKernels.byDevice[dev]
+	if fn != 0 {
+		return fn, nil
+	}
+	var module libcuda.CUmodule
+	if err := libcuda.ModuleLoadDataEx(&module, unsafe.Pointer(ffi.CString(conditionPTX)), 0, nil, nil); err != nil {
+		return 0, err
+	}
+	if err := libcuda.ModuleGetFunction(&fn, module, ffi.CString("set_condition")); err != nil {
+		return 0, err
+	}
+	if setterKernels.byDevice == nil {
+		setterKernels.byDevice = map[*core.Device]libcuda.CUfunction{}
+	}
+	setterKernels.byDevice[dev] = fn
+	return fn, nil
+}

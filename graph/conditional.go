@@ -1,0 +1,211 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// If adds, to the graph that s is capturing, a node that runs then if cond is not
+// zero and otherwise the other body, which may be nil.
+//
+// Each body is called once, now, with a stream that captures it; it must use that
+// stream and not s. A body may hold kernels, copies, fills and more conditionals,
+// but no callback. A graph with a conditional can have one executable at a time,
+// and cannot be cloned. A second body needs a driver for CUDA 12.8.
+func If(s *cuda.Stream, cond Condition, then, otherwise func(s *cuda.Stream) error) error {
+	return captureConditional("graph.If", s, newConditional(libcuda.CU_GRAPH_COND_TYPE_IF, cond, branches(then, otherwise)))
+}
+
+// While adds a node that repeats body for as long as cond is not zero, as [If] does.
+func While(s *cuda.Stream, cond Condition, body func(s *cuda.Stream) error) error {
+	return captureConditional("graph.While", s, newConditional(libcuda.CU_GRAPH_COND_TYPE_WHILE, cond, []func(*cuda.Stream) error{body}))
+}
+
+// Switch adds a node that runs cases[cond], or none if cond is out of range, as
+// [If] does. It needs a driver for CUDA 12.8.
+func Switch(s *cuda.Stream, cond Condition, cases ...func(s *cuda.Stream) error) error {
+	return captureConditional("graph.Switch", s, newConditional(libcuda.CU_GRAPH_COND_TYPE_SWITCH, cond, cases))
+}
+
+// If adds a conditional node after the given ones, as the function [If] does in a
+// capture. Each body is given an empty graph to add to. If a body fails, g can only
+// be closed.
+func (g *Graph) If(cond Condition, then, otherwise func(body *Graph) error, after ...Node) (Node, error) {
+	return g.addConditional("graph.Graph.If", newConditional(libcuda.CU_GRAPH_COND_TYPE_IF, cond, branches(then, otherwise)), after)
+}
+
+// While is to the function [While] as [Graph.If] is to [If].
+func (g *Graph) While(cond Condition, body func(body *Graph) error, after ...Node) (Node, error) {
+	return g.addConditional("graph.Graph.While", newConditional(libcuda.CU_GRAPH_COND_TYPE_WHILE, cond, []func(*Graph) error{body}), after)
+}
+
+// Switch is to the function [Switch] as [Graph.If] is to [If].
+func (g *Graph) Switch(cond Condition, cases []func(body *Graph) error, after ...Node) (Node, error) {
+	return g.addConditional("graph.Graph.Switch", newConditional(libcuda.CU_GRAPH_COND_TYPE_SWITCH, cond, cases), after)
+}
+
+func branches[T any](then, otherwise func(T) error) []func(T) error {
+	if otherwise == nil {
+		return []func(T) error{then}
+	}
+	return []func(T) error{then, otherwise}
+}
+
+var conditionalKinds = map[libcuda.CUgraphConditionalNodeType]string{
+	libcuda.CU_GRAPH_COND_TYPE_IF: "if", libcuda.CU_GRAPH_COND_TYPE_WHILE: "while", libcuda.CU_GRAPH_COND_TYPE_SWITCH: "switch",
+}
+
+// A conditional is a node in the making, whose bodies are filled through a T.
+type conditional[T any] struct {
+	kind   libcuda.CUgraphConditionalNodeType
+	cond   Condition
+	bodies []func(T) error
+
+	handle Handle
+	node   *record
+}
+
+func newConditional[T any](kind libcuda.CUgraphConditionalNodeType, cond Condition, bodies []func(T) error) *conditional[T] {
+	return &conditional[T]{kind: kind, cond: cond, bodies: bodies}
+}
+
+// withSetter calls f with the binding of the kernel that sets the condition, or with nil.
+func (c *conditional[T]) withSetter(name string, dev *core.Device, f func(*binding) error) error {
+	return dev.Do(name, func() error {
+		switch {
+		case c.cond == nil:
+			return core.Unset("condition")
+		case len(c.bodies) == 0 || slices.ContainsFunc(c.bodies, func(body func(T) error) bool { return body == nil }):
+			return core.Unset("body")
+		case c.cond.setter() == nil:
+			return f(nil)
+		}
+		return bind(dev, c.cond.setter(), f)
+	})
+}
+
+// place adds the node, with empty bodies. The caller has the structure lock.
+func (c *conditional[T]) place(l *level, set *binding, deps []libcuda.CUgraphNode) (err error) {
+	if c.handle, _ = c.cond.(Handle); set != nil {
+		if c.handle, err = l.newHandle(0); err != nil {
+			return err
+		}
+		defer func() { l.model.broken = cmp.Or(l.model.broken, err) }() // A handle cannot be taken back.
+		*set.handle = c.handle
+		r, err := l.add(set, deps)
+		if err != nil {
+			return err
+		}
+		deps = []libcuda.CUgraphNode{r.raw}
+	}
+	b := &binding{hint: "a Handle serves one node, in the graph that it was made for; else and switch need a driver for CUDA 12.8"}
+	raw := b.is(NodeConditional).Conditional()
+	raw.Handle, raw.Type, raw.Size, raw.Ctx = libcuda.CUgraphConditionalHandle(c.handle), c.kind, uint32(len(c.bodies)), l.model.dev.Context
+	if c.node, err = l.add(b, deps); err != nil {
+		return err
+	}
+	c.node.kind = &snapshot.Conditional{Kind: conditionalKinds[c.kind]}
+	for _, body := range unsafe.Slice(raw.PhGraph_out, raw.Size) {
+		c.node.bodies = append(c.node.bodies, &level{model: l.model, raw: body, isBody: true})
+	}
+	return nil
+}
+
+// fill has each body added, and ends that of a loop by reading its condition again.
+func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error) (err error) {
+	m, first := c.node.level.model, c.node.bodies[0]
+	err = errStopped
+	defer func() { m.spoil(err) }()
+	for i, l := range c.node.bodies {
+		if err := one(l, c.bodies[i]); err != nil {
+			return &core.Error{Op: name, Err: fmt.Errorf("body %d: %w", i, err)}
+		}
+	}
+	if c.kind != libcuda.CU_GRAPH_COND_TYPE_WHILE || c.cond.setter() == nil {
+		return nil
+	}
+	return c.withSetter(name, m.dev, func(set *binding) error {
+		return exclusively(func() error {
+			leaves, err := leavesOf(first.raw)
+			if *set.handle = c.handle; err == nil {
+				m.willChange()
+				_, err = first.add(set, leaves)
+			}
+			return err
+		})
+	})
+}
+
+func leavesOf(g libcuda.CUgraph) ([]libcuda.CUgraphNode, error) {
+	nodes, err := nodesOf(g)
+	inner := map[libcuda.CUgraphNode]bool{}
+	for _, n := range nodes {
+		deps, _, depsErr := dependencies(n)
+		for _, dep := range deps {
+			inner[dep] = true
+		}
+		err = cmp.Or(err, depsErr)
+	}
+	return slices.DeleteFunc(nodes, func(n libcuda.CUgraphNode) bool { return inner[n] }), err
+}
+
+func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node) (Node, error) {
+	if err := g.unset(); err != nil {
+		return Node{}, core.Wrap(name, err)
+	}
+	err := g.h.Hold(func() error {
+		err := c.withSetter(name, g.h.Device(), func(set *binding) error {
+			return g.change(name, func() error {
+				deps, err := g.level.own(after)
+				if err != nil {
+					return err
+				}
+				return c.place(g.level, set, deps)
+			})
+		})
+		if err != nil {
+			return err
+		}
+		return c.fill(name, func(l *level, body func(*Graph) error) error { return body(&Graph{g.h, l}) })
+	})
+	if err != nil {
+		return Node{}, core.Wrap(name, err)
+	}
+	return Node{g.h, c.node}, nil
+}
+
+func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream]) error {
+	stream := (*core.Stream)(s)
+	if stream.Handle() == nil {
+		return core.Wrap(name, core.Unset("stream"))
+	}
+	err := c.withSetter(name, stream.Handle().Device(), func(set *binding) error {
+		return mustBeCapturing(name, s, func(op *core.Op, l *level, last []libcuda.CUgraphNode) error {
+			if err := c.place(l, set, last); err != nil {
+				return err
+			}
+			return libcuda.StreamUpdateCaptureDependencies(op.Raw(), new(c.node.raw), nil, 1, uint32(libcuda.CU_STREAM_SET_CAPTURE_DEPENDENCIES))
+		})
+	})
+	if err != nil {
+		return err
+	}
+	inner, err := s.Device().NewStream()
+	if err == nil {
+		defer inner.Close()
+		err = c.fill(name, func(l *level, body func(*cuda.Stream) error) error {
+			_, err := l.capture(name, inner, nil, body)
+			return errors.Unwrap(err)
+		})
+	}
+	stream.FailCapture(err)
+	return core.Wrap(name, err)
+}

@@ -1,0 +1,175 @@
+package graph
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"unsafe"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+func spanOf[T any](m cuda.Memory[T]) (span *core.Span, err error) {
+	switch m := m.(type) {
+	case *cuda.Buffer[T]:
+		span = (*core.Span)(m)
+	case *cuda.Pinned[T]:
+		span = (*core.Span)(m)
+	case *cuda.Managed[T]:
+		span = (*core.Span)(m)
+	case nil:
+	default:
+		return nil, core.Invalidf("a graph cannot use a Go slice: use pinned memory")
+	}
+	return span, cmp.Or(span.Err(), core.CheckElem[T]())
+}
+
+// A Region is the part of an array that a node touches, in elements: Depth planes
+// of Height rows of Width. The zero value is all of the array, and otherwise a
+// Height or Depth of 0 means 1.
+type Region struct {
+	Width, Height, Depth int
+}
+
+// box returns a region of m in bytes.
+func box[T any](m cuda.Memory[T], r Region, pitch cuda.Pitch) (b core.Box, e core.Extent, err error) {
+	if b.Span, err = spanOf(m); err != nil {
+		return b, e, err
+	}
+	if r == (Region{}) {
+		r.Width = m.Len()
+	}
+	e.Height, e.Depth = cmp.Or(r.Height, 1), cmp.Or(r.Depth, 1)
+	row := cmp.Or(pitch.Row, r.Width)
+	if b.Rows = e.Height; pitch.Plane != 0 && row > 0 {
+		b.Rows = pitch.Plane / row
+	}
+	if r.Width < 0 || row < r.Width || row > m.Len() && e.Height*e.Depth != 1 || b.Rows < e.Height || pitch.Plane%max(row, 1) != 0 || r.Width > m.Len() {
+		return b, e, core.Invalidf("the region %v with the pitch %v does not suit an array of %d elements", r, pitch, m.Len())
+	}
+	e.Width, b.Pitch = r.Width*core.SizeOf[T](), min(row, m.Len())*core.SizeOf[T]()
+	return b, e, nil
+}
+
+// Memcpy copies Src to Dst, or a region of each. Neither can be a [cuda.Host] slice.
+type Memcpy[T any] struct {
+	Dst, Src           cuda.Memory[T]
+	Region             Region
+	DstPitch, SrcPitch cuda.Pitch
+}
+
+func (p Memcpy[T]) clone() Params { return p }
+
+func (p Memcpy[T]) bind(b *binding) error {
+	dst, extent, dstErr := box(p.Dst, p.Region, p.DstPitch)
+	src, other, srcErr := box(p.Src, p.Region, p.SrcPitch)
+	if err := cmp.Or(dstErr, srcErr); err != nil {
+		return err
+	}
+	if extent != other {
+		return core.Invalidf("the destination has %d elements and the source %d", p.Dst.Len(), p.Src.Len())
+	}
+	params, err := b.op.NodeCopy(dst, src, extent)
+	*b.is(NodeMemcpy).Memcpy() = libcuda.CUDA_MEMCPY_NODE_PARAMS{CopyCtx: b.op.Device().Context, CopyParams: params}
+	b.hint = "an executable's copy must stay one-dimensional, between the same kinds of memory"
+	return err
+}
+
+// Memset sets every element of Dst to Value, or those in a region of one plane.
+// Value must be one word of 1, 2 or 4 bytes, perhaps repeated, as every zero is.
+type Memset[T any] struct {
+	Dst    cuda.Memory[T]
+	Value  T
+	Region Region
+	Pitch  int // between rows, in elements; 0 means the width
+}
+
+func (p Memset[T]) clone() Params { return p }
+
+func (p Memset[T]) bind(b *binding) error {
+	dst, e, err := box(p.Dst, p.Region, cuda.Pitch{Row: p.Pitch})
+	if err != nil {
+		return err
+	}
+	addr, err := b.op.Span(dst.Span)
+	pattern := core.BytesOf(&p.Value)
+	unit, repeats := core.FillUnit(addr, pattern)
+	switch {
+	case err != nil:
+		return err
+	case !repeats:
+		return core.Invalidf("a memset cannot write %v, which is not one word repeated; capture cuda.Fill instead", p.Value)
+	case e.Width == 0 || e.Height < 1 || e.Depth != 1 || e.Height-1 > (dst.Span.Size()-e.Width)/dst.Pitch:
+		return core.Invalidf("the region %v is not one plane within %d elements", p.Region, p.Dst.Len())
+	}
+	var word [4]byte
+	copy(word[:], pattern[:unit])
+	*b.is(NodeMemset).Memset() = libcuda.CUDA_MEMSET_NODE_PARAMS_v2{
+		Dst: addr, Pitch: uintptr(dst.Pitch), Value: binary.LittleEndian.Uint32(word[:]), ElementSize: uint32(unit),
+		Width: uintptr(e.Width / unit), Height: uintptr(e.Height), Ctx: b.op.Device().Context,
+	}
+	b.hint = "in an executable, only the address and the value of a 2-D memset can change"
+	return nil
+}
+
+// BatchMemOp writes and waits for words of memory, in order and without a kernel.
+// The memory must be pinned or a module's global: CUDA refuses a buffer from a pool.
+type BatchMemOp struct {
+	Ops []MemOp
+}
+
+// A MemOp comes from [WriteValue] or [WaitValue].
+type MemOp struct {
+	span  *core.Span
+	err   error
+	kind  libcuda.CUstreamBatchMemOpType
+	value uint64
+	test  libcuda.CUstreamWaitValue_flags
+}
+
+func memOp[T uint32 | uint64](word cuda.Memory[T], value T, narrow, wide libcuda.CUstreamBatchMemOpType) MemOp {
+	op := MemOp{kind: narrow, value: uint64(value)}
+	if core.SizeOf[T]() == 8 {
+		op.kind = wide
+	}
+	if op.span, op.err = spanOf(word); op.err == nil && word.Len() != 1 {
+		op.err = core.Invalidf("the memory has %d elements, not 1", word.Len())
+	}
+	return op
+}
+
+// WriteValue stores a value in memory of one element.
+func WriteValue[T uint32 | uint64](word cuda.Memory[T], value T) MemOp {
+	return memOp(word, value, libcuda.CU_STREAM_MEM_OP_WRITE_VALUE_32, libcuda.CU_STREAM_MEM_OP_WRITE_VALUE_64)
+}
+
+// WaitValue waits until memory of one element passes a test against a value, such
+// as [libcuda.CU_STREAM_WAIT_VALUE_GEQ].
+func WaitValue[T uint32 | uint64](word cuda.Memory[T], test libcuda.CUstreamWaitValue_flags, value T) MemOp {
+	op := memOp(word, value, libcuda.CU_STREAM_MEM_OP_WAIT_VALUE_32, libcuda.CU_STREAM_MEM_OP_WAIT_VALUE_64)
+	op.test = test
+	return op
+}
+
+func (p BatchMemOp) clone() Params { return BatchMemOp{slices.Clone(p.Ops)} }
+
+func (p BatchMemOp) bind(b *binding) error {
+	const most = 255
+	if len(p.Ops) < 1 || len(p.Ops) > most {
+		return core.Invalidf("a batch has 1 to %d operations, not %d", most, len(p.Ops))
+	}
+	ops := make([]libcuda.CUstreamBatchMemOpParams, len(p.Ops))
+	for i, op := range p.Ops {
+		addr, err := b.op.Span(op.span)
+		if err = cmp.Or(op.err, err); err != nil {
+			return err
+		}
+		raw := ops[i].WaitValue() // A write has the same layout.
+		raw.Operation, raw.Address, *raw.Value64(), raw.Flags = op.kind, addr, op.value, uint32(op.test)
+	}
+	b.keep, b.hint = append(b.keep, ops), "the memory must be pinned or a module's global, and an executable's batch must keep its kinds of operation"
+	*b.is(NodeBatchMemOp).MemOp() = libcuda.CUDA_BATCH_MEM_OP_NODE_PARAMS_v2{Ctx: b.op.Device().Context, Count: uint32(len(ops)), ParamArray: unsafe.SliceData(ops)}
+	return nil
+}

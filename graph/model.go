@@ -1,0 +1,164 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// structure guards every call on a graph but a launch, and the records below. One
+// lock for each graph would not do: the driver links a graph with its clones and
+// executables, and crashes if two of them are changed or destroyed at once. No
+// reference may be dropped under it, since freeing a graph takes it.
+var structure sync.Mutex
+
+func exclusively(f func() error) error {
+	structure.Lock()
+	defer structure.Unlock()
+	return f()
+}
+
+// A model is what the driver does not keep about a graph and its bodies. It never
+// refers to the user's handle, so that a forgotten graph can be collected.
+type model struct {
+	id      uint64
+	dev     *core.Device
+	root    *level
+	sources map[*source]struct{} // of the executables that have the graph as it is now
+
+	capturing int   // the captures that are adding to it
+	broken    error // why it can only be closed
+	lost      bool  // the driver may have destroyed it already
+}
+
+// A level is the outermost graph, or the body of a conditional.
+type level struct {
+	model    *model
+	raw      libcuda.CUgraph
+	isBody   bool
+	records  map[libcuda.CUgraphNode]*record // made when they are first needed
+	captured []*core.Set
+	labelled []labelled // by the capture in progress, the inner ones first
+}
+
+// A record is about one node.
+type record struct {
+	level   *level
+	raw     libcuda.CUgraphNode
+	removed bool
+
+	label  string
+	params Params // nil if it was captured
+	uses   *core.Set
+	child  *snapshot.Graph // for its labels
+	kind   *snapshot.Conditional
+	bodies []*level
+}
+
+var lastModel atomic.Uint64
+
+func newModel(dev *core.Device, raw libcuda.CUgraph) *model {
+	m := &model{id: lastModel.Add(1), dev: dev}
+	m.root = &level{model: m, raw: raw}
+	return m
+}
+
+func (l *level) record(raw libcuda.CUgraphNode) *record {
+	if l.records == nil {
+		l.records = map[libcuda.CUgraphNode]*record{}
+	}
+	if l.records[raw] == nil {
+		l.records[raw] = &record{level: l, raw: raw}
+	}
+	return l.records[raw]
+}
+
+// sets appends what the level's nodes use.
+func (l *level) sets(all []*core.Set) []*core.Set {
+	all = append(all, l.captured...)
+	for _, r := range l.records {
+		all = r.sets(all)
+	}
+	return all
+}
+
+func (r *record) sets(all []*core.Set) []*core.Set {
+	if r.uses != nil {
+		all = append(all, r.uses)
+	}
+	for _, body := range r.bodies {
+		all = body.sets(all)
+	}
+	return all
+}
+
+func release(sets []*core.Set) (err error) {
+	for _, s := range sets {
+		if releaseErr := s.Release(); releaseErr != nil {
+			err = errors.Join(err, releaseErr)
+		}
+	}
+	return err
+}
+
+// free needs the context current.
+func (m *model) free() error {
+	var sets []*core.Set
+	err := exclusively(func() error {
+		if sets = m.root.sets(nil); m.lost || m.root.raw == 0 {
+			return nil
+		}
+		return libcuda.GraphDestroy(m.root.raw)
+	})
+	return errors.Join(err, release(sets))
+}
+
+// usable says why the graph cannot be read or changed now.
+func (m *model) usable() error {
+	switch {
+	case m.broken != nil:
+		return core.Invalidf("the graph is incomplete and can only be closed, because adding to it failed: %v", m.broken)
+	case m.capturing > 0:
+		return core.Errorf(core.ErrCapturing, "a capture is adding to the graph")
+	}
+	return nil
+}
+
+// willChange lets the executables keep an account of the graph as they have it.
+func (m *model) willChange() {
+	if len(m.sources) == 0 {
+		return
+	}
+	before, _, _ := m.root.snapshot() // Without it, a refusal is not explained.
+	for s := range m.sources {
+		s.frozen = before
+	}
+	m.sources = nil
+}
+
+// spoil notes that adding to the graph stopped halfway, if err is not nil.
+func (m *model) spoil(err error) {
+	structure.Lock()
+	defer structure.Unlock()
+	if m.broken == nil {
+		m.broken = err
+	}
+}
+
+func nodesOf(g libcuda.CUgraph) ([]libcuda.CUgraphNode, error) {
+	var n uintptr
+	if err := libcuda.GraphGetNodes(g, nil, &n); err != nil || n == 0 {
+		return nil, err
+	}
+	nodes := make([]libcuda.CUgraphNode, n)
+	return nodes, libcuda.GraphGetNodes(g, &nodes[0], &n)
+}
+
+func bodyRule(what fmt.Stringer) error {
+	return core.Invalidf("a %s node cannot be in the body of a conditional, which holds only kernel, memcpy, memset, empty, child graph and conditional nodes", what)
+}

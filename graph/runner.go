@@ -1,0 +1,140 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+)
+
+// A Runner speeds up a loop whose steps are alike but not the same. It captures
+// each step, and launches it by updating an executable in place where it can.
+//
+// The zero value is ready to use. Each executable keeps alive what its last step
+// used, so close the Runner when the loop is done.
+type Runner struct {
+	// Limit is the most executables to keep, for steps that alternate between
+	// shapes. The one that was used longest ago goes first. 0 means 4.
+	Limit int
+
+	mu     sync.Mutex
+	execs  []runnable // the latest first
+	stats  RunnerStats
+	closed bool
+}
+
+type runnable struct {
+	*Exec
+	nodes int
+}
+
+// RunnerStats tells how a [Runner] has fared. Each step is an update or a build.
+type RunnerStats struct {
+	Updates, Builds int
+	// Rebuilds counts the builds after the first, by why the latest executable
+	// could not be updated. LastRefusal explains the last of them.
+	Rebuilds    map[UpdateResult]int
+	LastRefusal *UpdateError
+}
+
+const runName = "graph.Runner.Run"
+
+// Run captures step, as [Capture] does, and queues its work on s. It does not block.
+func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
+	if r == nil {
+		return core.Wrap(runName, core.Unset("runner"))
+	}
+	g, err := Capture(s, step)
+	if err != nil {
+		return core.Wrap(runName, err)
+	}
+	defer g.Close()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.closed:
+		err = core.Errorf(core.ErrClosed, "the runner is closed")
+	case r.Limit < 0:
+		err = core.Invalidf("the limit %d is negative", r.Limit)
+	default:
+		if err = r.prepare(g); err == nil {
+			err = r.execs[0].Launch(s)
+		}
+	}
+	return core.Wrap(runName, err)
+}
+
+// prepare puts an executable for g first.
+func (r *Runner) prepare(g *Graph) error {
+	nodes, err := g.NumNodes()
+	if err != nil {
+		return err
+	}
+	for i, e := range r.execs {
+		if e.nodes != nodes || e.h.Device() != g.h.Device() {
+			continue
+		}
+		err := e.update(runName, g, false)
+		if _, refused := errors.AsType[*UpdateError](err); refused {
+			continue
+		} else if err != nil {
+			return err
+		}
+		r.execs = slices.Insert(slices.Delete(r.execs, i, i+1), 0, e)
+		r.stats.Updates++
+		return nil
+	}
+
+	fresh, err := g.Instantiate()
+	if err != nil {
+		return err
+	}
+	if r.stats.Builds++; len(r.execs) > 0 && r.execs[0].h.Device() == g.h.Device() {
+		if refusal, ok := errors.AsType[*UpdateError](r.execs[0].Update(g)); ok {
+			if r.stats.Rebuilds == nil {
+				r.stats.Rebuilds = map[UpdateResult]int{}
+			}
+			r.stats.Rebuilds[refusal.Result]++
+			r.stats.LastRefusal = refusal
+		}
+	}
+	r.execs = slices.Insert(r.execs, 0, runnable{fresh, nodes})
+	return r.keep(cmp.Or(r.Limit, 4))
+}
+
+// keep closes all but the latest n executables.
+func (r *Runner) keep(n int) (err error) {
+	n = min(n, len(r.execs))
+	for _, e := range r.execs[n:] {
+		err = errors.Join(err, e.Close())
+	}
+	r.execs = slices.Delete(r.execs, n, len(r.execs))
+	return err
+}
+
+// Stats returns the counts so far.
+func (r *Runner) Stats() RunnerStats {
+	if r == nil {
+		return RunnerStats{}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	stats := r.stats
+	stats.Rebuilds = maps.Clone(stats.Rebuilds)
+	return stats
+}
+
+// Close closes the executables. Steps that are already queued still run.
+func (r *Runner) Close() error {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	return core.Wrap("graph.Runner.Close", r.keep(0))
+}

@@ -1,0 +1,105 @@
+package graph_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cugo/cugo/cublas"
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
+	"github.com/cugo/cugo/graph"
+	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/ffi"
+	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+func TestASnapshotKeepsEdgeDataAndNeverChanges(t *testing.T) {
+	r := newRig(t)
+	if !r.hasClusters() {
+		t.Skip("programmatic launches need compute capability 9.0")
+	}
+	y := r.ints(0)
+	g := r.capture(func(s *cuda.Stream) error {
+		return cmp.Or(r.adding(r.x, 1)(s), r.Add.Launch(s, cuda.LaunchConfig{Programmatic: true}, y, int32(1), int32(1)))
+	})
+	n := append(gt.Get(g.Nodes())(t), r.chain(g, r.add(r.ints(0), 1))...)
+	gt.Do(t, g.AddEdge(n[0], n[2], graph.EdgeData{FromPort: libcuda.CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER}), g.AddEdge(n[1], n[2], graph.Programmatic()))
+	r.run(g)
+	gt.Holds(t, r.s, y, 1)
+	snap := r.snapshot(g)
+	before := gt.Get(json.Marshal(snap))(t)
+
+	gt.Do(t, g.RemoveEdge(n[0], n[1]), n[0].Set(r.add(y, 99)), n[1].SetLabel("later"), n[2].Remove())
+	equal(t, listing(r.snapshot(g)), `kernel add, kernel add "later"`)
+	gt.Do(t, g.Close(), r.Close())
+	equal(t, listing(snap), "kernel add, kernel add, kernel add; 0>1(programmatic) 0>2(launch order) 1>2(programmatic)")
+	equal(t, snap.Edges[0].String(), "node 0 (kernel add) -> node 1 (kernel add) [programmatic]")
+	equal(t, snap.Edges[0].HasData, true)
+	equal(t, string(gt.Get(json.Marshal(snap))(t)), string(before))
+	gt.Refused(t, gt.Err(g.Snapshot()), cuda.ErrClosed)
+}
+
+func TestASnapshotReadsALibrarysKernels(t *testing.T) {
+	r := newRig(t)
+	const n = 256
+	matrix := func() cublas.Matrix[float32] {
+		return cublas.NewMatrix(gt.Own(cuda.Alloc[float32](r.s, n*n))(t), n, n)
+	}
+	a, c := matrix(), matrix()
+	snap := r.snapshot(r.capture(func(s *cuda.Stream) error { return cublas.Gemm(s, 1, a, a, 0, c) }))
+	kernels := 0
+	for _, node := range snap.Nodes {
+		if k := node.Kernel; k != nil && k.Name != "" && k.Grid[0] > 0 {
+			kernels++
+		}
+	}
+	if kernels == 0 || kernels != gt.Get(snap.Summary())(t).Types[graph.NodeKernel] {
+		t.Errorf("got %s", listing(snap))
+	}
+}
+
+// dump returns the graph as the driver itself prints it.
+func (r *rig) dump(g *graph.Graph, flags libcuda.CUgraphDebugDot_flags) *snapshot.Graph {
+	path := filepath.Join(r.t.TempDir(), "graph.dot")
+	gt.Do(r.t, r.dev.Do(func() error { return libcuda.GraphDebugDotPrint(g.Raw(), ffi.CString(path), uint32(flags)) }))
+	return gt.Get(snapshot.Read(gt.Own(os.Open(path))(r.t)))(r.t)
+}
+
+func TestTheDriversDumpsAgreeWithSnapshots(t *testing.T) {
+	cudatest.NeedGPU(t, "only the real driver writes its DOT")
+	b := newBuilder(t)
+	for seed := range uint64(60) {
+		g := b.build(b.randomPlan(seed))
+		want := b.snapshot(g)
+		for _, flags := range []libcuda.CUgraphDebugDot_flags{libcuda.CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE, 0} {
+			if changes := gt.Get(snapshot.Diff(want, b.dump(g, flags)))(t).Changes; len(changes) > 0 {
+				t.Errorf("seed %d, flags %d: %s\n%v", seed, flags, listing(want), changes)
+			}
+		}
+	}
+}
+
+func BenchmarkSnapshot(b *testing.B) {
+	dev, s := gt.Open(b)
+	k, x := gt.Load(b, dev), gt.Own(cuda.Alloc[int32](s, 1))(b)
+	for _, n := range []int{10_000, 100_000} {
+		g := gt.Own(graph.Capture(s, func(s *cuda.Stream) (err error) {
+			for i := 0; i < n && err == nil; i++ {
+				err = k.Add.Launch(s, cuda.Linear(1), x, int32(i), int32(1))
+			}
+			return err
+		}))(b)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if got := len(gt.Get(g.Snapshot())(b).Nodes); got != n {
+					b.Fatal(got, " nodes")
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,58 @@
+package core
+
+import (
+	"errors"
+
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// NewGraphMemory returns memory that a graph's nodes will allocate and free. The
+// driver would keep for good what the last launch left allocated, so that is freed
+// when the last reference goes.
+func NewGraphMemory(d *Device, size int) *Span {
+	r := &Resource{What: "buffer", Dev: d, Bytes: size, ofGraph: true}
+	r.Free = func() error {
+		if !r.mapped.Load() {
+			return nil
+		}
+		if err := libcuda.MemFreeAsync(r.address, d.own.raw); !errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
+			return err
+		}
+		return nil // A raw call has freed it.
+	}
+	return &Span{owner: NewHandle(r), size: size}
+}
+
+// Place gives new graph memory the address that the driver has chosen.
+func (s *Span) Place(addr libcuda.CUdeviceptr) { s.addr, s.owner.res.address = addr, addr }
+
+// Allocates notes, in [Record], that a node allocates graph memory.
+func (op *Op) Allocates(s *Span) error {
+	set := op.capture.set
+	set.allocates = append(set.allocates, s.owner.res)
+	return op.Use(s.owner)
+}
+
+// Frees notes, in [Record], that a node frees graph memory, and returns its address.
+func (op *Op) Frees(s *Span) (libcuda.CUdeviceptr, error) {
+	addr, err := op.Span(s)
+	if err != nil {
+		return 0, err
+	}
+	if s.view || !s.owner.res.ofGraph {
+		return 0, Invalidf("a node can free only a whole buffer from graph.Alloc")
+	}
+	set := op.capture.set
+	set.frees = append(set.frees, s.owner.res)
+	return addr, nil
+}
+
+// Launched notes what a launch of the set's graph leaves allocated.
+func (s *Set) Launched() {
+	for _, r := range s.allocates {
+		r.mapped.Store(true)
+	}
+	for _, r := range s.frees {
+		r.mapped.Store(false)
+	}
+}
