@@ -242,37 +242,41 @@ func (b *builder) build(p plan, order ...int) *graph.Graph {
 	return g
 }
 
-func TestPredictionsMatchTheDriver(t *testing.T) {
-	b := newBuilder(t)
-	results, wrong := map[graph.UpdateResult]int{}, 0
-	for seed := uint64(0); seed < 3000 && wrong < 20; seed++ {
-		first := b.randomPlan(seed)
-		second := first
-		for range max(b.IntN(6)-2, 1) {
-			second = b.mutate(second)
-		}
-		var order []int
-		if b.IntN(8) == 0 {
-			order = b.Perm(len(second))
-		}
-		old, next := b.build(first), b.build(second, order...)
-		before, after := gt.Get(old.Snapshot())(t), gt.Get(next.Snapshot())(t)
-		predicted := gt.Get(snapshot.Diff(before, after))(t).Update
+// tryUpdate updates a random graph with a mutation of it, and returns the driver's result.
+func (b *builder) tryUpdate(seed uint64) graph.UpdateResult {
+	t := b.t
+	defer b.clear()
+	first := b.randomPlan(seed)
+	second := first
+	for range max(b.IntN(6)-2, 1) {
+		second = b.mutate(second)
+	}
+	var order []int
+	if b.IntN(8) == 0 {
+		order = b.Perm(len(second))
+	}
+	old, next := b.build(first), b.build(second, order...)
+	before, after := gt.Get(old.Snapshot())(t), gt.Get(next.Snapshot())(t)
+	diff := gt.Get(snapshot.Diff(before, after))(t)
 
-		exec := gt.Get(old.Instantiate())(t)
-		b.made = append(b.made, exec)
-		err := exec.Update(next)
-		actual, refused := errors.AsType[*graph.UpdateError](err)
-		if actual = cmp.Or(actual, new(graph.UpdateError)); !refused {
-			gt.Do(t, err)
-		}
-		explained := slices.ContainsFunc(actual.Changes, func(c snapshot.Change) bool { return !c.Updatable })
-		if results[actual.Result]++; !predicted.Known || predicted.Result != actual.Result || explained != refused || len(predicted.Node) == 1 && !slices.Equal(predicted.Node, actual.Node) {
-			wrong++
-			t.Errorf("seed %d: predicted %s at node %s, but got %v at node %s\nold: %s\nnew: %s\n%v", seed, predicted, predicted.Node, actual.Result, actual.Node,
-				listing(before), listing(after), gt.Get(snapshot.Diff(before, after))(t).Changes)
-		}
-		b.clear()
+	exec := gt.Get(old.Instantiate())(t)
+	b.made = append(b.made, exec)
+	err := exec.Update(next)
+	actual, refused := errors.AsType[*graph.UpdateError](err)
+	if actual = cmp.Or(actual, new(graph.UpdateError)); !refused {
+		gt.Do(t, err)
+	}
+	explained := slices.ContainsFunc(actual.Changes, func(c snapshot.Change) bool { return !c.Updatable })
+	if p := diff.Update; !p.Known || p.Result != actual.Result || explained != refused || len(p.Node) == 1 && !slices.Equal(p.Node, actual.Node) {
+		t.Errorf("seed %d: predicted %s at node %s, but got %s at node %s\nold: %s\nnew: %s\n%v", seed, p, p.Node, actual.Result, actual.Node, listing(before), listing(after), diff.Changes)
+	}
+	return actual.Result
+}
+
+func TestPredictionsMatchTheDriver(t *testing.T) {
+	b, results := newBuilder(t), map[graph.UpdateResult]int{}
+	for seed := uint64(0); seed < 3000 && !t.Failed(); seed++ {
+		results[b.tryUpdate(seed)]++
 	}
 	if t.Log(results); len(results) < 6 || results[graph.UpdateSuccess] < 500 {
 		t.Error("too few kinds of case")

@@ -1,7 +1,7 @@
 // Cg solves Ax = b on the GPU by Jacobi-preconditioned conjugate gradients, with
 // b all ones. It solves twice, with plain launches and with the iteration
-// replayed as a CUDA graph, and compares the times. With no GPU, it runs on the
-// simulator.
+// replayed as a CUDA graph, and compares the times. With -while, the graph is the
+// whole loop, and the host waits only once. With no GPU, it runs on the simulator.
 //
 // Usage:
 //
@@ -77,6 +77,9 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	fmt.Fprintf(out, "sum of x:      %.8g\n", sum)
 	fmt.Fprintf(out, "without graph: %s\n", plain)
 	fmt.Fprintf(out, "with graph:    %s, %.2f× as fast\n", replayed, plain.time.Seconds()/replayed.time.Seconds())
+	if o.while {
+		fmt.Fprintln(out, "graph:         the whole loop, as one while node")
+	}
 	// The GPU updates its residual by a recurrence, which drifts from the true one.
 	if !(residual <= 1000*o.tolerance) {
 		return fmt.Errorf("no convergence: the true residual is %.3g; the matrix is singular, or too ill-conditioned for -tol %g", residual, o.tolerance)
@@ -110,8 +113,12 @@ func compare(ctx context.Context, dev *cuda.Device, a *matrix, o options) (x []f
 	}
 	defer v.Close()
 
-	// The calls of one iteration become a graph, which one call launches.
-	g, err := graph.Capture(s, v.step)
+	// The calls of one iteration, or the loop over them, become a graph that one call launches.
+	until, body := goal{o.tolerance, cmp.Or(o.limit, max(1000, 10*a.n))}, v.step
+	if o.while {
+		body = func(s *cuda.Stream) error { return v.loop(s, until) }
+	}
+	g, err := graph.Capture(s, body)
 	if err != nil {
 		return
 	}
@@ -122,13 +129,13 @@ func compare(ctx context.Context, dev *cuda.Device, a *matrix, o options) (x []f
 	}
 	defer exec.Close()
 
+	// Loading code and the graph is not what is being compared.
+	if err = cmp.Or(v.start(s), v.step(s), exec.Upload(s), s.Synchronize(ctx)); err != nil {
+		return
+	}
 	timed := func(step func(*cuda.Stream) error) (p pass, err error) {
-		// The first step loads code, which is not what is being compared.
-		if err := cmp.Or(v.start(s), step(s), s.Synchronize(ctx)); err != nil {
-			return p, err
-		}
 		begin := time.Now()
-		p.iterations, err = v.solve(ctx, s, step, o.tolerance, cmp.Or(o.limit, max(1000, 10*a.n)))
+		p.iterations, err = v.solve(ctx, s, step, until)
 		p.time = time.Since(begin)
 		return p, err
 	}

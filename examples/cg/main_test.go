@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/internal/testenv"
 )
@@ -75,6 +77,29 @@ func TestReportsNoConvergence(t *testing.T) {
 	} {
 		_, _, err := solveFile(t, args...)
 		testenv.WantError(t, err, "no convergence", want)
+	}
+}
+
+func TestTheWhileNodeStopsWhereTheHostWould(t *testing.T) {
+	gt.Open(t)
+	// outcome leaves out the times.
+	outcome := func(args ...string) string {
+		report, x, err := solveFile(t, args...)
+		report, _, _ = strings.Cut(report, "without graph")
+		return fmt.Sprint(report, x, err)
+	}
+	if got, want := outcome("-while", "-grid", "20"), outcome("-grid", "20"); got != want || !strings.Contains(got, "iterations:") {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+
+	// The command's first pass would find these before the loop does.
+	_, s := gt.Open(t)
+	indefinite := gt.Get(readMatrix(strings.NewReader(symmetric + "2 2 3\n1 1 1\n2 1 -3\n2 2 1\n")))(t)
+	overflowing := gt.Get(readMatrix(strings.NewReader(general + "1 1 1\n1 1 1e-320")))(t)
+	for want, a := range map[string]*matrix{"in 5 iterations": poisson(20), "(p·Ap = -4 in iteration 1)": indefinite, "overflowed in iteration 1": overflowing} {
+		v, until := gt.Own(newSolver(s, a))(t), goal{1e-8, 5}
+		g := gt.Own(graph.Capture(s, func(s *cuda.Stream) error { return v.loop(s, until) }))(t)
+		testenv.WantError(t, gt.Err(v.solve(t.Context(), s, gt.Own(g.Instantiate())(t).Launch, until)), want)
 	}
 }
 

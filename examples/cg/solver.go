@@ -11,6 +11,7 @@ import (
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph"
 )
 
 //go:generate go run ../../internal/cmd/genptx kernels.cu
@@ -27,11 +28,11 @@ type solver struct {
 
 	rz, nextRZ, alpha, minusAlpha, beta *cuda.Buffer[float64]
 
-	// progress is what the host looks at. norm and pAp are its two elements.
+	// progress is what the host looks at. It starts with norm and pAp.
 	progress, norm, pAp *cuda.Buffer[float64]
 	hostProgress        *cuda.Pinned[float64]
 
-	multiply, precondition, stepLength, nextDirection *cuda.Kernel
+	multiply, precondition, stepLength, nextDirection, decide *cuda.Kernel
 
 	owned []io.Closer
 }
@@ -51,12 +52,12 @@ func newSolver(s *cuda.Stream, a *matrix) (*solver, error) {
 		return k
 	}
 	v.multiply, v.precondition = kernel("multiply"), kernel("precondition")
-	v.stepLength, v.nextDirection = kernel("step_length"), kernel("next_direction")
+	v.stepLength, v.nextDirection, v.decide = kernel("step_length"), kernel("next_direction"), kernel("decide")
 	v.x, v.r, v.z, v.p, v.ap = alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n)
-	v.rz, v.nextRZ, v.alpha, v.minusAlpha, v.beta, v.progress = alloc(1), alloc(1), alloc(1), alloc(1), alloc(1), alloc(2)
+	v.rz, v.nextRZ, v.alpha, v.minusAlpha, v.beta, v.progress = alloc(1), alloc(1), alloc(1), alloc(1), alloc(1), alloc(3)
 	v.norm, errs[0] = v.progress.Slice(0, 1)
 	v.pAp, errs[1] = v.progress.Slice(1, 2)
-	v.hostProgress, errs[2] = cuda.AllocPinned[float64](s.Device(), 2)
+	v.hostProgress, errs[2] = cuda.AllocPinned[float64](s.Device(), 3)
 	v.starts, errs[3] = cuda.Upload(s, a.starts)
 	v.columns, errs[4] = cuda.Upload(s, a.columns)
 	v.values, errs[5] = cuda.Upload(s, a.values)
@@ -83,13 +84,14 @@ func (v *solver) start(s *cuda.Stream) error {
 	return cmp.Or(
 		cuda.Fill(s, v.x, 0),
 		cuda.Fill(s, v.r, 1),
+		cuda.Fill(s, v.progress, 0),
 		v.precondition.Launch(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.p),
 		cublas.DotTo(s, v.rz, vec(v.r), vec(v.p)),
 	)
 }
 
-// step queues one iteration. Nothing in it waits for the GPU.
-func (v *solver) step(s *cuda.Stream) error {
+// iterate queues one iteration. Nothing in it waits for the GPU.
+func (v *solver) iterate(s *cuda.Stream) error {
 	n, once := v.x.Len(), cuda.LaunchConfig{}
 	return cmp.Or(
 		// alpha = r·z / p·Ap
@@ -106,32 +108,55 @@ func (v *solver) step(s *cuda.Stream) error {
 		// p = z + beta p
 		cublas.Scal(s, v.beta, vec(v.p)),
 		cublas.Axpy(s, 1, vec(v.z), vec(v.p)),
-		// Tell the host how it went.
 		cublas.Nrm2To(s, v.norm, vec(v.r)),
+	)
+}
+
+// step queues an iteration, and tells the host how it went.
+func (v *solver) step(s *cuda.Stream) error {
+	return cmp.Or(v.iterate(s), cuda.Copy(s, v.hostProgress, v.progress))
+}
+
+// A goal says when to stop.
+type goal struct {
+	tolerance float64
+	limit     int
+}
+
+// loop queues, in a capture, all the iterations: a while node whose last kernel
+// decides whether to go on. The host hears only how the last one went.
+func (v *solver) loop(s *cuda.Stream, g goal) error {
+	more, err := graph.NewHandle(s, 1)
+	return cmp.Or(
+		err,
+		graph.While(s, more, func(s *cuda.Stream) error {
+			return cmp.Or(v.iterate(s), v.decide.Launch(s, cuda.LaunchConfig{}, more, v.progress, int32(v.x.Len()), g.tolerance, float64(g.limit)))
+		}),
 		cuda.Copy(s, v.hostProgress, v.progress),
 	)
 }
 
-// solve repeats step, which is v.step or the launch of its graph, until the
-// residual is small. It returns the number of iterations.
-func (v *solver) solve(ctx context.Context, s *cuda.Stream, step func(*cuda.Stream) error, tolerance float64, limit int) (int, error) {
+// solve repeats step until the residual is small, and returns the number of
+// iterations. step is v.step, or the launch of a graph of that or of v.loop.
+func (v *solver) solve(ctx context.Context, s *cuda.Stream, step func(*cuda.Stream) error, g goal) (int, error) {
 	if err := v.start(s); err != nil {
 		return 0, err
 	}
-	progress, residual := v.hostProgress.Data(), 1.0
-	for i := 1; i <= limit; i++ {
+	progress := v.hostProgress.Data()
+	for steps := 1; ; steps++ {
 		if err := cmp.Or(step(s), s.Synchronize(ctx), ctx.Err()); err != nil {
-			return i, err
+			return steps, err
 		}
-		residual = progress[0] / math.Sqrt(float64(v.x.Len()))
-		switch pAp := progress[1]; {
+		residual, pAp, i := progress[0]/math.Sqrt(float64(v.x.Len())), progress[1], max(steps, int(progress[2]))
+		switch {
 		case pAp <= 0:
 			return i, fmt.Errorf("no convergence: the matrix is not positive definite (p·Ap = %g in iteration %d)", pAp, i)
 		case math.IsNaN(residual) || math.IsInf(residual, 0):
 			return i, fmt.Errorf("no convergence: the numbers overflowed in iteration %d", i)
-		case residual <= tolerance:
+		case residual <= g.tolerance:
 			return i, nil
+		case i >= g.limit:
+			return i, fmt.Errorf("no convergence in %d iterations: the relative residual is %.3g; the matrix may be singular, or need a higher -maxiter", i, residual)
 		}
 	}
-	return limit, fmt.Errorf("no convergence in %d iterations: the relative residual is %.3g; the matrix may be singular, or need a higher -maxiter", limit, residual)
 }
