@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/cugo/cugo/internal/core"
 )
@@ -75,25 +74,12 @@ func Copy3D[T any](s *Stream, dst Memory[T], dstPitch Pitch, src Memory[T], srcP
 		return core.Wrap(name, core.Invalidf("the size %d×%d×%d is negative", width, height, depth))
 	}
 	rowBytes, err := core.ByteCount[T](width)
-	to, dstErr := boxOf(dst, "destination", dstPitch, width, height)
-	from, srcErr := boxOf(src, "source", srcPitch, width, height)
+	to, dstErr := core.BoxOf[T](spanOf(dst), "destination", dstPitch.Row, dstPitch.Plane, width, height)
+	from, srcErr := core.BoxOf[T](spanOf(src), "source", srcPitch.Row, srcPitch.Plane, width, height)
 	if err = cmp.Or(err, dstErr, srcErr); err != nil {
 		return core.Wrap(name, err)
 	}
 	return s.core().CopyBox(name, to, from, core.Extent{Width: rowBytes, Height: height, Depth: depth})
-}
-
-func boxOf[T any](m Memory[T], end string, p Pitch, width, height int) (core.Box, error) {
-	row, rows := cmp.Or(p.Row, width), height
-	if row < width || row > math.MaxInt/max(1, core.SizeOf[T]()) {
-		return core.Box{}, core.Invalidf("the %s's row pitch %d does not suit a width of %d", end, row, width)
-	}
-	if p.Plane != 0 && row > 0 {
-		if rows = p.Plane / row; p.Plane%row != 0 || rows < height {
-			return core.Box{}, core.Invalidf("the %s's plane pitch %d is not %d or more whole rows of %d", end, p.Plane, height, row)
-		}
-	}
-	return core.Box{Span: spanOf(m), Pitch: row * core.SizeOf[T](), Rows: rows}, nil
 }
 
 // Fill queues setting every element of dst to value. It is one memset if value

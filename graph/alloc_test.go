@@ -80,6 +80,35 @@ func TestCloseFreesWhatALaunchLeftAllocated(t *testing.T) {
 	equal(t, r.reserved(), before)
 }
 
+func TestUpdatesOfAllocations(t *testing.T) {
+	r := newRig(t)
+	// build returns a graph that allocates, writes the last element, reads it into r.x and frees.
+	build := func(n int, write func(last *cuda.Buffer[int32]) graph.Params) *graph.Graph {
+		g := r.newGraph()
+		node, buf, err := graph.Alloc[int32](g, n)
+		last := gt.Get(gt.Own(buf, err)(t).Slice(n-1, n))(t)
+		for _, p := range []graph.Params{write(last), graph.Memcpy[int32]{Dst: r.x, Src: last}, graph.Free[int32]{Buffer: buf}} {
+			node = gt.Get(g.Add(p, node))(t)
+		}
+		return g
+	}
+	copying := func(v int32) func(*cuda.Buffer[int32]) graph.Params {
+		return func(last *cuda.Buffer[int32]) graph.Params { return graph.Memcpy[int32]{Dst: last, Src: r.ints(v)} }
+	}
+	exec := r.run(build(1024, copying(1)))
+	gt.Do(t, exec.Update(build(1<<24, copying(2))), exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 2)
+	plain := build(1024, func(*cuda.Buffer[int32]) graph.Params { return copying(3)(r.ints(0)) })
+	r.refusal(exec.Update(plain), graph.UpdateParametersChanged, "node 1 (memcpy): destination changed from graph to device memory")
+
+	setting := func(last *cuda.Buffer[int32]) graph.Params { return graph.Memset[int32]{Dst: last, Value: 4} }
+	g := build(1024, setting)
+	exec = r.run(g)
+	r.refusal(exec.Update(build(1024, setting)), graph.UpdateFailed, "node 1 (memset) is in the graph's own allocation")
+	gt.Do(t, exec.Update(g), exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 4)
+}
+
 func TestTheRulesOfAllocationsAreNamed(t *testing.T) {
 	r := newRig(t)
 	g, last, buf, first := r.allocating(8)

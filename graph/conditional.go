@@ -134,7 +134,7 @@ func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error
 	}
 	return c.withSetter(name, m.dev, func(set *binding) error {
 		return exclusively(func() error {
-			leaves, err := leavesOf(first.raw)
+			leaves, _, err := topologyOf(first.raw)
 			if *set.handle = c.handle; err == nil {
 				m.willChange()
 				_, err = first.add(set, leaves)
@@ -142,19 +142,6 @@ func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error
 			return err
 		})
 	})
-}
-
-func leavesOf(g libcuda.CUgraph) ([]libcuda.CUgraphNode, error) {
-	nodes, err := nodesOf(g)
-	inner := map[libcuda.CUgraphNode]bool{}
-	for _, n := range nodes {
-		deps, _, depsErr := dependencies(n)
-		for _, dep := range deps {
-			inner[dep] = true
-		}
-		err = cmp.Or(err, depsErr)
-	}
-	return slices.DeleteFunc(nodes, func(n libcuda.CUgraphNode) bool { return inner[n] }), err
 }
 
 func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node) (Node, error) {
@@ -202,7 +189,7 @@ func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream
 	if err == nil {
 		defer inner.Close()
 		err = c.fill(name, func(l *level, body func(*cuda.Stream) error) error {
-			_, err := l.capture(name, inner, nil, body)
+			_, err := l.capture(name, inner, nil, func(inner *cuda.Stream) error { return stream.Paused(func() error { return body(inner) }) })
 			return errors.Unwrap(err)
 		})
 	}

@@ -258,7 +258,7 @@ func TestAFailedBodyFailsTheCapture(t *testing.T) {
 		"error":   {func(_, _ *cuda.Stream) error { return boom }, "body 0: boom"},
 		"panic":   {func(_, _ *cuda.Stream) error { panic(boom) }, "panicked: boom"},
 		"wait":    {func(_, s *cuda.Stream) error { return s.Synchronize(t.Context()) }, "waiting for the stream"},
-		"outside": {func(outer, s *cuda.Stream) error { return s.WaitStream(outer) }, "outside the capture"},
+		"outside": {func(outer, _ *cuda.Stream) error { _ = outer.Callback(t.Context().Err); return nil }, "the stream that it is given"},
 		"raw":     {func(_, s *cuda.Stream) error { return s.Do(libcuda.StreamSynchronize) }, "cuStreamSynchronize"},
 		"goexit":  {func(_, _ *cuda.Stream) error { runtime.Goexit(); return nil }, ""},
 	} {

@@ -27,6 +27,20 @@ func dependencies(node libcuda.CUgraphNode) ([]libcuda.CUgraphNode, []libcuda.CU
 	return from, data, libcuda.GraphNodeGetDependencies(node, &from[0], &data[0], &n)
 }
 
+// topologyOf returns a graph's leaves, in the order of their making, and each node's dependencies.
+func topologyOf(g libcuda.CUgraph) (leaves []libcuda.CUgraphNode, deps map[libcuda.CUgraphNode][]libcuda.CUgraphNode, err error) {
+	nodes, err := nodesOf(g)
+	inner := make(map[libcuda.CUgraphNode]bool, len(nodes))
+	deps = make(map[libcuda.CUgraphNode][]libcuda.CUgraphNode, len(nodes))
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		deps[nodes[i]], _, err = dependencies(nodes[i])
+		for _, dep := range deps[nodes[i]] {
+			inner[dep] = true
+		}
+	}
+	return slices.DeleteFunc(nodes, func(n libcuda.CUgraphNode) bool { return inner[n] }), deps, err
+}
+
 // onEdge calls f with the two ends, and the data of the edge between them or nil.
 func (g *Graph) onEdge(name string, from, to Node, f func(from, to *libcuda.CUgraphNode, data *libcuda.CUgraphEdgeData) error) error {
 	return g.change(name, func() error {

@@ -22,8 +22,10 @@ type Exec struct {
 
 // execState is apart from Exec so that freeing it need not refer to the Exec.
 type execState struct {
-	raw    libcuda.CUgraphExec
-	origin uint64 // the model whose nodes name its own
+	raw      libcuda.CUgraphExec
+	origin   uint64    // the model whose nodes name its own
+	epoch    int       // of that model, when it was made
+	clusters []cluster // No update changes them.
 
 	mu     sync.Mutex // taken before the structure lock
 	source *source
@@ -97,7 +99,7 @@ func (s *execState) launch(stream libcuda.CUstream) error {
 	err := libcuda.GraphLaunch(s.raw, stream)
 	if err == nil {
 		s.source.uses.Launched()
-	} else if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
+	} else if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) && s.source.uses.UsesGraphMemory() {
 		return core.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
 	}
 	return err
@@ -150,8 +152,8 @@ func (e *Exec) Set(n Node, p Params) error {
 			return e.onNode(n, func(state *execState) error {
 				if current, err := n.settable(b); err != nil {
 					return err
-				} else if current != b.attributes {
-					return core.Invalidf("a kernel's attributes cannot be set by themselves: set them in the graph, and call Update")
+				} else if current != b.attributes || n.r.reshaped > state.epoch {
+					return core.Invalidf("an executable's kernel keeps its attributes: set them in the graph, and instantiate that")
 				}
 				if err := libcuda.GraphExecNodeSetParams(state.raw, n.r.raw, &b.raw); err != nil {
 					b.hint = cmp.Or(b.hint, "the node may have been added after the executable was made")

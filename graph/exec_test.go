@@ -12,6 +12,7 @@ import (
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/internal/core"
 	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -201,6 +202,15 @@ func TestExecSetRefusals(t *testing.T) {
 	gt.Refused(t, exec.Set(nodes[0], r.add(r.x, 5)), cuda.ErrClosed)
 	gt.Do(t, exec.Launch(r.s))
 	gt.Holds(t, r.s, r.x, 2)
+}
+
+func TestAnOptionsRefusalNamesTheNode(t *testing.T) {
+	r := newRig(t)
+	g, nodes := r.chainOf(r.add(r.x, 1))
+	exec := gt.Own(g.Instantiate(graph.WithDeviceLaunch()))(t)
+	gt.Do(t, exec.Upload(r.s), exec.Launch(r.s), gt.Err(g.Add(graph.Host{Func: t.Context().Err}, nodes...)))
+	gt.Holds(t, r.s, r.x, 1)
+	testenv.WantError(t, gt.Err(g.Instantiate(graph.WithDeviceLaunch())), "node 1 (host): the options do not allow such a node")
 }
 
 func TestDisabledNodesArePassedOver(t *testing.T) {

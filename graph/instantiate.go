@@ -29,6 +29,13 @@ func WithNodePriorities() InstantiateOption {
 	return func(o *instantiateOptions) { o.flags |= libcuda.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY }
 }
 
+// WithDeviceLaunch lets a kernel launch the executable too, after [Exec.Upload], by
+// passing [Exec.Raw] to cudaGraphLaunch. Such a launch keeps nothing alive. The graph
+// may hold only kernels, copies, fills and child graphs.
+func WithDeviceLaunch() InstantiateOption {
+	return func(o *instantiateOptions) { o.flags |= libcuda.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH }
+}
+
 // An InstantiateError is the driver's refusal to make an executable.
 type InstantiateError struct {
 	Result libcuda.CUgraphInstantiateResult
@@ -59,7 +66,11 @@ func (g *Graph) Instantiate(opts ...InstantiateOption) (e *Exec, err error) {
 		if err := g.whole(); err != nil {
 			return err
 		}
-		state, params := &execState{origin: g.level.model.id}, libcuda.CUDA_GRAPH_INSTANTIATE_PARAMS{Flags: uint64(o.flags)}
+		clusters, err := g.level.clusters()
+		if err != nil {
+			return err
+		}
+		state, params := &execState{origin: g.level.model.id, epoch: g.level.model.epoch, clusters: clusters}, libcuda.CUDA_GRAPH_INSTANTIATE_PARAMS{Flags: uint64(o.flags)}
 		if err := libcuda.GraphInstantiateWithParams(&state.raw, g.level.raw, &params); err != nil {
 			return g.explainInstantiate(params, err)
 		}
@@ -84,6 +95,8 @@ func (g *Graph) explainInstantiate(params libcuda.CUDA_GRAPH_INSTANTIATE_PARAMS,
 		e.Node, e.cause = at, bodyRule(kind).Error()
 	case e.Result == libcuda.CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED:
 		e.cause = "a Handle serves no conditional node"
+	case e.Result == libcuda.CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED:
+		e.cause = "the options do not allow such a node"
 	case e.Node == nil && summary.Types[NodeConditional]+summary.Types[NodeMemoryAlloc]+summary.Types[NodeMemoryFree] > 0:
 		e.cause += "; with conditional, allocation or free nodes, it can have only one executable at a time"
 	}

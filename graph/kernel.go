@@ -61,8 +61,12 @@ func attributesOf(node libcuda.CUgraphNode) (attributes, error) {
 		libcuda.GraphKernelNodeGetAttribute(node, libcuda.CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &v[0]),
 		libcuda.GraphKernelNodeGetAttribute(node, libcuda.CU_LAUNCH_ATTRIBUTE_PRIORITY, &v[1]),
 		libcuda.GraphKernelNodeGetAttribute(node, libcuda.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &v[2]))
-	size := v[2].ClusterDim()
-	return attributes{*v[0].Cooperative() != 0, int(*v[1].Priority()), snapshot.Dim3{int(size.X), int(size.Y), int(size.Z)}}, err
+	return attributes{*v[0].Cooperative() != 0, int(*v[1].Priority()), clusterSize(&v[2])}, err
+}
+
+func clusterSize(v *libcuda.CUkernelNodeAttrValue) snapshot.Dim3 {
+	size := v.ClusterDim()
+	return snapshot.Dim3{int(size.X), int(size.Y), int(size.Z)}
 }
 
 // common returns a without the limits on a launch's size that b does not share.
@@ -71,6 +75,15 @@ func (a attributes) common(b attributes) attributes {
 		a.cluster = snapshot.Dim3{}
 	}
 	return a
+}
+
+// reshape changes the attributes of a node that an executable may have.
+func (r *record) reshape(to, current attributes) error {
+	if m := r.level.model; to != current {
+		m.epoch++
+		r.reshaped = m.epoch
+	}
+	return to.apply(r.raw, current)
 }
 
 // apply sets those of a node's attributes that are not current.

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -34,23 +35,20 @@ type Region struct {
 }
 
 // box returns a region of m in bytes.
-func box[T any](m cuda.Memory[T], r Region, pitch cuda.Pitch) (b core.Box, e core.Extent, err error) {
-	if b.Span, err = spanOf(m); err != nil {
+func box[T any](m cuda.Memory[T], end string, r Region, pitch cuda.Pitch) (b core.Box, e core.Extent, err error) {
+	span, err := spanOf(m)
+	if err != nil {
 		return b, e, err
 	}
 	if r == (Region{}) {
 		r.Width = m.Len()
 	}
-	e.Height, e.Depth = cmp.Or(r.Height, 1), cmp.Or(r.Depth, 1)
-	row := cmp.Or(pitch.Row, r.Width)
-	if b.Rows = e.Height; pitch.Plane != 0 && row > 0 {
-		b.Rows = pitch.Plane / row
+	if r.Width < 1 || r.Height < 0 || r.Depth < 0 {
+		return b, e, core.Invalidf("the region %v of the %s has no elements", r, end)
 	}
-	if r.Width < 0 || row < r.Width || row > m.Len() && e.Height*e.Depth != 1 || b.Rows < e.Height || pitch.Plane%max(row, 1) != 0 || r.Width > m.Len() {
-		return b, e, core.Invalidf("the region %v with the pitch %v does not suit an array of %d elements", r, pitch, m.Len())
-	}
-	e.Width, b.Pitch = r.Width*core.SizeOf[T](), min(row, m.Len())*core.SizeOf[T]()
-	return b, e, nil
+	e = core.Extent{Width: r.Width * core.SizeOf[T](), Height: max(r.Height, 1), Depth: max(r.Depth, 1)}
+	b, err = core.BoxOf[T](span, end, pitch.Row, pitch.Plane, r.Width, e.Height)
+	return b, e, err
 }
 
 // Memcpy copies Src to Dst, or a region of each. Neither can be a [cuda.Host] slice.
@@ -63,8 +61,8 @@ type Memcpy[T any] struct {
 func (p Memcpy[T]) clone() Params { return p }
 
 func (p Memcpy[T]) bind(b *binding) error {
-	dst, extent, dstErr := box(p.Dst, p.Region, p.DstPitch)
-	src, other, srcErr := box(p.Src, p.Region, p.SrcPitch)
+	dst, extent, dstErr := box(p.Dst, "destination", p.Region, p.DstPitch)
+	src, other, srcErr := box(p.Src, "source", p.Region, p.SrcPitch)
 	if err := cmp.Or(dstErr, srcErr); err != nil {
 		return err
 	}
@@ -89,7 +87,7 @@ type Memset[T any] struct {
 func (p Memset[T]) clone() Params { return p }
 
 func (p Memset[T]) bind(b *binding) error {
-	dst, e, err := box(p.Dst, p.Region, cuda.Pitch{Row: p.Pitch})
+	dst, e, err := box(p.Dst, "destination", p.Region, cuda.Pitch{Row: p.Pitch})
 	if err != nil {
 		return err
 	}
@@ -101,7 +99,7 @@ func (p Memset[T]) bind(b *binding) error {
 		return err
 	case !repeats:
 		return core.Invalidf("a memset cannot write %v, which is not one word repeated; capture cuda.Fill instead", p.Value)
-	case e.Width == 0 || e.Height < 1 || e.Depth != 1 || e.Height-1 > (dst.Span.Size()-e.Width)/dst.Pitch:
+	case e.Depth != 1 || !dst.Fits(e):
 		return core.Invalidf("the region %v is not one plane within %d elements", p.Region, p.Dst.Len())
 	}
 	var word [4]byte
@@ -115,7 +113,8 @@ func (p Memset[T]) bind(b *binding) error {
 }
 
 // BatchMemOp writes and waits for words of memory, in order and without a kernel.
-// The memory must be pinned or a module's global: CUDA refuses a buffer from a pool.
+// The memory must be pinned or a module's global: CUDA cannot do this to managed
+// memory, or to a buffer from a pool.
 type BatchMemOp struct {
 	Ops []MemOp
 }
@@ -166,10 +165,13 @@ func (p BatchMemOp) bind(b *binding) error {
 		if err = cmp.Or(op.err, err); err != nil {
 			return err
 		}
+		if op.span.InPool() || memoryAt(libcuda.CU_MEMORYTYPE_UNIFIED, addr) == snapshot.ManagedMemory {
+			return core.Invalidf("the memory of operation %d must be pinned or a module's global", i)
+		}
 		raw := ops[i].WaitValue() // A write has the same layout.
 		raw.Operation, raw.Address, *raw.Value64(), raw.Flags = op.kind, addr, op.value, uint32(op.test)
 	}
-	b.keep, b.hint = append(b.keep, ops), "the memory must be pinned or a module's global, and an executable's batch must keep its kinds of operation"
+	b.keep, b.hint = append(b.keep, ops), "an executable's batch must keep its kinds of operation"
 	*b.is(NodeBatchMemOp).MemOp() = libcuda.CUDA_BATCH_MEM_OP_NODE_PARAMS_v2{Ctx: b.op.Device().Context, Count: uint32(len(ops)), ParamArray: unsafe.SliceData(ops)}
 	return nil
 }

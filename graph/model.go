@@ -31,6 +31,7 @@ type model struct {
 	root    *level
 	sources map[*source]struct{} // of the executables that have the graph as it is now
 
+	epoch     int   // counts the changes to its kernels' attributes
 	capturing int   // the captures that are adding to it
 	broken    error // why it can only be closed
 	lost      bool  // the driver may have destroyed it already
@@ -48,9 +49,10 @@ type level struct {
 
 // A record is about one node.
 type record struct {
-	level   *level
-	raw     libcuda.CUgraphNode
-	removed bool
+	level    *level
+	raw      libcuda.CUgraphNode
+	removed  bool
+	reshaped int // the epoch in which its attributes last changed
 
 	label  string
 	params Params // nil if it was captured
@@ -157,6 +159,18 @@ func nodesOf(g libcuda.CUgraph) ([]libcuda.CUgraphNode, error) {
 	}
 	nodes := make([]libcuda.CUgraphNode, n)
 	return nodes, libcuda.GraphGetNodes(g, &nodes[0], &n)
+}
+
+// bodiesOf returns the graphs inside a node, whose record may be nil.
+func bodiesOf(raw libcuda.CUgraphNode, kind NodeType, r *record) ([]*level, error) {
+	switch {
+	case kind == NodeGraph:
+		child := new(level)
+		return []*level{child}, libcuda.GraphChildGraphNodeGetGraph(raw, &child.raw)
+	case r != nil:
+		return r.bodies, nil
+	}
+	return nil, nil
 }
 
 func bodyRule(what fmt.Stringer) error {

@@ -210,14 +210,14 @@ func (n Node) Set(p Params) error {
 		n.r.level.model.willChange()
 		// The old attributes need not suit the new sizes, so they go first.
 		between := current.common(b.attributes)
-		if err := between.apply(n.r.raw, current); err != nil {
+		if err := n.r.reshape(between, current); err != nil {
 			return err
 		}
 		if err := libcuda.GraphNodeSetParams(n.r.raw, &b.raw); err != nil {
 			return errors.Join(b.explain(err), current.apply(n.r.raw, between))
 		}
 		n.r.take(b)
-		return b.attributes.apply(n.r.raw, between)
+		return n.r.reshape(b.attributes, between)
 	})
 }
 
@@ -232,7 +232,7 @@ func (n Node) SetPriority(priority int) error {
 			k.Priority = priority
 			n.r.params = k
 		}
-		return attributes{current.cooperative, priority, current.cluster}.apply(n.r.raw, current)
+		return n.r.reshape(attributes{current.cooperative, priority, current.cluster}, current)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/graph/snapshot"
 	gt "github.com/cugo/cugo/internal/gputest"
@@ -108,6 +109,16 @@ func TestMemsetNode(t *testing.T) {
 	equal(t, *snap.Nodes[1].Fill, snapshot.Fill{Address: address(x), Value: 5, ElementSize: 4, Width: 2, Height: 2, Pitch: 16})
 }
 
+func TestNodesOfMoreThan4GiB(t *testing.T) {
+	cudatest.NeedGPU(t, "it touches 8 GiB")
+	r := newRig(t)
+	const n = 1<<32 + 16
+	x, y := gt.Own(cuda.Alloc[byte](r.s, n))(t), gt.Own(cuda.Alloc[byte](r.s, n))(t)
+	g, _ := r.chainOf(graph.Memset[byte]{Dst: x, Value: 7}, graph.Memset[byte]{Dst: y, Value: 1}, graph.Memcpy[byte]{Dst: y, Src: x})
+	r.run(g)
+	gt.Holds(t, r.s, gt.Get(y.Slice(n-2, n))(t), 7, 7)
+}
+
 func TestHostNode(t *testing.T) {
 	r := newRig(t)
 	host, boom := gt.Own(cuda.AllocPinned[int32](r.dev, 1))(t), errors.New("boom")
@@ -187,8 +198,11 @@ func TestBatchMemOpNode(t *testing.T) {
 		{Op: "WAIT_VALUE_32", Address: address(narrow), Value: 3}, {Op: "WRITE_VALUE_64", Address: address(wide), Value: 1 << 40},
 		{Op: "WAIT_VALUE_64", Address: address(wide), Value: 1 << 40}, {Op: "WRITE_VALUE_32", Address: address(global), Value: 77},
 	})
-	pooled := gt.Own(cuda.Alloc[uint32](r.s, 1))(t)
-	gt.Refused(t, gt.Err(g.Add(graph.BatchMemOp{Ops: []graph.MemOp{graph.WriteValue(pooled, 1)}})), libcuda.CUDA_ERROR_INVALID_VALUE, "pinned")
+
+	// The driver would refuse these only at the launch.
+	for _, m := range []cuda.Memory[uint32]{gt.Own(cuda.Alloc[uint32](r.s, 1))(t), gt.Own(cuda.AllocManaged[uint32](r.dev, 1))(t)} {
+		gt.Refused(t, gt.Err(g.Add(graph.BatchMemOp{Ops: []graph.MemOp{graph.WriteValue(m, 1)}})), cuda.ErrInvalid, "must be pinned")
+	}
 }
 
 func TestBadParametersAddNothing(t *testing.T) {
@@ -212,7 +226,7 @@ func TestBadParametersAddNothing(t *testing.T) {
 		{graph.Memcpy[int32]{Dst: r.x, Src: cuda.Host([]int32{1})}, "Go slice"},
 		{graph.Memcpy[int32]{Dst: four, Src: r.ints(1, 2, 3, 4), Region: region(2, 3, 0)}, "too few"},
 		{graph.Memcpy[int32]{Dst: four, Src: r.ints(1, 2, 3, 4), Region: region(2, 1<<62, 1<<62)}, "too few"},
-		{graph.Memcpy[int32]{Dst: four, Src: r.ints(1, 2, 3, 4), Region: region(2, -1, 0)}, "nothing"},
+		{graph.Memcpy[int32]{Dst: four, Src: r.ints(1, 2, 3, 4), Region: region(2, -1, 0)}, "no elements"},
 		{graph.Memcpy[int32]{Dst: four, Src: r.ints(1, 2, 3, 4), Region: region(2, 2, 0), SrcPitch: cuda.Pitch{Row: 1}}, "pitch"},
 		{graph.Memset[int32]{Dst: four, Region: region(-1, 0, 0)}, "region"},
 		{graph.Memset[int32]{Dst: four, Region: region(2, 3, 0)}, "within 4 elements"},

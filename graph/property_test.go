@@ -34,7 +34,7 @@ type builder struct {
 	*rig
 	*rand.Rand
 	kinds      []graph.NodeType
-	memories   [3]cuda.Memory[uint32]
+	memories   [4]cuda.Memory[uint32]
 	events     [2]*cuda.Event
 	word       *cuda.Pinned[uint32]
 	semaphores [2]*graph.Semaphore
@@ -46,7 +46,11 @@ func newBuilder(t *testing.T) *builder {
 	r := newRig(t)
 	const n = 4096
 	b := &builder{rig: r, word: gt.Own(cuda.AllocPinned[uint32](r.dev, 1))(t), events: [2]*cuda.Event{gt.Own(r.dev.NewEvent())(t), gt.Own(r.dev.NewEvent())(t)}}
-	b.memories = [3]cuda.Memory[uint32]{gt.Own(cuda.Alloc[uint32](r.s, n))(t), gt.Own(cuda.AllocPinned[uint32](r.dev, n))(t), gt.Own(cuda.AllocManaged[uint32](r.dev, n))(t)}
+	owner := r.newGraph()
+	_, ofGraph, err := graph.Alloc[uint32](owner, n)
+	gt.Own(ofGraph, err)(t)
+	r.run(owner)
+	b.memories = [4]cuda.Memory[uint32]{ofGraph, gt.Own(cuda.Alloc[uint32](r.s, n))(t), gt.Own(cuda.AllocPinned[uint32](r.dev, n))(t), gt.Own(cuda.AllocManaged[uint32](r.dev, n))(t)}
 	for i := range b.freeable {
 		_, _, b.freeable[i], _ = r.allocating(256 << (i % 2))
 	}
@@ -146,7 +150,7 @@ func (b *builder) kernel(c [6]int) graph.Kernel {
 // part returns the first or the second half of one of the memories, from an offset.
 func (b *builder) part(kind, half, offset int) (m cuda.Memory[uint32]) {
 	from, to := 2048*half+4*offset, 2048*(half+1)
-	switch all := b.memories[kind%3].(type) {
+	switch all := b.memories[kind%4].(type) {
 	case *cuda.Pinned[uint32]:
 		return gt.Get(all.Slice(from, to))(b.t)
 	case *cuda.Managed[uint32]:
@@ -206,6 +210,16 @@ func (b *builder) addNode(g *graph.Graph, n planNode, place int) (graph.Node, er
 		node, buf, err := graph.Alloc[byte](g, 4096<<(c[0]%3*5))
 		b.made = append(b.made, buf)
 		return node, err
+	case graph.NodeMemcpy:
+		if p, _ := b.params(n, place).(graph.Memcpy[uint32]); c[4] > 7 { // A captured copy declares its memory differently.
+			last, err := g.Capture(b.s, func(s *cuda.Stream) error {
+				if c[2] > 5 {
+					return cuda.Copy(s, b.part(c[0], 0, 0), b.part(c[1], 1, 0))
+				}
+				return cuda.Copy2D(s, p.Dst, p.DstPitch.Row, p.Src, p.SrcPitch.Row, p.Region.Width, p.Region.Height)
+			})
+			return gt.Get(last, err)(b.t)[0], nil
+		}
 	case graph.NodeConditional:
 		h, body := gt.Get(g.NewHandle(0))(b.t), b.body(c)
 		switch c[4] % 4 {
@@ -262,15 +276,26 @@ func (b *builder) tryUpdate(seed uint64) graph.UpdateResult {
 	exec := gt.Get(old.Instantiate())(t)
 	b.made = append(b.made, exec)
 	err := exec.Update(next)
-	actual, refused := errors.AsType[*graph.UpdateError](err)
-	if actual = cmp.Or(actual, new(graph.UpdateError)); !refused {
+	ours, refused := errors.AsType[*graph.UpdateError](err)
+	if ours = cmp.Or(ours, new(graph.UpdateError)); !refused {
 		gt.Do(t, err)
+		gt.Do(t, exec.Update(old))
 	}
-	explained := slices.ContainsFunc(actual.Changes, func(c snapshot.Change) bool { return !c.Updatable })
-	if p := diff.Update; !p.Known || p.Result != actual.Result || explained != refused || len(p.Node) == 1 && !slices.Equal(p.Node, actual.Node) {
-		t.Errorf("seed %d: predicted %s at node %s, but got %s at node %s\nold: %s\nnew: %s\n%v", seed, p, p.Node, actual.Result, actual.Node, listing(before), listing(after), diff.Changes)
+	// Update does not ask the driver if a cluster has changed, so ask it directly too.
+	var info libcuda.CUgraphExecUpdateResultInfo
+	_ = b.dev.Do(func() error { return libcuda.GraphExecUpdate(exec.Raw(), next.Raw(), &info) })
+	p, result := diff.Update, graph.UpdateResult(info.Result)
+	blamed := slices.IndexFunc(gt.Get(next.Nodes())(t), func(n graph.Node) bool { return n.Raw() == info.ErrorNode })
+	wantResult, wantNode := p.Result, p.Node
+	if p.Ignored != nil {
+		wantResult, wantNode = graph.UpdateAttributesChanged, p.Ignored
 	}
-	return actual.Result
+	explained := slices.ContainsFunc(ours.Changes, func(c snapshot.Change) bool { return !c.Updatable })
+	if !p.Known || p.Result != result || len(p.Node) == 1 && p.Node[0] != blamed || ours.Result != wantResult || !slices.Equal(ours.Node, wantNode) || explained != refused {
+		t.Errorf("seed %d: predicted %s at node %s, but got %s at node %d, and from Update %s at node %s\nold: %s\nnew: %s\n%v",
+			seed, p, p.Node, result, blamed, ours.Result, ours.Node, listing(before), listing(after), diff.Changes)
+	}
+	return result
 }
 
 func TestPredictionsMatchTheDriver(t *testing.T) {

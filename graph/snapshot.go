@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -39,6 +40,7 @@ func (n Node) Snapshot() (s snapshot.Node, err error) {
 type reader struct {
 	paths     map[libcuda.CUgraphNode]snapshot.Path
 	functions map[libcuda.CUfunction]*function
+	ofGraph   func(libcuda.CUdeviceptr) bool
 }
 
 type function struct {
@@ -47,7 +49,7 @@ type function struct {
 }
 
 func newReader() *reader {
-	return &reader{map[libcuda.CUgraphNode]snapshot.Path{}, map[libcuda.CUfunction]*function{}}
+	return &reader{map[libcuda.CUgraphNode]snapshot.Path{}, map[libcuda.CUfunction]*function{}, core.GraphMemory()}
 }
 
 func (l *level) snapshot() (*snapshot.Graph, map[libcuda.CUgraphNode]snapshot.Path, error) {
@@ -95,13 +97,16 @@ func (rd *reader) node(r *record, at snapshot.Path) (n snapshot.Node, err error)
 	if n.Type, err = typeOf(r.raw); err != nil {
 		return n, err
 	}
-	bodies := r.bodies
+	bodies, err := bodiesOf(r.raw, n.Type, r)
+	if err != nil {
+		return n, err
+	}
 	switch n.Type {
-	case NodeHost, NodeEmpty, NodeWaitEvent, NodeEventRecord:
+	case NodeHost, NodeGraph, NodeEmpty, NodeWaitEvent, NodeEventRecord:
 	case NodeKernel:
 		n.Kernel, err = rd.kernel(r.raw)
 	case NodeMemcpy:
-		n.Copy, err = readCopy(r.raw)
+		n.Copy, err = rd.copy(r.raw)
 	case NodeMemset:
 		n.Fill, err = readFill(r.raw)
 	case NodeMemoryAlloc:
@@ -115,9 +120,6 @@ func (rd *reader) node(r *record, at snapshot.Path) (n snapshot.Node, err error)
 		n.MemOps, err = readMemOps(r.raw)
 	case NodeExternalSemaphoresSignal, NodeExternalSemaphoresWait:
 		n.Semaphores, err = readSemaphores(r.raw, n.Type)
-	case NodeGraph:
-		bodies = []*level{{}}
-		err = libcuda.GraphChildGraphNodeGetGraph(r.raw, &bodies[0].raw)
 	default:
 		if r.kind != nil {
 			n.Conditional = new(*r.kind)
@@ -197,10 +199,11 @@ func memoryAt(declared libcuda.CUmemorytype, addr libcuda.CUdeviceptr) snapshot.
 	switch {
 	case declared == libcuda.CU_MEMORYTYPE_ARRAY:
 		return snapshot.ArrayMemory
+	case declared != libcuda.CU_MEMORYTYPE_UNIFIED:
 	case libcuda.PointerGetAttribute(unsafe.Pointer(&managed), libcuda.CU_POINTER_ATTRIBUTE_IS_MANAGED, addr) == nil && managed != 0:
 		return snapshot.ManagedMemory
-	case declared == libcuda.CU_MEMORYTYPE_UNIFIED:
-		_ = libcuda.PointerGetAttribute(unsafe.Pointer(&declared), libcuda.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, addr) // It fails for a graph's own.
+	default:
+		_ = libcuda.PointerGetAttribute(unsafe.Pointer(&declared), libcuda.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, addr) // It fails for memory that is not allocated.
 	}
 	if declared == libcuda.CU_MEMORYTYPE_HOST {
 		return snapshot.HostMemory
@@ -208,7 +211,7 @@ func memoryAt(declared libcuda.CUmemorytype, addr libcuda.CUdeviceptr) snapshot.
 	return snapshot.DeviceMemory
 }
 
-func readCopy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
+func (rd *reader) copy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
 	var p libcuda.CUDA_MEMCPY3D
 	if err := libcuda.GraphMemcpyNodeGetParams(node, &p); err != nil {
 		return nil, err
@@ -218,7 +221,11 @@ func readCopy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
 			addr = libcuda.CUdeviceptr(uintptr(host))
 		}
 		addr += libcuda.CUdeviceptr((z*rows+y)*pitch + x)
-		return snapshot.Place{Memory: memoryAt(kind, addr), Address: snapshot.Address(addr), Pitch: int(pitch), Rows: int(rows)}
+		memory := snapshot.GraphMemory
+		if kind != libcuda.CU_MEMORYTYPE_UNIFIED || !rd.ofGraph(addr) {
+			memory = memoryAt(kind, addr)
+		}
+		return snapshot.Place{Memory: memory, Address: snapshot.Address(addr), Pitch: int(pitch), Rows: int(rows)}
 	}
 	return snapshot.NewCopy(
 		place(p.SrcMemoryType, p.SrcDevice, p.SrcHost, p.SrcXInBytes, p.SrcY, p.SrcZ, p.SrcPitch, p.SrcHeight),

@@ -1,8 +1,10 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/graph/snapshot"
@@ -26,7 +28,7 @@ const (
 	UpdateAttributesChanged         = snapshot.UpdateAttributesChanged
 )
 
-// An UpdateError is the driver's refusal of an update. The executable is as it
+// An UpdateError is the refusal of an update. The executable is as it
 // was; instantiate the new graph instead.
 type UpdateError struct {
 	Result UpdateResult
@@ -37,7 +39,8 @@ type UpdateError struct {
 	// or updated from. The error's text has those that are not updatable.
 	Changes []snapshot.Change
 
-	err error
+	doubt string // why the result could not be predicted
+	err   error
 }
 
 func (e *UpdateError) Error() string {
@@ -52,6 +55,8 @@ func (e *UpdateError) Error() string {
 	case len(causes) > most:
 		causes = append(causes[:most], fmt.Sprintf("and %d more", len(causes)-most))
 	case len(causes) > 0:
+	case e.doubt != "":
+		causes = []string{e.doubt}
 	case e.Node != nil:
 		causes = []string{fmt.Sprint("the driver blames node ", e.Node)}
 		for _, c := range e.Changes {
@@ -74,6 +79,9 @@ func (e *UpdateError) Unwrap() error { return e.err }
 //
 // Arguments, kernels and launch sizes may differ; the nodes' types and edges may
 // not. On refusal the error is an [*UpdateError] that says what changed.
+//
+// The driver would accept a kernel with another cluster size and keep the old size.
+// Update refuses that, as [UpdateAttributesChanged].
 func (e *Exec) Update(next *Graph) error { return e.update("graph.Exec.Update", next, true) }
 
 // update leaves a refusal's Node, From and Changes empty, unless it is to explain.
@@ -85,19 +93,21 @@ func (e *Exec) update(name string, next *Graph, explain bool) error {
 				if err := next.whole(); err != nil {
 					return err
 				}
-				var info libcuda.CUgraphExecUpdateResultInfo
-				switch err := libcuda.GraphExecUpdate(state.raw, next.level.raw, &info); {
-				case errors.Is(err, libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE):
-					refusal := &UpdateError{Result: UpdateResult(info.Result), err: err}
+				info, err := state.try(next.level)
+				if errors.Is(err, errRefused) {
+					refusal := &UpdateError{Result: UpdateAttributesChanged, err: err}
+					if info != nil {
+						refusal.Result = UpdateResult(info.Result)
+					}
 					if explain {
 						refusal.explain(old, next.level, info)
 					}
 					return refusal
-				case err != nil:
-					return err
 				}
-				state.source = next.newSource()
-				return nil
+				if err == nil {
+					state.source = next.newSource()
+				}
+				return err
 			})
 			if err != nil {
 				return err
@@ -107,15 +117,39 @@ func (e *Exec) update(name string, next *Graph, explain bool) error {
 	})
 }
 
+const errRefused = libcuda.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE
+
+// try returns the driver's verdict, or none if it is not safe to ask for one.
+func (s *execState) try(next *level) (*libcuda.CUgraphExecUpdateResultInfo, error) {
+	if clusters, err := next.clusters(); err != nil || !slices.Equal(clusters, s.clusters) {
+		return nil, cmp.Or[error](err, errRefused)
+	}
+	info := new(libcuda.CUgraphExecUpdateResultInfo)
+	return info, libcuda.GraphExecUpdate(s.raw, next.raw, info)
+}
+
 // explain fills in as much as can be read. The caller has the structure lock.
-func (e *UpdateError) explain(old *source, next *level, info libcuda.CUgraphExecUpdateResultInfo) {
+func (e *UpdateError) explain(old *source, next *level, info *libcuda.CUgraphExecUpdateResultInfo) {
 	after, paths, _ := next.snapshot()
-	e.Node, e.From = paths[info.ErrorNode], paths[info.ErrorFromNode]
+	if info != nil {
+		e.Node, e.From = paths[info.ErrorNode], paths[info.ErrorFromNode]
+	}
 	before := old.frozen
 	if _, unchanged := old.model.sources[old]; unchanged {
 		before, _, _ = old.model.root.snapshot()
 	}
-	if d, err := snapshot.Diff(before, after); err == nil {
-		e.Changes = d.Changes
+	d, err := snapshot.Diff(before, after)
+	if err != nil {
+		return
+	}
+	if !d.Update.Known && slices.Equal(d.Update.Node, e.Node) {
+		e.doubt = d.Update.Reason
+	}
+	switch e.Changes = d.Changes; {
+	case info != nil:
+	case d.Update.Result != UpdateSuccess: // The clusters are not all that stands in the way.
+		e.Result, e.Node = d.Update.Result, d.Update.Node
+	default:
+		e.Node = d.Update.Ignored
 	}
 }

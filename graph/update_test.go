@@ -128,20 +128,39 @@ func TestAChangedClusterTakesEffectOrIsRefused(t *testing.T) {
 	for _, from := range []int{0, 2, 4} {
 		for _, to := range []int{0, 2, 3, 4} {
 			exec := r.run(captured(from))
-			gt.Do(t, exec.Update(captured(to)))
-			check("an update", from, to, exec)
+			update := func(next *graph.Graph) {
+				t.Helper()
+				if err := exec.Update(next); from == to {
+					gt.Do(t, err)
+				} else {
+					equal(t, r.refusal(err, graph.UpdateAttributesChanged, "node 0 (kernel size): cluster changed from").Node, snapshot.Path{0})
+				}
+				check("an update", from, from, exec)
+			}
+			update(captured(to))
 
 			g, n := r.chainOf(launch(from))
 			exec = r.run(g)
-			if err := exec.Set(n[0], launch(to)); to != from {
-				gt.Refused(t, err, cuda.ErrInvalid, "attributes")
+			for range 2 { // before and after the graph's own node is set
+				if err := exec.Set(n[0], launch(to)); from == to {
+					gt.Do(t, err)
+				} else {
+					gt.Refused(t, err, cuda.ErrInvalid, "attributes")
+				}
+				gt.Do(t, n[0].Set(launch(to)))
 			}
-			check("setting the executable's node", from, from, exec)
-			gt.Do(t, n[0].Set(launch(to)), exec.Update(g))
-			check("setting the node, and an update", from, to, exec)
+			update(g)
 			check("setting the node", from, to, r.run(g))
 		}
 	}
+
+	var runner graph.Runner
+	defer runner.Close()
+	for _, cluster := range []int{2, 4, 2, 4} {
+		gt.Do(t, runner.Run(r.s, func(s *cuda.Stream) error { return size.Launch(s, launch(cluster).Config, r.x) }))
+		gt.Holds(t, r.s, r.x, int32(cluster))
+	}
+	equal(t, runner.Stats().Rebuilds, map[graph.UpdateResult]int{graph.UpdateAttributesChanged: 1})
 }
 
 func TestOtherChangedAttributesTakeEffectOrAreRefused(t *testing.T) {

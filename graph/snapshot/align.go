@@ -47,7 +47,7 @@ func align(old, next *Graph) []int {
 func clash(old, next *Graph, toOld []int) bool {
 	for j, i := range toOld {
 		c := compareNodes(&old.Nodes[i], &next.Nodes[j])
-		if _, refused := c.refusal(); refused {
+		if _, found := c.refusal(); found {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // A comparison is what differs between two nodes, their bodies aside.
@@ -18,7 +19,13 @@ type delta struct {
 	result    UpdateResult // of this difference alone
 }
 
+// ignored is the result of a difference that the driver accepts and leaves out.
+const ignored UpdateResult = -1
+
 func (d delta) String() string {
+	if d.result == ignored {
+		d.unit = ", which the driver would ignore"
+	}
 	return fmt.Sprintf("%s changed from %v to %v%s", d.what, d.old, d.next, d.unit)
 }
 
@@ -38,7 +45,7 @@ func refusedIf(refused bool) UpdateResult {
 // refusal returns the first difference that the driver does not accept.
 func (c *comparison) refusal() (delta, bool) {
 	for _, d := range c.deltas {
-		if d.result != UpdateSuccess {
+		if d.result > UpdateSuccess {
 			return d, true
 		}
 	}
@@ -69,7 +76,9 @@ func compareNodes(old, next *Node) (c comparison) {
 		c.kernels(old.Kernel, next.Kernel, both)
 		needs(DetailAttributes)
 	case old.Copy != nil && next.Copy != nil:
-		c.copies(old.Copy, next.Copy, needs(DetailLayout))
+		if c.copies(old.Copy, next.Copy, needs(DetailLayout)); slices.Contains([]Memory{old.Copy.From.Memory, old.Copy.To.Memory, next.Copy.From.Memory, next.Copy.To.Memory}, UnknownMemory) {
+			c.unsure = DetailLayout
+		}
 	case old.Fill != nil && next.Fill != nil:
 		c.fills(old.Fill, next.Fill, needs(DetailLayout))
 	case old.Conditional != nil && next.Conditional != nil:
@@ -124,16 +133,16 @@ func (c *comparison) kernels(old, next *Kernel, both func(Detail) bool) {
 		note(c, "priority", old.Priority, next.Priority, UpdateSuccess)
 	}
 	if both(DetailCluster) {
-		note(c, "cluster", old.Cluster, next.Cluster, UpdateSuccess)
+		note(c, "cluster", old.Cluster, next.Cluster, ignored)
 	}
 }
 
 func (c *comparison) copies(old, next *Copy, hasLayout bool) {
 	fixed := refusedIf(!old.linear() || !next.linear()) // Nothing of a strided copy may change.
 	end := func(name string, old, next Place) {
-		flat := func(m Memory) bool { return m == DeviceMemory || m == ManagedMemory }
-		if old.Memory != next.Memory && (hasLayout || !flat(old.Memory) || !flat(next.Memory)) {
-			c.deltas = append(c.deltas, delta{name, old.Memory, next.Memory, " memory", max(fixed, refusedIf(!flat(old.Memory) || !flat(next.Memory)))})
+		notDevice := func(m Memory) bool { return m == HostMemory || m == ManagedMemory || m == GraphMemory }
+		if old.Memory != next.Memory && old.Memory != UnknownMemory && next.Memory != UnknownMemory {
+			c.deltas = append(c.deltas, delta{name, old.Memory, next.Memory, " memory", max(fixed, refusedIf(!notDevice(old.Memory) || !notDevice(next.Memory)))})
 		} else if hasLayout {
 			note(c, name+" address", old.Address, next.Address, fixed)
 		}

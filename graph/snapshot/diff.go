@@ -18,7 +18,7 @@ type Change struct {
 	// Old and New are the node in each graph, or nil in the one that lacks it. For
 	// an edge they are the node at which it ends.
 	Old, New Path
-	// Updatable is false if this change alone would make the driver refuse an update.
+	// Updatable is false if this change alone would keep an update from working.
 	Updatable bool
 	// Text is as in `node 7 (memcpy): source changed from device to host memory`.
 	// Its numbers are those of the new graph, except for what was removed.

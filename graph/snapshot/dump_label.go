@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -101,7 +102,7 @@ func (n *dumpNode) readParameters(c cells) bool {
 			return n.readCopy(c)
 		}
 		from, to, _ := strings.Cut(brief[1], "to")
-		n.Copy, n.Unknown = &Copy{Place{Memory: memoryOf(from)}, Place{Memory: memoryOf(to)}, number(brief[2]), 1, 1}, []Detail{DetailLayout}
+		n.Copy, n.Unknown = &Copy{Place{Memory: memoryOf(from, "")}, Place{Memory: memoryOf(to, "")}, number(brief[2]), 1, 1}, []Detail{DetailLayout}
 	case NodeMemset:
 		if v := c.after("height", 8); v != nil {
 			if n.Fill = (&Fill{Address(unsigned(v[2])), uint32(unsigned(v[4])), number(v[5]), number(v[6]), number(v[7]), number(v[3])}); n.Fill.Height == 1 {
@@ -130,7 +131,7 @@ func (n *dumpNode) readParameters(c cells) bool {
 		}
 		return n.Conditional != nil
 	case NodeExternalSemaphoresSignal, NodeExternalSemaphoresWait:
-		return false
+		return n.readSemaphores(c)
 	}
 	return true
 }
@@ -166,20 +167,12 @@ func dimsOf(text string) Dim3 {
 	return d
 }
 
-// memoryOf takes names such as "H", "HOST PINNED" and "DEVICE (MANAGED)".
-func memoryOf(name string) Memory {
-	if _, actual, ok := strings.Cut(name, "("); ok {
-		name = actual
-	}
-	switch {
-	case strings.HasPrefix(name, "H"):
-		return HostMemory
-	case strings.HasPrefix(name, "M"):
-		return ManagedMemory
-	case strings.HasPrefix(name, "A"):
-		return ArrayMemory
-	}
-	return DeviceMemory
+var memoryInitials = map[string]Memory{"D": DeviceMemory, "H": HostMemory, "M": ManagedMemory, "A": ArrayMemory}
+
+// memoryOf takes the declared kind and the actual one, in names such as "H" and "HOST PINNED".
+func memoryOf(declared, actual string) Memory {
+	initial := func(name string) Memory { return memoryInitials[name[:min(len(name), 1)]] }
+	return cmp.Or(initial(declared), initial(actual), UnknownMemory)
 }
 
 // readCopy reads the driver's form of the parameters, or the runtime's.
@@ -190,24 +183,41 @@ func (n *dumpNode) readCopy(c cells) bool {
 		for i := range places {
 			v := v[10*i:]
 			offset := (number(v[6])*number(v[8])+number(v[5]))*number(v[7]) + number(v[4])
-			places[i] = Place{memoryOf(v[0]), Address(unsigned(v[2])|unsigned(v[3])) + Address(offset), number(v[7]), number(v[8])}
+			declared, actual, _ := strings.Cut(v[0], "(")
+			places[i] = Place{memoryOf(declared, actual), Address(unsigned(v[2])|unsigned(v[3])) + Address(offset), number(v[7]), number(v[8])}
 		}
 		size = extent
 	} else if kind, v, extent := c.after("kind", 1), c.after("ysize", 8), c.after("Width", 5); kind != nil && v != nil && extent != nil {
-		_, kinds, _ := strings.Cut(kind[0], "(")
+		direction, kinds, _ := strings.Cut(kind[0], "(") // as in "DtoD (DEVICE to MANAGED)"
+		var declared [2]string
+		if from, to, ok := strings.Cut(direction, "to"); ok {
+			declared = [2]string{from, to}
+		}
 		from, to, _ := strings.Cut(kinds, " to ")
-		for i, memory := range []string{from, to} {
+		for i, actual := range []string{from, to} {
 			v, offset := v[4*i:], 0
 			if at := c.after([]string{"srcPos", "dstPos"}[i], 6); at != nil {
 				offset = (number(at[5])*number(v[3])+number(at[3]))*number(v[0]) + number(at[1])
 			}
-			places[i] = Place{memoryOf(memory), Address(unsigned(v[1])) + Address(offset), number(v[0]), number(v[3])}
+			places[i] = Place{memoryOf(declared[i], actual), Address(unsigned(v[1])) + Address(offset), number(v[0]), number(v[3])}
 		}
 		size = cells{extent[0], extent[2], extent[4]}
 	} else {
 		return false
 	}
 	n.Copy = NewCopy(places[0], places[1], number(size[0]), number(size[1]), number(size[2]))
+	return true
+}
+
+// readSemaphores reads a table whose last cells are a row for each, with its value first.
+func (n *dumpNode) readSemaphores(c cells) bool {
+	first, last := slices.Index(c, "value"), slices.Index(c, "flags")
+	if first < 0 || last < first {
+		return false
+	}
+	for row := range slices.Chunk(c[first+(len(c)-first)/2:], last-first+1) {
+		n.Semaphores = append(n.Semaphores, unsigned(row[0]))
+	}
 	return true
 }
 

@@ -77,7 +77,8 @@ func (a *Address) UnmarshalText(text []byte) error {
 	return err
 }
 
-// A Memory is a kind of memory.
+// A Memory is the kind of memory that the driver takes an address for: the one that
+// the copy declares or, if it declares none, the one that the address is in.
 type Memory string
 
 // The kinds of memory.
@@ -86,6 +87,8 @@ const (
 	HostMemory    Memory = "host"
 	ManagedMemory Memory = "managed"
 	ArrayMemory   Memory = "array"
+	GraphMemory   Memory = "graph"   // from an allocation node
+	UnknownMemory Memory = "unknown" // A terse dump has no addresses.
 )
 
 // A Place is the memory at one end of a copy.

@@ -1,14 +1,17 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/cugo/cugo/internal/intervals"
 )
 
 // A Prediction is what cuGraphExecUpdate would answer.
 //
 // It follows driver 580 on one device, for an executable that was instantiated
-// without flags, and kernels that launch no others. Edges without data are taken to
+// without flags, kernels that launch no others, and memory that is allocated. Edges without data are taken to
 // have kept theirs.
 type Prediction struct {
 	// Known is false if a snapshot lacks something that could decide the result.
@@ -16,6 +19,9 @@ type Prediction struct {
 	Result UpdateResult
 	Node   Path   // in the new graph, where the driver would stop; nil for the graph as a whole
 	Reason string // for a refusal, or for not knowing
+	// Ignored is a kernel whose cluster size has changed, or nil. The driver accepts
+	// that and keeps the old size, so graph.Exec.Update refuses it.
+	Ignored Path
 }
 
 // String returns the result's C name, or "unknown".
@@ -48,7 +54,11 @@ func pair(old, next *Graph, at Path, visit func(old, next *Node, at Path) *Predi
 	case len(old.Nodes) != len(next.Nodes):
 		return p, topology(nil, "the number of nodes changed from %d to %d", len(old.Nodes), len(next.Nodes))
 	case len(oldLeaves) != len(nextLeaves):
-		return p, topology(nil, "the number of leaves changed from %d to %d", len(oldLeaves), len(nextLeaves))
+		var spare Path
+		if more := len(nextLeaves) - len(oldLeaves); more > 0 {
+			spare = at.with(nextLeaves[more-1])
+		}
+		return p, topology(spare, "the number of leaves changed from %d to %d", len(oldLeaves), len(nextLeaves))
 	}
 	for i, leaf := range slices.Backward(nextLeaves) {
 		p.match(oldLeaves[i], leaf)
@@ -61,8 +71,12 @@ func pair(old, next *Graph, at Path, visit func(old, next *Node, at Path) *Predi
 	return p, nil
 }
 
+func refused(result UpdateResult, at Path, reason string) *Prediction {
+	return &Prediction{Known: true, Result: result, Node: at, Reason: reason}
+}
+
 func topology(at Path, format string, args ...any) *Prediction {
-	return &Prediction{true, UpdateTopologyChanged, at, fmt.Sprintf(format, args...)}
+	return refused(UpdateTopologyChanged, at, fmt.Sprintf(format, args...))
 }
 
 // match reports whether two nodes are, or can now be, a pair.
@@ -94,18 +108,35 @@ func (p *pairing) step(j int, visit func(old, next *Node, at Path) *Prediction) 
 }
 
 func predict(old, next *Graph) Prediction {
-	if refusal := predictAt(old, next, nil); refusal != nil {
-		return *refusal
-	}
-	return Prediction{Known: true}
+	p := &predictor{allocated: next.allocated()}
+	return *cmp.Or(p.walk(old, next, nil), &Prediction{Known: true, Ignored: p.ignored})
 }
 
-func predictAt(old, next *Graph, at Path) *Prediction {
+type predictor struct {
+	allocated func(Address) bool // by the new graph
+	ignored   Path
+}
+
+func (g *Graph) allocated() func(Address) bool {
+	var ranges intervals.Set[Address]
+	for _, n := range g.Nodes {
+		if a := n.Allocation; a != nil {
+			ranges.Add(a.Address, a.Address+Address(max(a.Bytes, 0)))
+		}
+	}
+	return ranges.Contains
+}
+
+// walk returns the first refusal or doubt, or nil.
+func (p *predictor) walk(old, next *Graph, at Path) *Prediction {
 	oldRanks, nextRanks := old.conditionalRanks(), next.conditionalRanks()
 	_, refusal := pair(old, next, at, func(old, next *Node, at Path) *Prediction {
 		c := compareNodes(old, next)
-		if d, refused := c.refusal(); refused {
-			return &Prediction{true, d.result, at, d.String()}
+		if d, found := c.refusal(); found {
+			return refused(d.result, at, d.String())
+		}
+		if p.ignored == nil && slices.ContainsFunc(c.deltas, func(d delta) bool { return d.result == ignored }) {
+			p.ignored = at
 		}
 		if c.unsure == "" && (!old.Knows(DetailDependencyOrder) || !next.Knows(DetailDependencyOrder)) {
 			c.unsure = DetailDependencyOrder
@@ -113,11 +144,13 @@ func predictAt(old, next *Graph, at Path) *Prediction {
 		switch {
 		case c.unsure != "":
 			return &Prediction{Node: at, Reason: fmt.Sprintf("a snapshot lacks the %s of node %s (%s)", c.unsure, at, next)}
+		case old.Fill != nil && next.Fill != nil && *old.Fill != *next.Fill && p.allocated(next.Fill.Address):
+			return &Prediction{Node: at, Reason: fmt.Sprintf("node %s (%s) is in the graph's own allocation, where the driver changes a memset only while that is allocated", at, next)}
 		case oldRanks[old.Index] != nextRanks[next.Index]:
-			return &Prediction{true, UpdateNotSupported, at, "the conditions were made in another order"}
+			return refused(UpdateNotSupported, at, "the conditions were made in another order")
 		}
 		for b := range min(len(old.Bodies), len(next.Bodies)) {
-			if refusal := predictAt(old.Bodies[b], next.Bodies[b], at.with(b)); refusal != nil {
+			if refusal := p.walk(old.Bodies[b], next.Bodies[b], at.with(b)); refusal != nil {
 				return refusal
 			}
 		}

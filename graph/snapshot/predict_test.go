@@ -18,8 +18,8 @@ import (
 // that recordedNode takes, and then for each dependency its index and edge data.
 
 func recordedNode(letter string, p []int) Node {
-	memory := func(kind, base int) Place {
-		return Place{[]Memory{DeviceMemory, HostMemory, ManagedMemory}[kind], Address(base + kind), 256 << p[4], 0}
+	memory := func(kind, base int) Place { // The third is managed memory, declared as the device's.
+		return Place{[]Memory{DeviceMemory, HostMemory, DeviceMemory}[kind], Address(base + kind), 256 << p[4], 0}
 	}
 	// A body is a chain of p[0] kernels, of which p[1] changes the last.
 	body := func(count, last int) *Graph {
@@ -87,7 +87,7 @@ func TestPredictionsMatchTheRecordedDriver(t *testing.T) {
 		if results[got.Result]++; !got.Known || got.Result != UpdateResult(want[0]) || len(got.Node) == 1 && got.Node[0] != want[1] {
 			t.Errorf("%spredicted %s at node %s: %s", line, got, got.Node, got.Reason)
 		}
-		if blamed := slices.ContainsFunc(d.Changes, func(c Change) bool { return !c.Updatable }); blamed != (got.Result != UpdateSuccess) {
+		if blamed := slices.ContainsFunc(d.Changes, func(c Change) bool { return !c.Updatable }); blamed != (got.Result != UpdateSuccess || got.Ignored != nil) {
 			t.Errorf("%sthe changes do not account for %s: %v", line, got, d.Changes)
 		}
 	}

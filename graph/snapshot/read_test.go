@@ -71,7 +71,7 @@ func TestDumpsGiveParameters(t *testing.T) {
 	for i, pair := range [][2]any{
 		{g.Nodes[1].Kernel, &Kernel{Symbol: "_ZN2ns6secondIiEEvPT_if", Name: "ns::second<int>", Grid: Dim3{16, 1, 1}, Block: Dim3{32, 2, 1}, SharedBytes: 128, Priority: -1}},
 		{[]any{g.Nodes[2].Kernel.Cooperative, g.Nodes[2].Unknown}, []any{true, []Detail{DetailArguments, DetailCluster}}},
-		{g.Nodes[4].Copy, &Copy{Place{DeviceMemory, buffer, 256, 0}, Place{ManagedMemory, 0x7f3a4e800000, 256, 0}, 64, 3, 1}},
+		{g.Nodes[4].Copy, &Copy{Place{DeviceMemory, buffer, 256, 0}, Place{DeviceMemory, 0x7f3a4e800000, 256, 0}, 64, 3, 1}},
 		{g.Nodes[5].Fill, &Fill{buffer, 5, 4, 8, 2, 1024}},
 		{g.Nodes[10].MemOps, []MemOp{{"WRITE_VALUE_32", buffer, 9}, {"WRITE_VALUE_32", buffer, 9}}},
 		{[]any{g.Nodes[12].Allocation, g.Nodes[13].Allocation}, []any{&Allocation{0x302000000, 4096}, &Allocation{Address: 0x302000000}}},
@@ -86,6 +86,13 @@ func TestDumpsGiveParameters(t *testing.T) {
 		if !reflect.DeepEqual(pair[0], pair[1]) {
 			t.Errorf("part %d: got %+v, want %+v", i, pair[0], pair[1])
 		}
+	}
+}
+
+func TestADumpOfSemaphoresAndUnifiedAddresses(t *testing.T) {
+	g := load(t, "semaphores.dot")
+	if got := fmt.Sprint(&g.Nodes[0], g.Nodes[0].Semaphores, g.Nodes[2].caption()); got != "external-semaphores-wait [5] [2 memcpy managed to device, 84 bytes]" {
+		t.Error(got)
 	}
 }
 

@@ -89,6 +89,13 @@ func (s *Stream) FailCapture(err error) {
 	}
 }
 
+// Paused runs f, and meanwhile fails the stream's capture if the stream is given work.
+func (s *Stream) Paused(f func() error) error {
+	s.q.paused.Add(1)
+	defer s.q.paused.Add(-1)
+	return f()
+}
+
 // Frontier returns the graph that a stream is capturing, and the nodes that its
 // next work would follow.
 func Frontier(stream libcuda.CUstream) (graph libcuda.CUgraph, last []libcuda.CUgraphNode, err error) {

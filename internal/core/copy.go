@@ -1,8 +1,10 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -75,13 +77,28 @@ type Box struct {
 	Rows  int // rows from one plane to the next
 }
 
+// BoxOf returns a span of T as one end of a copy. Its pitches are in elements, and
+// 0 where the array is as large as the copy.
+func BoxOf[T any](s *Span, end string, rowPitch, planePitch, width, height int) (Box, error) {
+	row, rows := cmp.Or(rowPitch, width), height
+	if row < width || row > math.MaxInt/max(1, SizeOf[T]()) {
+		return Box{}, Invalidf("the %s's row pitch %d does not suit a width of %d", end, row, width)
+	}
+	if planePitch != 0 && row > 0 {
+		if rows = planePitch / row; planePitch%row != 0 || rows < height {
+			return Box{}, Invalidf("the %s's plane pitch %d is not %d or more whole rows of %d", end, planePitch, height, row)
+		}
+	}
+	return Box{Span: s, Pitch: row * SizeOf[T](), Rows: rows}, nil
+}
+
 // An Extent is the size of a strided copy. Its width is in bytes.
 type Extent struct {
 	Width, Height, Depth int
 }
 
-// fits reports whether the box holds e, which is not empty.
-func (b Box) fits(e Extent) bool {
+// Fits reports whether the box holds e, which is not empty.
+func (b Box) Fits(e Extent) bool {
 	hi1, rows := bits.Mul64(uint64(e.Depth-1), uint64(b.Rows))
 	rows, carry := bits.Add64(rows, uint64(e.Height-1), 0)
 	hi2, offset := bits.Mul64(rows, uint64(b.Pitch))
@@ -102,7 +119,7 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 		Box
 		name string
 	}{{dst, "destination"}, {src, "source"}} {
-		if !end.fits(e) {
+		if !end.Fits(e) {
 			return Wrap(name, Invalidf("the %s has %d bytes, too few for %d planes of %d rows of %d bytes with a pitch of %d bytes and %d rows a plane",
 				end.name, end.Span.size, e.Depth, e.Height, e.Width, end.Pitch, end.Rows))
 		}
@@ -128,14 +145,12 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 }
 
 // NodeCopy checks a copy between spans that a GPU can reach, and returns it as a
-// graph's node takes it. The pitches and rows are not less than e's.
+// graph's node takes it. e is not empty.
 func (op *Op) NodeCopy(dst, src Box, e Extent) (libcuda.CUDA_MEMCPY3D, error) {
 	err := checkEnds(dst.Span, src.Span)
 	switch {
 	case err != nil:
-	case min(e.Width, e.Height, e.Depth) < 1:
-		err = Invalidf("a node cannot copy nothing")
-	case !dst.fits(e) || !src.fits(e):
+	case !dst.Fits(e) || !src.Fits(e):
 		err = Invalidf("the destination has %d bytes and the source %d, too few for this copy", dst.Span.size, src.Span.size)
 	default:
 		err = errors.Join(op.Use(dst.Span.owner), op.Use(src.Span.owner))
@@ -143,20 +158,31 @@ func (op *Op) NodeCopy(dst, src Box, e Extent) (libcuda.CUDA_MEMCPY3D, error) {
 	if err != nil {
 		return libcuda.CUDA_MEMCPY3D{}, err
 	}
-	return libcuda.CUDA_MEMCPY3D{
+	return describeCopy(dst, src, e), nil
+}
+
+// describeCopy gives one copy one description: an update refuses a strided copy
+// that differs in any field, used or not.
+func describeCopy(dst, src Box, e Extent) libcuda.CUDA_MEMCPY3D {
+	p := libcuda.CUDA_MEMCPY3D{
 		DstMemoryType: libcuda.CU_MEMORYTYPE_UNIFIED, DstDevice: dst.Span.addr, DstPitch: uintptr(dst.Pitch), DstHeight: uintptr(dst.Rows),
 		SrcMemoryType: libcuda.CU_MEMORYTYPE_UNIFIED, SrcDevice: src.Span.addr, SrcPitch: uintptr(src.Pitch), SrcHeight: uintptr(src.Rows),
 		WidthInBytes: uintptr(e.Width), Height: uintptr(e.Height), Depth: uintptr(e.Depth),
-	}, nil
+	}
+	if dst.Span.goData {
+		p.DstMemoryType, p.DstHost = libcuda.CU_MEMORYTYPE_HOST, dst.Span.host
+	}
+	if src.Span.goData {
+		p.SrcMemoryType, p.SrcHost = libcuda.CU_MEMORYTYPE_HOST, src.Span.host
+	}
+	return p
 }
 
 func (op *Op) copyBox(dst, src Box, e Extent) error {
-	var kinds [2]libcuda.CUmemorytype
-	for i, span := range []*Span{dst.Span, src.Span} {
+	for _, span := range []*Span{dst.Span, src.Span} {
 		err := op.NotCaptured(sliceCopy)
-		kinds[i] = libcuda.CU_MEMORYTYPE_HOST
 		if !span.goData {
-			kinds[i], err = libcuda.CU_MEMORYTYPE_UNIFIED, op.Use(span.owner)
+			err = op.Use(span.owner)
 		}
 		if err != nil {
 			return err
@@ -169,9 +195,5 @@ func (op *Op) copyBox(dst, src Box, e Extent) error {
 			WidthInBytes: uintptr(e.Width), Height: uintptr(e.Height), Depth: uintptr(e.Depth),
 		}, op.q.raw)
 	}
-	return libcuda.Memcpy3DAsync(&libcuda.CUDA_MEMCPY3D{
-		DstMemoryType: kinds[0], DstDevice: dst.Span.addr, DstHost: dst.Span.host, DstPitch: uintptr(dst.Pitch), DstHeight: uintptr(dst.Rows),
-		SrcMemoryType: kinds[1], SrcDevice: src.Span.addr, SrcHost: src.Span.host, SrcPitch: uintptr(src.Pitch), SrcHeight: uintptr(src.Rows),
-		WidthInBytes: uintptr(e.Width), Height: uintptr(e.Height), Depth: uintptr(e.Depth),
-	}, op.q.raw)
+	return libcuda.Memcpy3DAsync(new(describeCopy(dst, src, e)), op.q.raw)
 }

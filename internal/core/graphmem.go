@@ -2,7 +2,9 @@ package core
 
 import (
 	"errors"
+	"sync"
 
+	"github.com/cugo/cugo/internal/intervals"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -12,7 +14,7 @@ import (
 func NewGraphMemory(d *Device, size int) *Span {
 	r := &Resource{What: "buffer", Dev: d, Bytes: size, ofGraph: true}
 	r.Free = func() error {
-		if !r.mapped.Load() {
+		if graphMemory.Delete(r); !r.mapped.Load() {
 			return nil
 		}
 		if err := libcuda.MemFreeAsync(r.address, d.own.raw); !errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
@@ -24,7 +26,26 @@ func NewGraphMemory(d *Device, size int) *Span {
 }
 
 // Place gives new graph memory the address that the driver has chosen.
-func (s *Span) Place(addr libcuda.CUdeviceptr) { s.addr, s.owner.res.address = addr, addr }
+func (s *Span) Place(addr libcuda.CUdeviceptr) {
+	s.addr, s.owner.res.address = addr, addr
+	graphMemory.Store(s.owner.res, [2]libcuda.CUdeviceptr{addr, addr + libcuda.CUdeviceptr(s.size)})
+}
+
+// graphMemory holds the range of each, since no attribute of a pointer tells it apart.
+var graphMemory sync.Map
+
+// GraphMemory returns a test for addresses in the graph memory that there is now.
+func GraphMemory() func(libcuda.CUdeviceptr) bool {
+	var ranges intervals.Set[libcuda.CUdeviceptr]
+	for _, value := range graphMemory.Range {
+		bounds, _ := value.([2]libcuda.CUdeviceptr)
+		ranges.Add(bounds[0], bounds[1])
+	}
+	return ranges.Contains
+}
+
+// UsesGraphMemory reports whether the set's graph allocates or frees.
+func (s *Set) UsesGraphMemory() bool { return len(s.allocates)+len(s.frees) > 0 }
 
 // Allocates notes, in [Record], that a node allocates graph memory.
 func (op *Op) Allocates(s *Span) error {

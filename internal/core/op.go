@@ -115,6 +115,9 @@ func (op *Op) run(kind opKind, f func(*Op) error) error {
 		if err := op.capture.failure(); err != nil {
 			return err
 		}
+		if q.paused.Load() > 0 {
+			return Errorf(ErrCapturing, "the body of a conditional must use the stream that it is given, not the outer one")
+		}
 	}
 	return q.dev.bound(func() error {
 		op.foreign = q.capturedByOthers()

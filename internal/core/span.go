@@ -60,6 +60,9 @@ func (s *Span) Address() libcuda.CUdeviceptr {
 	return s.addr
 }
 
+// InPool reports whether the memory of a usable span is from a pool or a graph.
+func (s *Span) InPool() bool { return s.owner.res.pooled || s.owner.res.ofGraph }
+
 // Handle returns the owner's handle, or nil.
 func (s *Span) Handle() *Handle {
 	if s == nil {

@@ -21,6 +21,7 @@ type queue struct {
 	res      *Resource
 	borrowed bool
 	capture  atomic.Pointer[Capture] // written under mu
+	paused   atomic.Int32            // see Stream.Paused
 	failures failures
 
 	mu        sync.Mutex // held for the length of an operation

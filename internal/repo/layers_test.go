@@ -12,6 +12,7 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
+	{"internal/intervals"},
 	{"internal/ffi", "internal/ptx", "graph/snapshot"},
 	{"sys/"},
 	{"internal/core", "internal/sim/"},

@@ -202,7 +202,7 @@ func TestResultsOfUpdates(t *testing.T) {
 		"cooperative":          {add, kernel(cuda.LaunchConfig{Cooperative: true}), refusal(graph.UpdateAttributesChanged, 0)},
 		"another type":         {add, callback, refusal(graph.UpdateNodeTypeChanged, 0)},
 		"one more node":        {add, chain, refusal(graph.UpdateTopologyChanged, -1)},
-		"one edge fewer":       {chain, branches, refusal(graph.UpdateTopologyChanged, -1)},
+		"one edge fewer":       {chain, branches, refusal(graph.UpdateTopologyChanged, 0)},
 	} {
 		exec := gt.Own(gt.Own(graph.Capture(s, c.old))(t).Instantiate())(t)
 		err, got := exec.Update(gt.Own(graph.Capture(s, c.next))(t)), ""

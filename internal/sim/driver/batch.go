@@ -29,11 +29,10 @@ func (d *Driver) batchOp(p *cu.CUDA_BATCH_MEM_OP_NODE_PARAMS_v2) (operation, err
 		if size == 0 {
 			return nil, lacking(op.Operation.String())
 		}
-		r, err := d.region(op.Address, size)
-		if err != nil {
+		if _, err := d.region(op.Address, size); err != nil {
 			return nil, err
 		}
-		if p := d.owners[cu.CUdeviceptr(r.Addr)]; p != nil && p != d.pools[noPool] || uintptr(op.Address)%size != 0 || op.Flags > uint32(cu.CU_STREAM_WAIT_VALUE_NOR) {
+		if uintptr(op.Address)%size != 0 || op.Flags > uint32(cu.CU_STREAM_WAIT_VALUE_NOR) {
 			return nil, cu.CUDA_ERROR_INVALID_VALUE
 		}
 	}

@@ -25,12 +25,26 @@ func (e extent) linear() bool { return e.height == 1 && e.depth == 1 }
 type box struct {
 	addr        cu.CUdeviceptr
 	pitch, rows uintptr
+	declared    cu.CUmemorytype // 0 for unified
 
 	size uintptr  // from its first byte to its last
 	kind mem.Kind // empty for ordinary host memory, which cannot be checked
 }
 
-func (b *box) onHost() bool { return b.kind == "" || b.kind == mem.Pinned }
+func (b *box) host() unsafe.Pointer {
+	if b.declared != cu.CU_MEMORYTYPE_HOST {
+		return nil
+	}
+	return ffi.Pointer(uintptr(b.addr))
+}
+
+// onHost is how an update classes the memory.
+func (b *box) onHost() bool {
+	if b.declared != 0 {
+		return b.declared == cu.CU_MEMORYTYPE_HOST
+	}
+	return !mem.IsDevice(uint64(b.addr)) || b.kind == mem.Graph
+}
 
 // measure checks that the box holds e, and fills in the rest of it.
 func (d *Driver) measure(b *box, e extent) error {
@@ -136,8 +150,10 @@ func newTransfer(p *cu.CUDA_MEMCPY3D) (*transfer, error) {
 	at := func(kind cu.CUmemorytype, addr cu.CUdeviceptr, host unsafe.Pointer, x, y, z, pitch, rows uintptr) box {
 		if kind == cu.CU_MEMORYTYPE_HOST {
 			addr = cu.CUdeviceptr(uintptr(host))
+		} else if kind == cu.CU_MEMORYTYPE_UNIFIED {
+			kind = 0
 		}
-		return box{addr: addr + cu.CUdeviceptr((z*rows+y)*pitch+x), pitch: pitch, rows: rows}
+		return box{addr: addr + cu.CUdeviceptr((z*rows+y)*pitch+x), pitch: pitch, rows: rows, declared: kind}
 	}
 	return &transfer{
 		at(p.DstMemoryType, p.DstDevice, p.DstHost, p.DstXInBytes, p.DstY, p.DstZ, p.DstPitch, p.DstHeight),

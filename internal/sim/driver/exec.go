@@ -32,13 +32,10 @@ func (d *Driver) graphInstantiateWithParams(exec *cu.CUgraphExec, handle cu.CUgr
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}
 		e := &executable{program: g.copy(), flags: cu.CUgraphInstantiate_flags(p.Flags)}
-		switch p.Result_out = cu.CUDA_GRAPH_INSTANTIATE_ERROR; {
-		case e.flags&cu.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH != 0:
-			return lacking("launching a graph from a kernel")
-		case g.unique() && d.execs[g.exec] != nil:
+		if p.Result_out = cu.CUDA_GRAPH_INSTANTIATE_ERROR; g.unique() && d.execs[g.exec] != nil {
 			return cu.CUDA_ERROR_NOT_SUPPORTED
 		}
-		if p.Result_out, p.HErrNode_out = e.program.prepare(false); p.Result_out != cu.CUDA_GRAPH_INSTANTIATE_SUCCESS {
+		if p.Result_out, p.HErrNode_out = e.program.prepare(e.flags&cu.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH != 0); p.Result_out != cu.CUDA_GRAPH_INSTANTIATE_SUCCESS {
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}
 		g.exec = add(d, d.execs, e)
@@ -46,13 +43,14 @@ func (d *Driver) graphInstantiateWithParams(exec *cu.CUgraphExec, handle cu.CUgr
 	})
 }
 
-var bodyTypes = []cu.CUgraphNodeType{
+// deviceTypes are those that a GPU can run without the host.
+var deviceTypes = []cu.CUgraphNodeType{
 	cu.CU_GRAPH_NODE_TYPE_KERNEL, cu.CU_GRAPH_NODE_TYPE_MEMCPY, cu.CU_GRAPH_NODE_TYPE_MEMSET,
 	cu.CU_GRAPH_NODE_TYPE_EMPTY, cu.CU_GRAPH_NODE_TYPE_GRAPH, cu.CU_GRAPH_NODE_TYPE_CONDITIONAL,
 }
 
 // prepare checks an executable's copy of a graph, and orders its nodes.
-func (g *graph) prepare(inConditional bool) (cu.CUgraphInstantiateResult, cu.CUgraphNode) {
+func (g *graph) prepare(onDevice bool) (cu.CUgraphInstantiateResult, cu.CUgraphNode) {
 	if slices.ContainsFunc(g.conditions, func(c *condition) bool { return !c.used }) {
 		return cu.CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED, 0
 	}
@@ -61,11 +59,11 @@ func (g *graph) prepare(inConditional bool) (cu.CUgraphInstantiateResult, cu.CUg
 	}
 	for _, n := range g.nodes {
 		kind := n.op.nodeType()
-		if inConditional && !slices.Contains(bodyTypes, kind) {
+		if onDevice && !slices.Contains(deviceTypes, kind) {
 			return cu.CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED, n.origin
 		}
 		for _, body := range n.bodies {
-			if result, at := body.prepare(inConditional || kind == cu.CU_GRAPH_NODE_TYPE_CONDITIONAL); result != cu.CUDA_GRAPH_INSTANTIATE_SUCCESS {
+			if result, at := body.prepare(onDevice || kind == cu.CU_GRAPH_NODE_TYPE_CONDITIONAL); result != cu.CUDA_GRAPH_INSTANTIATE_SUCCESS {
 				return result, at
 			}
 		}
@@ -140,7 +138,7 @@ func (d *Driver) graphExecNodeSetParams(exec cu.CUgraphExec, handle cu.CUgraphNo
 		if err != nil {
 			return err
 		}
-		u := update{flags: e.flags}
+		u := update{Driver: d, flags: e.flags}
 		if !u.node(n, next) {
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}

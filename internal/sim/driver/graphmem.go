@@ -32,6 +32,11 @@ func (m *graphMemory) mark(a *allocation, outstanding bool) {
 	m.peak = max(m.peak, m.reserved)
 }
 
+// allocated is false for graph memory that no launch has left allocated.
+func (d *Driver) allocated(b *box) bool {
+	return b.kind != mem.Graph || d.graphMemory.allocations[cu.CUdeviceptr(d.machine.Memory.Near(uint64(b.addr)).Addr)].outstanding
+}
+
 // A memoryOp allocates or frees.
 type memoryOp struct {
 	*allocation

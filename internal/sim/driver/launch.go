@@ -30,6 +30,14 @@ func (l *launch) run(d *Driver, t *task) error {
 
 func (*launch) nodeType() cu.CUgraphNodeType { return cu.CU_GRAPH_NODE_TYPE_KERNEL }
 
+// withClusterOf returns a copy that has another's cluster attribute.
+func (l launch) withClusterOf(other *launch) *launch {
+	if l.Cluster = l.Kernel.Cluster; other.Cluster != other.Kernel.Cluster {
+		l.Cluster = other.Cluster
+	}
+	return &l
+}
+
 // Launch queues f as a kernel of the given name, for a simulated library. An error
 // from f is a fault of the device.
 func (d *Driver) Launch(handle cu.CUstream, name string, f func() error) error {

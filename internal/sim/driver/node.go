@@ -206,8 +206,8 @@ func (d *Driver) graphKernelNodeSetAttribute(handle cu.CUgraphNode, id cu.CUkern
 func (d *Driver) graphMemcpyNodeGetParams(handle cu.CUgraphNode, p *cu.CUDA_MEMCPY3D) error {
 	return onOp(d, handle, cu.CU_GRAPH_NODE_TYPE_MEMCPY, func(_ *node, c *transfer) error {
 		return put(p, cu.CUDA_MEMCPY3D{
-			DstMemoryType: cu.CU_MEMORYTYPE_UNIFIED, DstDevice: c.to.addr, DstPitch: c.to.pitch, DstHeight: c.to.rows,
-			SrcMemoryType: cu.CU_MEMORYTYPE_UNIFIED, SrcDevice: c.from.addr, SrcPitch: c.from.pitch, SrcHeight: c.from.rows,
+			DstMemoryType: cmp.Or(c.to.declared, cu.CU_MEMORYTYPE_UNIFIED), DstHost: c.to.host(), DstDevice: c.to.addr, DstPitch: c.to.pitch, DstHeight: c.to.rows,
+			SrcMemoryType: cmp.Or(c.from.declared, cu.CU_MEMORYTYPE_UNIFIED), SrcHost: c.from.host(), SrcDevice: c.from.addr, SrcPitch: c.from.pitch, SrcHeight: c.from.rows,
 			WidthInBytes: c.width, Height: c.height, Depth: c.depth,
 		})
 	})

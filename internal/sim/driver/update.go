@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"slices"
 
 	cu "github.com/cugo/cugo/sys/libcuda"
@@ -10,6 +11,7 @@ import (
 // driver 580 was seen to follow. It is written apart from package snapshot's
 // prediction, so that each tests the other.
 type update struct {
+	*Driver
 	flags   cu.CUgraphInstantiate_flags
 	info    cu.CUgraphExecUpdateResultInfo
 	changes []func()
@@ -21,7 +23,7 @@ func (d *Driver) graphExecUpdate(exec cu.CUgraphExec, handle cu.CUgraph, info *c
 		if e == nil || info == nil {
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}
-		u := update{flags: e.flags}
+		u := update{Driver: d, flags: e.flags}
 		accepted := u.graph(e.edit(), g)
 		if *info = u.info; !accepted {
 			return cu.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE
@@ -62,8 +64,11 @@ func (g *graph) leaves() []*node {
 func (u *update) graph(old, next *graph) bool {
 	const topology = cu.CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED
 	oldLeaves, nextLeaves := old.leaves(), next.leaves()
-	if len(old.nodes) != len(next.nodes) || len(oldLeaves) != len(nextLeaves) {
+	switch more := len(nextLeaves) - len(oldLeaves); {
+	case len(old.nodes) != len(next.nodes) || more < 0:
 		return u.refuse(topology, nil, nil)
+	case more > 0:
+		return u.refuse(topology, nextLeaves[more-1], nil)
 	}
 	var queue []*node
 	partner := map[*node]*node{}
@@ -103,7 +108,12 @@ func (u *update) node(old, next *node) bool {
 			return false
 		}
 	}
-	u.changes = append(u.changes, func() { old.op = next.op })
+	op := next.op
+	if l, ok := op.(*launch); ok {
+		was, _ := old.op.(*launch)
+		op = l.withClusterOf(was) // The driver accepts another size, and ignores it.
+	}
+	u.changes = append(u.changes, func() { old.op = op })
 	return true
 }
 
@@ -124,6 +134,9 @@ func (u *update) verdict(old, next *node) cu.CUgraphExecUpdateResult {
 	case *fill:
 		b, _ := next.op.(*fill)
 		accepted = a.linear() && b.linear() || a.extent == b.extent && a.to.pitch == b.to.pitch && len(a.element) == len(b.element)
+		if accepted && !u.allocated(&b.to) && (a.extent != b.extent || !a.to.same(b.to) || !bytes.Equal(a.element, b.element)) {
+			return cu.CU_GRAPH_EXEC_UPDATE_ERROR
+		}
 	case batch:
 		b, _ := next.op.(batch)
 		accepted = slices.EqualFunc(a, b, func(x, y cu.CUstreamBatchMemOpParams) bool { return *x.Operation() == *y.Operation() })

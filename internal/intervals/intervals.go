@@ -1,0 +1,27 @@
+// Package intervals tells whether an address is in any of some ranges.
+package intervals
+
+import "slices"
+
+// A Set holds ranges, which may overlap. Its zero value is empty.
+type Set[T ~uint64] struct {
+	starts, ends []T
+	sorted       bool
+}
+
+// Add adds the range from start up to end.
+func (s *Set[T]) Add(start, end T) {
+	s.starts, s.ends, s.sorted = append(s.starts, start), append(s.ends, end), false
+}
+
+// Contains reports whether x is in a range.
+func (s *Set[T]) Contains(x T) bool {
+	if !s.sorted {
+		slices.Sort(s.starts)
+		slices.Sort(s.ends)
+		s.sorted = true
+	}
+	begun, _ := slices.BinarySearch(s.starts, x+1)
+	ended, _ := slices.BinarySearch(s.ends, x+1)
+	return begun > ended
+}
