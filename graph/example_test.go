@@ -1,6 +1,7 @@
 package graph_test
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cugo/cugo/cublas"
@@ -14,12 +15,17 @@ func check(err error) {
 	}
 }
 
-// This doubles a vector ten times.
-func ExampleCapture() {
+func newStream() *cuda.Stream {
 	dev, err := cuda.Open(0)
 	check(err)
 	s, err := dev.NewStream()
 	check(err)
+	return s
+}
+
+// This doubles a vector ten times.
+func ExampleCapture() {
+	s := newStream()
 	defer s.Close()
 	x, err := cuda.Upload(s, []float32{1, 2})
 	check(err)
@@ -41,6 +47,83 @@ func ExampleCapture() {
 	check(err)
 	fmt.Println(out)
 	// Output: [1024 2048]
+}
+
+func ExampleRunner() {
+	s := newStream()
+	defer s.Close()
+	x, err := cuda.Upload(s, []float32{1})
+	check(err)
+	defer x.Close()
+
+	var runner graph.Runner
+	defer runner.Close()
+	for i := range 5 {
+		check(runner.Run(s, func(s *cuda.Stream) error {
+			return cublas.Scal(s, float32(i+2), cublas.NewVector(x))
+		}))
+	}
+	out, err := cuda.Download(s, x)
+	check(err)
+	fmt.Println(out, runner.Stats().Builds)
+	// Output: [720] 1
+}
+
+// The GPU decides at each launch whether to clear x.
+func ExampleIf() {
+	s := newStream()
+	defer s.Close()
+	x, err := cuda.Upload(s, []float32{1, 2})
+	check(err)
+	defer x.Close()
+	reset, err := cuda.Alloc[bool](s, 1)
+	check(err)
+	defer reset.Close()
+
+	g, err := graph.Capture(s, func(s *cuda.Stream) error {
+		return graph.If(s, graph.Value(reset), func(s *cuda.Stream) error { return cuda.Fill(s, x, 0) }, nil)
+	})
+	check(err)
+	defer g.Close()
+	exec, err := g.Instantiate()
+	check(err)
+	defer exec.Close()
+
+	for _, now := range []bool{false, true} {
+		check(cuda.Fill(s, reset, now))
+		check(exec.Launch(s))
+		out, err := cuda.Download(s, x)
+		check(err)
+		fmt.Println(out)
+	}
+	// Output:
+	// [1 2]
+	// [0 0]
+}
+
+func ExampleExec_Update() {
+	s := newStream()
+	defer s.Close()
+	x, err := cuda.Alloc[float32](s, 8)
+	check(err)
+	defer x.Close()
+
+	g, err := graph.New(s.Device())
+	check(err)
+	defer g.Close()
+	first, err := g.Add(graph.Memset[float32]{Dst: x})
+	check(err)
+	exec, err := g.Instantiate()
+	check(err)
+	defer exec.Close()
+
+	second, err := g.Add(graph.Host{Func: func() error { return nil }}, first)
+	check(err)
+	check(second.SetLabel("log"))
+	if refusal, ok := errors.AsType[*graph.UpdateError](exec.Update(g)); ok {
+		fmt.Println(refusal.Result, refusal.Changes)
+	}
+	// Output: CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED [host "log" was added after node 0]
 }
 
 func ExampleUpdateResult() {

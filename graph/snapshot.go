@@ -222,7 +222,7 @@ func (rd *reader) copy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
 		}
 		addr += libcuda.CUdeviceptr((z*rows+y)*pitch + x)
 		memory := snapshot.GraphMemory
-		if kind != libcuda.CU_MEMORYTYPE_UNIFIED || !rd.ofGraph(addr) {
+		if !rd.ofGraph(addr) {
 			memory = memoryAt(kind, addr)
 		}
 		return snapshot.Place{Memory: memory, Address: snapshot.Address(addr), Pitch: int(pitch), Rows: int(rows)}

@@ -73,6 +73,7 @@ func (r *rig) dump(g *graph.Graph, flags libcuda.CUgraphDebugDot_flags) *snapsho
 func TestTheDriversDumpsAgreeWithSnapshots(t *testing.T) {
 	cudatest.NeedGPU(t, "only the real driver writes its DOT")
 	b := newBuilder(t)
+	b.memories[0] = b.memories[1] // A dump does not tell another graph's allocation from a buffer.
 	for seed := range uint64(60) {
 		g := b.build(b.randomPlan(seed))
 		want := b.snapshot(g)

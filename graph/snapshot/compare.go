@@ -140,9 +140,9 @@ func (c *comparison) kernels(old, next *Kernel, both func(Detail) bool) {
 func (c *comparison) copies(old, next *Copy, hasLayout bool) {
 	fixed := refusedIf(!old.linear() || !next.linear()) // Nothing of a strided copy may change.
 	end := func(name string, old, next Place) {
-		notDevice := func(m Memory) bool { return m == HostMemory || m == ManagedMemory || m == GraphMemory }
+		onHost := func(m Memory) bool { return m == HostMemory || m == ManagedMemory }
 		if old.Memory != next.Memory && old.Memory != UnknownMemory && next.Memory != UnknownMemory {
-			c.deltas = append(c.deltas, delta{name, old.Memory, next.Memory, " memory", max(fixed, refusedIf(!notDevice(old.Memory) || !notDevice(next.Memory)))})
+			c.deltas = append(c.deltas, delta{name, old.Memory, next.Memory, " memory", max(fixed, refusedIf(!onHost(old.Memory) || !onHost(next.Memory)))})
 		} else if hasLayout {
 			note(c, name+" address", old.Address, next.Address, fixed)
 		}

@@ -169,6 +169,22 @@ func (p *dumpParser) statement(g *dumpGraph) {
 	}
 }
 
+// markGraphMemory finds the copies that use the graph's own allocations, which the
+// driver prints as device memory.
+func (g *Graph) markGraphMemory() {
+	allocated := g.allocated()
+	for _, n := range g.Nodes {
+		if n.Copy == nil {
+			continue
+		}
+		for _, end := range []*Place{&n.Copy.From, &n.Copy.To} {
+			if allocated(end.Address) {
+				end.Memory = GraphMemory
+			}
+		}
+	}
+}
+
 func (p *dumpParser) build(name string, depth int) (*Graph, error) {
 	dump, g := p.graphs[name], new(Graph)
 	switch {
@@ -188,6 +204,7 @@ func (p *dumpParser) build(name string, depth int) (*Graph, error) {
 		}
 		g.Nodes = append(g.Nodes, n.Node)
 	}
+	g.markGraphMemory()
 	slices.SortStableFunc(dump.edges, func(a, b dumpEdge) int { return cmp.Or(cmp.Compare(a.to, b.to), cmp.Compare(a.order, b.order)) })
 	for i, e := range dump.edges {
 		if n := &g.Nodes[e.to]; e.order < 0 && i > 0 && dump.edges[i-1].to == e.to && n.Knows(DetailDependencyOrder) {

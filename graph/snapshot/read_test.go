@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,6 +95,12 @@ func TestADumpOfSemaphoresAndUnifiedAddresses(t *testing.T) {
 	if got := fmt.Sprint(&g.Nodes[0], g.Nodes[0].Semaphores, g.Nodes[2].caption()); got != "external-semaphores-wait [5] [2 memcpy managed to device, 84 bytes]" {
 		t.Error(got)
 	}
+	alloc := load(t, "types.dot")
+	own := alloc.Nodes[slices.IndexFunc(alloc.Nodes, func(n Node) bool { return n.Type == NodeMemoryAlloc })].Allocation.Address
+	moved := strings.ReplaceAll(text(t, "types.dot"), "0x00007F3A4E800000", fmt.Sprintf("%#x", uint64(own)))
+	if got := get(Read(strings.NewReader(moved)))(t).Nodes[4].Copy.To; got.Memory != GraphMemory {
+		t.Errorf("a copy to the graph's own allocation: %+v", got)
+	}
 }
 
 func TestJSONRoundTrips(t *testing.T) {
@@ -106,6 +113,16 @@ func TestJSONRoundTrips(t *testing.T) {
 		if must(t, json.Unmarshal(data, back)); !reflect.DeepEqual(back, g) || !bytes.HasPrefix(data, []byte(`{"version":1,`)) {
 			t.Errorf("it does not round-trip: %s", data)
 		}
+	}
+}
+
+// A file of a released version must always open. Never change this one.
+func TestVersion1Opens(t *testing.T) {
+	g := load(t, "version1.json")
+	var want bytes.Buffer
+	must(t, json.Compact(&want, []byte(text(t, "version1.json"))))
+	if got := get(json.Marshal(g))(t); len(get(g.Summary())(t).Types) != 14 || !bytes.Equal(got, want.Bytes()) {
+		t.Errorf("it was read as %s", got)
 	}
 }
 

@@ -38,12 +38,15 @@ func (b *box) host() unsafe.Pointer {
 	return ffi.Pointer(uintptr(b.addr))
 }
 
-// onHost is how an update classes the memory.
-func (b *box) onHost() bool {
-	if b.declared != 0 {
-		return b.declared == cu.CU_MEMORYTYPE_HOST
+// class returns what an update takes the memory for.
+func (b *box) class() mem.Kind {
+	switch {
+	case b.kind == mem.Graph:
+		return mem.Graph
+	case b.declared == cu.CU_MEMORYTYPE_DEVICE || mem.IsDevice(uint64(b.addr)):
+		return mem.Buffer
 	}
-	return !mem.IsDevice(uint64(b.addr)) || b.kind == mem.Graph
+	return mem.Pinned
 }
 
 // measure checks that the box holds e, and fills in the rest of it.

@@ -129,7 +129,7 @@ func (u *update) verdict(old, next *node) cu.CUgraphExecUpdateResult {
 		accepted = a.Cooperative == b.Cooperative && (*a.priority == *b.priority || u.flags&cu.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY == 0)
 	case *transfer:
 		b, _ := next.op.(*transfer)
-		accepted = a.linear() && b.linear() && a.to.onHost() == b.to.onHost() && a.from.onHost() == b.from.onHost() ||
+		accepted = a.linear() && b.linear() && a.to.class() == b.to.class() && a.from.class() == b.from.class() ||
 			a.extent == b.extent && a.to.same(b.to) && a.from.same(b.from)
 	case *fill:
 		b, _ := next.op.(*fill)
