@@ -27,8 +27,12 @@ func ExampleDiff() {
 		panic(err)
 	}
 	fmt.Println(d.Update)
-	fmt.Println(d.Changes)
+	for _, c := range d.Changes {
+		if !c.Updatable {
+			fmt.Println(c)
+		}
+	}
 	// Output:
 	// CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED
-	// [kernel softmax_warp_forward was added after node 6]
+	// kernel softmax_warp_forward was added after node 6
 }

@@ -151,9 +151,10 @@ func newTransfer(p *cu.CUDA_MEMCPY3D) (*transfer, error) {
 		return nil, lacking("an array")
 	}
 	at := func(kind cu.CUmemorytype, addr cu.CUdeviceptr, host unsafe.Pointer, x, y, z, pitch, rows uintptr) box {
-		if kind == cu.CU_MEMORYTYPE_HOST {
+		switch kind {
+		case cu.CU_MEMORYTYPE_HOST:
 			addr = cu.CUdeviceptr(uintptr(host))
-		} else if kind == cu.CU_MEMORYTYPE_UNIFIED {
+		case cu.CU_MEMORYTYPE_UNIFIED:
 			kind = 0
 		}
 		return box{addr: addr + cu.CUdeviceptr((z*rows+y)*pitch+x), pitch: pitch, rows: rows, declared: kind}
