@@ -1,71 +1,89 @@
 package cublas
 
 import (
-	"cmp"
-
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
-// Gemm computes C = alpha·A·B + beta·C, by cublas?gemm. If beta is 0, C's old
-// values are not read. C may not overlap A or B. It does not use TF32.
-//
-// cuBLAS conjugates only while it transposes, so an operand that is conjugated
-// must have the opposite order to C, as a.H() has for row-major a and C.
-func Gemm[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
-	return gemm(s, scalarOf[T]("alpha", alpha), a, b, scalarOf[T]("beta", beta), c)
+// Symm computes C = alpha·A·B + beta·C, or on the Right alpha·B·A + beta·C, for a
+// symmetric A, of which it reads one triangle, by cublas?symm.
+func Symm[T Number, A, B Scalar[T]](s *cuda.Stream, side Side, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
+	return multiplySymmetric[T](s, "cublas.Symm", symmetric, side, alphaBeta(&alpha, &beta), a.v.triangle(fill), b.v, c.v)
 }
 
-func gemm[T Number](s *cuda.Stream, alpha scalar[T], a, b Matrix[T], beta scalar[T], c Matrix[T]) error {
-	const name = "cublas.Gemm"
-	if err := cmp.Or(operandError("A", a.Err()), operandError("B", b.Err()), operandError("C", c.Err())); err != nil {
-		return core.Wrap(name, err)
-	}
-	if a.cols != b.rows || c.rows != a.rows || c.cols != b.cols {
-		return core.Wrap(name, core.Invalidf("the shapes do not fit: A is %s, B is %s and C is %s", a.shape(), b.shape(), c.shape()))
-	}
-	if c.conjugate {
-		return core.Wrap(name, core.Invalidf("C cannot be a conjugated view"))
-	}
-	opA, errA := a.operationFor(c)
-	opB, errB := b.operationFor(c)
-	if err := cmp.Or(operandError("A", errA), operandError("B", errB)); err != nil {
-		return core.Wrap(name, err)
-	}
-	return submit(s, name, matrixLevel, func(call call) error {
-		ar, errA := a.locate(call)
-		br, errB := b.locate(call)
-		cr, errC := c.locate(call)
-		if err := cmp.Or(operandError("A", errA), operandError("B", errB), operandError("C", errC)); err != nil {
-			return err
+// Hemm is [Symm] for a Hermitian A, by cublas?hemm. Its diagonal is taken to be real.
+func Hemm[T Number, A, B Scalar[T]](s *cuda.Stream, side Side, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
+	return multiplySymmetric[T](s, "cublas.Hemm", hermitian, side, alphaBeta(&alpha, &beta), a.v.triangle(fill), b.v, c.v)
+}
+
+func multiplySymmetric[T Number](s *cuda.Stream, name string, kind symmetry, side Side, f factors, av, bv, cv view) error {
+	return submit(s, name, func(c *call) {
+		a, b, out := c.in("A", av), c.in("B", bv), c.out("C", cv)
+		c.note(side.check())
+		if c.scale(f, out.elem, out.elem); !c.ready(matrixLevel, a.square(side.order(&out)) && b.shapedAs(&out)) {
+			return
 		}
-		if cr.overlaps(ar) || cr.overlaps(br) {
-			return core.Invalidf("C overlaps A or B")
+		if !out.colMajor {
+			a, b, out, side = a.t(), b.t(), out.t(), side.transposed()
 		}
-		p, err := bindScalars(call, cr, alpha, beta)
-		if err != nil || cr.empty() {
-			return err
+		if b = c.plain(b); kind.conjugates(&a) {
+			a = c.plain(a)
 		}
-		m, n, k := int64(c.rows), int64(c.cols), int64(a.cols)
-		lda, ldb := int64(a.stride), int64(b.stride)
-		if !c.colMajor {
-			// cuBLAS sees Cᵀ, which is Bᵀ·Aᵀ.
-			m, n, opA, opB, ar, br, lda, ldb = n, m, opB, opA, br, ar, ldb, lda
+		if r := blas[T](); c.ok() {
+			c.err = pick(kind == hermitian, r.symm, r.hemm)(c.raw, libcublas.SideMode(side), a.storedFill(), out.m(), out.n(),
+				first[T](c), pointer[T](a.addr), a.ld(), pointer[T](b.addr), b.ld(), second[T](c), pointer[T](out.addr), out.ld())
 		}
-		return blas[T]().gemm(call.raw, opA, opB, m, n, k, p[0], pointer[T](ar), lda, pointer[T](br), ldb, p[1], pointer[T](cr), int64(c.stride))
 	})
 }
 
-// operationFor returns what cuBLAS must do to m's memory to match the result's order.
-func (m Matrix[T]) operationFor(result Matrix[T]) (libcublas.Operation, error) {
-	switch {
-	case m.colMajor == result.colMajor && m.conjugate:
-		return 0, core.Invalidf("a conjugated operand must have the opposite order to the result")
-	case m.colMajor == result.colMajor:
-		return libcublas.CUBLAS_OP_N, nil
-	case m.conjugate:
-		return libcublas.CUBLAS_OP_C, nil
-	}
-	return libcublas.CUBLAS_OP_T, nil
+// Geam computes C = alpha·A + beta·B, by cublas?geam. C may be the same view as A or
+// B. With a.T() for A and a beta of 0, it transposes.
+func Geam[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], beta B, b, c Matrix[T]) error {
+	cv := c.v
+	return submit(s, "cublas.Geam", func(c *call) {
+		a, b, out := c.take("A", a.v, readInPlace), c.take("B", b.v, readInPlace), c.out("C", cv)
+		if c.scale(alphaBeta(&alpha, &beta), out.elem, out.elem); !c.ready(vectorLevel, a.shapedAs(&out) && b.shapedAs(&out)) {
+			return
+		}
+		if !out.colMajor {
+			a, b, out = a.t(), b.t(), out.t()
+		}
+		if a, b = c.operable(a), c.operable(b); c.ok() {
+			c.err = blas[T]().geam(c.raw, a.operation(), b.operation(), out.m(), out.n(),
+				first[T](c), pointer[T](a.addr), a.ld(), second[T](c), pointer[T](b.addr), b.ld(), pointer[T](out.addr), out.ld())
+		}
+	})
+}
+
+// Dgmm computes C = diag(x)·A, or on the Right A·diag(x), by cublas?dgmm. C may be
+// the same view as A.
+func Dgmm[T Number](s *cuda.Stream, side Side, x Vector[T], a, c Matrix[T]) error {
+	cv := c.v
+	return submit(s, "cublas.Dgmm", func(c *call) {
+		x, a, out := c.in("x", x.v), c.take("A", a.v, readInPlace), c.out("C", cv)
+		if c.note(side.check()); !c.ready(vectorLevel, x.cols == side.order(&out) && a.shapedAs(&out)) {
+			return
+		}
+		if !out.colMajor {
+			a, out, side = a.t(), out.t(), side.transposed()
+		}
+		if a = c.plain(a); c.ok() {
+			c.err = blas[T]().dgmm(c.raw, libcublas.SideMode(side), out.m(), out.n(), pointer[T](a.addr), a.ld(), pointer[T](x.addr), x.ld(), pointer[T](out.addr), out.ld())
+		}
+	})
+}
+
+// Lacpy copies a triangle of A, or with Full all of it, to B, and leaves the rest of B
+// as it is. It takes any element type and any shape.
+func Lacpy[T Element](s *cuda.Stream, fill FillMode, a, b Matrix[T]) error {
+	return submit(s, "cublas.Lacpy", func(c *call) {
+		a, b := c.take("A", a.v, readInPlace), c.out("B", b.v)
+		if fill < Lower || fill > Full {
+			c.note(core.Invalidf("the fill mode must be Lower, Upper or Full, not %s", fill))
+		}
+		if a.fill = fill; c.valid(a.shapedAs(&b)) {
+			c.move(b, a)
+		}
+	})
 }

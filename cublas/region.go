@@ -1,31 +1,14 @@
 package cublas
 
 import (
-	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/sys/libcuda"
+	"cmp"
+	"slices"
 )
 
 // A region is equally spaced lines of memory.
 type region struct {
 	start, lines, width, stride int
 }
-
-// locate keeps buf alive for the call, and turns a region of it, in elements
-// from offset, into one in bytes from an address.
-func locate[T Number](c call, buf *cuda.Buffer[T], offset int, r region) (region, error) {
-	addr, err := c.op.Span((*core.Span)(buf))
-	size := core.SizeOf[T]()
-	if err == nil && int(addr)%size != 0 {
-		err = core.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, size)
-	}
-	if r.width == r.stride || r.lines == 1 {
-		r = region{lines: 1, width: r.lines * r.width, stride: max(1, r.lines*r.width)}
-	}
-	return region{int(addr) + offset*size, r.lines, r.width * size, r.stride * size}, err
-}
-
-func pointer[T Number](r region) *T { return libcuda.Pointer[T](libcuda.CUdeviceptr(r.start)) }
 
 func (r region) empty() bool { return r.lines == 0 || r.width == 0 }
 
@@ -59,4 +42,28 @@ func (r region) overlaps(o region) bool {
 		}
 	}
 	return false
+}
+
+// A claim is a region that an operand reads or writes.
+type claim struct {
+	region
+	operand int
+	written bool
+}
+
+// conflict returns the operands of two claims that overlap, of which one is written.
+// The two may be one operand.
+func conflict(claims []claim) (a, b int, found bool) {
+	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.start, b.start) })
+	for i, first := range claims {
+		for _, second := range claims[i+1:] {
+			if second.start >= first.end() {
+				break
+			}
+			if (first.written || second.written) && first.overlaps(second.region) {
+				return first.operand, second.operand, true
+			}
+		}
+	}
+	return 0, 0, false
 }

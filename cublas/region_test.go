@@ -27,12 +27,12 @@ func TestOverlapsMatchesBruteForce(t *testing.T) {
 }
 
 func TestHostScalarsAreAligned(t *testing.T) {
-	var kept []*handle
+	var kept []*hostScalars
 	for range 100 {
-		kept = append(kept, new(handle))
+		kept = append(kept, new(hostScalars))
 	}
 	for _, h := range kept {
-		if addr := uintptr(unsafe.Pointer(hostScalar[complex128](h, 1))); addr%16 != 0 {
+		if addr := uintptr(unsafe.Pointer(&h[1])); addr%16 != 0 {
 			t.Fatalf("a scalar is at %#x", addr)
 		}
 	}

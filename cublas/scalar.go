@@ -1,8 +1,8 @@
 package cublas
 
 import (
-	"fmt"
-	"slices"
+	"math"
+	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
@@ -13,102 +13,132 @@ import (
 // A Scalar is a factor such as alpha: a number, which is converted to T, or a
 // buffer of one element, which is read when the routine runs. A graph records a
 // number as it is now, and a buffer by address. One call may mix the two.
+//
+// Where a routine needs a real factor, it takes the real part of a buffer's
+// element, and refuses a number that has an imaginary part.
 type Scalar[T Number] interface {
 	int | Number | *cuda.Buffer[T]
 }
 
-// A scalar is a [Scalar] whose own type is no longer a parameter.
-type scalar[T Number] struct {
-	name     string
-	value    complex128
-	buf      *cuda.Buffer[T]
-	onDevice bool
+// A MixedScalar is a [Scalar] for a product of mixed types. A buffer must have the
+// type of the sums: int32 for an int32 result, the result's type if the inputs are
+// a [Number], and otherwise float32.
+type MixedScalar interface {
+	int | int32 | Number | *cuda.Buffer[int32] | *cuda.Buffer[float32] | *cuda.Buffer[float64] | *cuda.Buffer[complex64] | *cuda.Buffer[complex128]
 }
 
-func scalarOf[T Number, S Scalar[T]](name string, s S) scalar[T] {
-	out := scalar[T]{name: name}
-	switch v := any(&s).(type) { // By value, s would be allocated.
+// A scalar is either, once its own type is no longer a parameter.
+type scalar struct {
+	name  string
+	value complex128
+	span  *core.Span // if it is on the device
+	elem  *elem      // of the buffer and, once a call has it, of what cuBLAS reads
+	addr  int
+}
+
+func onDevice[T Element](name string, buf *cuda.Buffer[T]) scalar {
+	return scalar{name: name, span: (*core.Span)(buf), elem: elemOf[T]()}
+}
+
+// scalarOf takes a pointer to a Scalar or a MixedScalar. By value, it would be allocated.
+func scalarOf(name string, p any) scalar {
+	s := scalar{name: name}
+	switch p := p.(type) {
 	case *int:
-		out.value = complex(float64(*v), 0)
+		s.value = complex(float64(*p), 0)
+	case *int32:
+		s.value = complex(float64(*p), 0)
 	case *float32:
-		out.value = complex(float64(*v), 0)
+		s.value = complex(float64(*p), 0)
 	case *float64:
-		out.value = complex(*v, 0)
+		s.value = complex(*p, 0)
 	case *complex64:
-		out.value = complex128(*v)
+		s.value = complex128(*p)
 	case *complex128:
-		out.value = *v
-	case **cuda.Buffer[T]:
-		out.buf, out.onDevice = *v, true
+		s.value = *p
+	case **cuda.Buffer[int32]:
+		return onDevice(name, *p)
+	case **cuda.Buffer[float32]:
+		return onDevice(name, *p)
+	case **cuda.Buffer[float64]:
+		return onDevice(name, *p)
+	case **cuda.Buffer[complex64]:
+		return onDevice(name, *p)
+	case **cuda.Buffer[complex128]:
+		return onDevice(name, *p)
 	}
-	return out
+	return s
 }
 
-func isComplex[T Number]() bool {
-	switch any((*T)(nil)).(type) {
-	case *complex64, *complex128:
-		return true
-	}
-	return false
+// factors are a routine's scalars. One that it lacks has no name.
+type factors = [2]scalar
+
+func alphaOnly(alpha any) factors { return factors{scalarOf("alpha", alpha)} }
+
+func alphaBeta(alpha, beta any) factors {
+	return factors{scalarOf("alpha", alpha), scalarOf("beta", beta)}
 }
 
-func convert[T Number](dst *T, v complex128) {
-	switch dst := any(dst).(type) {
-	case *float32:
-		*dst = float32(real(v))
-	case *float64:
-		*dst = real(v)
-	case *complex64:
-		*dst = complex64(v)
-	case *complex128:
-		*dst = v
+// scale checks the scalars, which cuBLAS is to read as the given types.
+func (c *call) scale(f factors, first, second *elem) {
+	for i, e := range [2]*elem{first, second} {
+		s := &f[i]
+		switch whole := real(s.value); {
+		case s.name == "" || !c.ok():
+		case s.elem != nil && s.elem != e && s.elem.real() != e:
+			c.err = core.Invalidf("%s is a buffer of %s, and these operands need %s", s.name, s.elem, e)
+		case s.elem != nil:
+			v := view{span: s.span, elem: s.elem, rows: 1, cols: s.span.Size() / s.elem.size, count: 1}
+			s.addr = c.sized(s.name, v.asVector(), 1, factor).addr
+		case imag(s.value) != 0 && !e.isComplex():
+			c.err = core.Invalidf("%s is %v, but must be real", s.name, s.value)
+		case e == i32 && (whole != math.Trunc(whole) || math.Abs(whole) > math.MaxInt32):
+			c.err = core.Invalidf("%s is %v, but must be an int32", s.name, whole)
+		}
+		s.elem = e
 	}
+	c.scalars = f
 }
 
-// bindScalars returns the pointers by which cuBLAS reads up to two scalars. It
-// has one pointer mode for both, so if either is on the device, both go there.
-// Neither may lie in out, the routine's result.
-func bindScalars[T Number](c call, out region, scalars ...scalar[T]) (pointers [2]*T, err error) {
+// constants are 1 and 0.
+func constants(e *elem) factors { return factors{{name: "1", value: 1, elem: e}, {name: "0", elem: e}} }
+
+func anyOnDevice(f *factors) bool { return f[0].addr != 0 || f[1].addr != 0 }
+
+// bind sets the pointers by which cuBLAS reads the scalars. It has one pointer mode
+// for both, so if either is on the device, both go there.
+func (c *call) bind(f factors) {
 	mode := libcublas.CUBLAS_POINTER_MODE_HOST
-	for _, s := range scalars {
-		if s.onDevice {
-			mode = libcublas.CUBLAS_POINTER_MODE_DEVICE
-		} else if imag(s.value) != 0 && !isComplex[T]() {
-			return pointers, core.Invalidf("%s is %v, but the operands are real", s.name, s.value)
-		}
+	if anyOnDevice(&f) {
+		mode = libcublas.CUBLAS_POINTER_MODE_DEVICE
 	}
-	for i, s := range scalars {
-		if s.onDevice {
-			if pointers[i], err = element(c, s.name, s.buf, out); err != nil {
-				return pointers, err
-			}
-			continue
+	for i := 0; i < len(f) && f[i].name != "" && c.ok(); i++ {
+		s, host := &f[i], unsafe.Pointer(&c.host[i])
+		c.pointers[i] = host
+		switch s.elem {
+		case i32:
+			*(*int32)(host) = int32(real(s.value))
+		case f32, c64:
+			*(*complex64)(host) = complex64(s.value)
+		default:
+			c.host[i] = s.value
 		}
-		pointers[i] = hostScalar[T](c.handle, i)
-		convert(pointers[i], s.value)
-		if mode == libcublas.CUBLAS_POINTER_MODE_DEVICE {
+		if s.addr != 0 {
+			c.pointers[i] = untyped(s.addr)
+		} else if mode == libcublas.CUBLAS_POINTER_MODE_DEVICE {
 			slot := c.slots + libcuda.CUdeviceptr(16*i)
-			if err := c.op.Fill(slot, core.SizeOf[T](), core.BytesOf(pointers[i])); err != nil {
-				return pointers, err
-			}
-			pointers[i] = libcuda.Pointer[T](slot)
+			c.err, c.pointers[i] = c.op.Fill(slot, s.elem.size, unsafe.Slice((*byte)(host), s.elem.size)), untyped(int(slot))
 		}
 	}
-	return pointers, c.setMode(mode)
+	if f[0].name != "" {
+		c.setMode(mode)
+	}
 }
 
-// element returns the address of a buffer of one element, which must lie
-// outside the other regions.
-func element[T Number](c call, name string, buf *cuda.Buffer[T], others ...region) (*T, error) {
-	r, err := locate(c, buf, 0, region{lines: 1, width: 1})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if buf.Len() != 1 {
-		return nil, core.Invalidf("%s has %d elements, not 1", name, buf.Len())
-	}
-	if slices.ContainsFunc(others, r.overlaps) {
-		return nil, core.Invalidf("%s lies inside another operand", name)
-	}
-	return pointer[T](r), nil
-}
+// first and second return the scalars that are bound.
+func first[T Number](c *call) *T { return (*T)(c.pointers[0]) }
+
+func second[T Number](c *call) *T { return (*T)(c.pointers[1]) }
+
+// hostArray returns a place that cuBLAS may point to for n numbers.
+func hostArray[T Real](c *call, n int) []T { return unsafe.Slice((*T)(unsafe.Pointer(c.host)), n) }

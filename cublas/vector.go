@@ -7,28 +7,52 @@ import (
 
 // A Vector is a view of equally spaced elements of a buffer. Like a [Matrix], it
 // owns nothing and carries its error.
-type Vector[T Number] struct {
-	buf            *cuda.Buffer[T]
-	offset, n, inc int
-	err            error
+type Vector[T Element] struct {
+	v view
 }
 
-// NewVector views all of buf as a vector. For a strided one, see [Matrix.Col].
-func NewVector[T Number](buf *cuda.Buffer[T]) Vector[T] {
-	return Vector[T]{buf: buf, n: buf.Len(), inc: 1}
+// NewVector views all of buf as a vector.
+func NewVector[T Element](buf *cuda.Buffer[T]) Vector[T] { return Vector[T]{vectorOf(buf)} }
+
+func vectorOf[T Element | int64](buf *cuda.Buffer[T]) view {
+	v := viewOf(buf)
+	v.rows, v.cols = 1, buf.Len()
+	return v.asVector()
 }
 
 // Err returns the reason why the view cannot be used, or nil.
-func (v Vector[T]) Err() error {
-	if v.err != nil {
-		return v.err
-	}
-	return (*core.Span)(v.buf).Err()
-}
+func (x Vector[T]) Err() error { return x.v.check() }
 
 // Len returns the number of elements.
-func (v Vector[T]) Len() int { return v.n }
+func (x Vector[T]) Len() int { return x.v.cols }
 
-func (v Vector[T]) locate(c call) (region, error) {
-	return locate(c, v.buf, v.offset, region{lines: v.n, width: 1, stride: v.inc})
+// Slice returns the elements [i, j).
+func (x Vector[T]) Slice(i, j int) Vector[T] {
+	n := x.v.cols
+	if x.v.err == nil && (i < 0 || j < i || j > n) {
+		return Vector[T]{x.v.failed(core.Invalidf("[%d:%d] is out of range for %d elements", i, j, n))}
+	}
+	if x.v.reversed {
+		i, j = n-j, n-i
+	}
+	return Vector[T]{x.v.slice(0, x.v.rows, i, j)}
+}
+
+// Step returns every k-th element, from the first. A negative k gives the same
+// elements as -k in the opposite order, as a negative increment does in BLAS.
+func (x Vector[T]) Step(k int) Vector[T] {
+	v := x.v
+	if k == 0 && v.err == nil {
+		return Vector[T]{v.failed(core.Invalidf("the step is 0"))}
+	}
+	if v.cols <= 1 {
+		return x
+	}
+	every := min(max(k, -v.cols), v.cols)
+	every = max(every, -every)
+	if v.reversed {
+		v.offset += (v.cols - 1) % every * v.stride
+	}
+	v.cols, v.stride, v.reversed = (v.cols-1)/every+1, v.stride*every, v.reversed != (k < 0)
+	return Vector[T]{v}
 }

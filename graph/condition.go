@@ -2,12 +2,10 @@ package graph
 
 import (
 	_ "embed"
-	"sync"
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -15,6 +13,8 @@ import (
 
 //go:embed condition.ptx
 var conditionPTX string
+
+var conditionProgram = core.Program{PTX: conditionPTX}
 
 // A Condition decides what a conditional node does: a [Value] or a [Handle].
 type Condition interface {
@@ -92,7 +92,7 @@ func (s *setter) bind(b *binding) error {
 	if err != nil {
 		return err
 	}
-	fn, err := setterKernel(b.op.Device())
+	fn, err := conditionProgram.Kernel(b.op.Device(), "set_condition")
 	args := &[3]uint64{0, uint64(addr), uint64(s.span.Size())}
 	pointers := &[...]unsafe.Pointer{unsafe.Pointer(&args[0]), unsafe.Pointer(&args[1]), unsafe.Pointer(&args[2])}
 	b.keep, b.handle = append(b.keep, pointers), (*Handle)(&args[0])
@@ -100,31 +100,4 @@ func (s *setter) bind(b *binding) error {
 		Func: fn, GridDimX: 1, GridDimY: 1, GridDimZ: 1, BlockDimX: 1, BlockDimY: 1, BlockDimZ: 1, KernelParams: &pointers[0],
 	}
 	return err
-}
-
-// The kernel is loaded once for each device, and stays.
-var setterKernels struct {
-	sync.Mutex
-	byDevice map[*core.Device]libcuda.CUfunction
-}
-
-func setterKernel(dev *core.Device) (libcuda.CUfunction, error) {
-	setterKernels.Lock()
-	defer setterKernels.Unlock()
-	fn := setterKernels.byDevice[dev]
-	if fn != 0 {
-		return fn, nil
-	}
-	var module libcuda.CUmodule
-	if err := libcuda.ModuleLoadDataEx(&module, unsafe.Pointer(ffi.CString(conditionPTX)), 0, nil, nil); err != nil {
-		return 0, err
-	}
-	if err := libcuda.ModuleGetFunction(&fn, module, ffi.CString("set_condition")); err != nil {
-		return 0, err
-	}
-	if setterKernels.byDevice == nil {
-		setterKernels.byDevice = map[*core.Device]libcuda.CUfunction{}
-	}
-	setterKernels.byDevice[dev] = fn
-	return fn, nil
 }

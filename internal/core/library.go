@@ -2,7 +2,9 @@ package core
 
 import (
 	"sync"
+	"unsafe"
 
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -64,6 +66,53 @@ func (l *Local[T]) put(d *Device, value T) {
 		l.idle = map[*Device][]T{}
 	}
 	l.idle[d] = append(l.idle[d], value)
+}
+
+// Scratch returns device memory for this operation alone. The caller releases the
+// resource once the operation has ended, which frees the memory behind its work.
+func (op *Op) Scratch(size int) (libcuda.CUdeviceptr, *Resource, error) {
+	r, err := op.allocate(size)
+	if err != nil {
+		return 0, nil, err
+	}
+	return r.address, r, op.useResource(r)
+}
+
+// A Program is PTX of a package's own. It is loaded once for each device, and stays.
+type Program struct {
+	PTX string
+
+	mu      sync.Mutex
+	modules map[*Device]libcuda.CUmodule
+	kernels map[programKernel]libcuda.CUfunction
+}
+
+type programKernel struct {
+	dev  *Device
+	name string
+}
+
+// Kernel returns one of the program's kernels. The caller has the context current.
+func (p *Program) Kernel(d *Device, name string) (libcuda.CUfunction, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if fn := p.kernels[programKernel{d, name}]; fn != 0 {
+		return fn, nil
+	}
+	if p.modules == nil {
+		p.modules, p.kernels = map[*Device]libcuda.CUmodule{}, map[programKernel]libcuda.CUfunction{}
+	}
+	if p.modules[d] == 0 {
+		var module libcuda.CUmodule
+		if err := libcuda.ModuleLoadDataEx(&module, unsafe.Pointer(ffi.CString(p.PTX)), 0, nil, nil); err != nil {
+			return 0, err
+		}
+		p.modules[d] = module
+	}
+	var fn libcuda.CUfunction
+	err := libcuda.ModuleGetFunction(&fn, p.modules[d], ffi.CString(name))
+	p.kernels[programKernel{d, name}] = fn
+	return fn, err
 }
 
 // Workspace returns at least size bytes of device memory for this operation's

@@ -38,12 +38,15 @@ type call struct {
 	name, symbol, older string
 }
 
+// aliases are the other names under which libraries are imported.
+var aliases = map[string]string{"libcublas": "|cb", "libcublaslt": "|lt"}
+
 // safeCalls lists the functions of a library that the safe packages use.
 func safeCalls(t *testing.T, library string) (calls []call) {
 	t.Helper()
 	used := map[string]bool{}
 	for _, dir := range []string{"internal/core", "cuda", "nvrtc", "graph", "cublas"} {
-		for _, m := range regexp.MustCompile(library+`\.(\w+)`).FindAllStringSubmatch(sources(t, dir+"/*.go"), -1) {
+		for _, m := range regexp.MustCompile(`\b(?:`+library+aliases[library]+`)\.(\w+)`).FindAllStringSubmatch(sources(t, dir+"/*.go"), -1) {
 			used[m[1]] = true
 		}
 	}
@@ -53,7 +56,7 @@ func safeCalls(t *testing.T, library string) (calls []call) {
 			calls = append(calls, call{m[2], m[3], m[4]})
 		}
 	}
-	if len(calls) < 20 {
+	if len(calls) < 8 {
 		t.Fatalf("found only %d calls of %s", len(calls), library)
 	}
 	return calls
@@ -82,7 +85,8 @@ func TestSafePackagesNeedOnlyTheOldestDriver(t *testing.T) {
 
 func TestTheSimulatorHasWhatSafePackagesCall(t *testing.T) {
 	d := driver.New()
-	for library, funcs := range map[string]map[string]any{"libcuda": d.Funcs(), "libcublas": blas.Funcs(d)} {
+	classic, lt := blas.Funcs(d)
+	for library, funcs := range map[string]map[string]any{"libcuda": d.Funcs(), "libcublas": classic, "libcublaslt": lt} {
 		for _, c := range safeCalls(t, library) {
 			if funcs[c.name] == nil {
 				t.Errorf("the simulator lacks %s", c.name)

@@ -13,13 +13,13 @@ const module = "github.com/cugo/cugo"
 // in a slash stands for the packages under it.
 var rows = [][]string{
 	{"internal/intervals"},
-	{"internal/ffi", "internal/ptx", "graph/snapshot"},
+	{"internal/ffi", "internal/ptx", "graph/snapshot", "half"},
 	{"sys/"},
 	{"internal/core", "internal/sim/"},
 	{"cuda"},
 	{"nvrtc"},
 	{"graph", "cublas", "sim"},
-	{"cudatest"},
+	{"cudatest", "gonumblas"},
 	{"examples/", "bench"},
 }
 

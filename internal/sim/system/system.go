@@ -23,8 +23,9 @@ func Install(d *driver.Driver) {
 		return &ffi.Table{Name: "the simulator", Funcs: funcs, Missing: missing}
 	}
 	ffi.Driver.Install(table(libcuda.CUDA_ERROR_NOT_SUPPORTED, d.Funcs()))
-	ffi.CUBLAS.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, blas.Funcs(d)))
-	ffi.CUBLASLt.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, nil))
+	classic, lt := blas.Funcs(d)
+	ffi.CUBLAS.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, classic))
+	ffi.CUBLASLt.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, lt))
 	ffi.CUTENSOR.Install(table(libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED, nil))
 	installed.Store(d)
 }

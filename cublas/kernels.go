@@ -1,0 +1,144 @@
+package cublas
+
+import (
+	_ "embed"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+//go:generate go run ../internal/cmd/genptx kernels.cu
+
+//go:embed kernels.ptx
+var kernelsPTX string
+
+var program = core.Program{PTX: kernelsPTX}
+
+// kernelArgs has the one argument of each kernel, as kernels.cu lays it out.
+type kernelArgs struct {
+	move struct {
+		to, from          layout
+		count, rows, cols int
+		size              int32
+		fill              FillMode
+		conjugate, widen  bool
+	}
+	pointers struct {
+		out, count, base, step int
+		list                   [256]int
+	}
+	index int
+	param unsafe.Pointer
+}
+
+type layout struct {
+	base, list, step, row, col int
+}
+
+func launch[T any](c *call, name string, threads int, arg *T) {
+	if !c.ok() || threads == 0 {
+		return
+	}
+	const block, mostBlocks = 256, 1 << 20
+	fn, err := program.Kernel(c.op.Device(), name)
+	if c.err, c.kernels.param = err, unsafe.Pointer(arg); c.ok() {
+		grid := min((threads-1)/block+1, mostBlocks)
+		c.err = libcuda.LaunchKernel(fn, uint32(grid), 1, 1, uint32(min(threads, block)), 1, 1, 0, c.op.Raw(), &c.kernels.param, nil)
+	}
+}
+
+// pointerArray returns the address of an array on the device that points to count matrices.
+func (c *call) pointerArray(o *operand, count int) int {
+	out, p := c.scratch(8*count), &c.kernels.pointers
+	if o.addrs == nil {
+		p.out, p.count, p.base, p.step = out, count, max(o.addr, 256), o.step*o.elem.size // One without elements may have no address.
+		launch(c, "pointers", count, p)
+	}
+	for i := 0; i < len(o.addrs); i += len(p.list) {
+		p.out, p.count, p.base = out+8*i, copy(p.list[:], o.addrs[i:]), 0
+		launch(c, "pointers", p.count, p)
+	}
+	return out
+}
+
+func (c *call) layoutOf(o *operand) layout {
+	size := o.elem.size
+	l := layout{base: o.addr, step: o.step * size, row: size, col: o.stride * size}
+	switch {
+	case !o.colMajor:
+		l.row, l.col = l.col, l.row
+	case o.reversed:
+		l.base, l.col = l.base+(o.cols-1)*l.col, -l.col
+	}
+	if o.addrs != nil {
+		l.list = c.pointerArray(o, o.count)
+	}
+	return l
+}
+
+// move copies the elements that both have, in the part that from's fill mode names.
+// If their types differ, they are float32 and float64.
+func (c *call) move(to, from operand) {
+	if !to.colMajor { // Neighbouring threads write neighbouring elements.
+		to, from = to.t(), from.t()
+	}
+	m := &c.kernels.move
+	m.to, m.from, m.count, m.rows, m.cols = c.layoutOf(&to), c.layoutOf(&from), to.count, min(to.rows, from.rows), min(to.cols, from.cols)
+	m.size, m.fill, m.conjugate, m.widen = int32(from.elem.size), from.fill, to.conj != from.conj, to.elem != from.elem
+	launch(c, "move", m.count*m.rows*m.cols, m)
+}
+
+// alignment is what every kernel of cuBLAS accepts of an address, in bytes.
+const alignment = 16
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// temp returns new memory for matrices like o, in the given order. Each is aligned.
+func (c *call) temp(o operand, colMajor, conj bool) operand {
+	t := operand{view: o.view}
+	t.span, t.list, t.offset, t.colMajor, t.conj, t.step = nil, nil, 0, colMajor, conj, 0
+	lines, width := t.storage()
+	t.stride = max(width, 1)
+	size := roundUp(max(lines, 1)*t.stride*t.elem.size, alignment)
+	if o.shared() {
+		t.count = 1
+	} else {
+		t.step = size / t.elem.size
+	}
+	t.addr = c.scratch(t.count * size)
+	return t
+}
+
+// copyOf returns the same matrices in new memory.
+func (c *call) copyOf(o operand, colMajor, conj bool) operand {
+	t := c.temp(o, colMajor, conj)
+	c.move(t, o)
+	return t
+}
+
+// as returns the same matrices in the given order and conjugation, copied if need be.
+func (c *call) as(o operand, colMajor, conj bool) operand {
+	if o.colMajor == colMajor && o.conj == conj {
+		return o
+	}
+	return c.copyOf(o, colMajor, conj)
+}
+
+// plain is as for a routine that takes no operation, or for a vector.
+func (c *call) plain(o operand) operand { return c.as(o, true, false) }
+
+// operable is as for a routine that takes an operation.
+func (c *call) operable(o operand) operand {
+	if o.awkward() {
+		return c.plain(o)
+	}
+	return o
+}
+
+// writeBack copies a result to its place, if it was made in another.
+func (c *call) writeBack(to, from operand) {
+	if from.addr != to.addr {
+		c.move(to, from)
+	}
+}

@@ -1,0 +1,219 @@
+package cublas
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcublas"
+	lt "github.com/cugo/cugo/sys/libcublaslt"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// descriptors are cuBLASLt's, in memory of our own, so that none has to be destroyed.
+type descriptors struct {
+	desc       lt.MatmulDescOpaque
+	a, b, c, d lt.MatrixLayoutOpaque
+	algo       lt.MatmulAlgo
+	value      uint64 // of the attribute that is being set
+	old        int    // the address of C
+}
+
+// A problem is all that the choice of an algorithm depends on.
+type problem struct {
+	dev      *core.Device
+	a, b, d  arrangement
+	count    int
+	compute  libcublas.ComputeType
+	epilogue lt.Epilogue
+	has      [roles]bool
+	onDevice bool // the scalars
+	limit    int
+}
+
+type arrangement struct {
+	elem                              *elem
+	rows, cols, stride, step, aligned int
+	op                                libcublas.Operation
+}
+
+func (o *operand) arrangement() arrangement {
+	return arrangement{o.elem, o.rows, o.cols, o.stride, o.step, o.aligned(), o.operation()}
+}
+
+var epilogues = [...][2]lt.Epilogue{
+	Identity: {lt.CUBLASLT_EPILOGUE_DEFAULT, lt.CUBLASLT_EPILOGUE_BIAS},
+	ReLU:     {lt.CUBLASLT_EPILOGUE_RELU, lt.CUBLASLT_EPILOGUE_RELU_BIAS},
+	GELU:     {lt.CUBLASLT_EPILOGUE_GELU, lt.CUBLASLT_EPILOGUE_GELU_BIAS},
+}
+
+var roleAttributes = [roles]lt.MatmulDescAttributes{
+	bias: lt.CUBLASLT_MATMUL_DESC_BIAS_POINTER, scaleA: lt.CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, scaleB: lt.CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
+	scaleResult: lt.CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, amax: lt.CUBLASLT_MATMUL_DESC_AMAX_D_POINTER,
+}
+
+// set sets an attribute, whose value has the size that cuBLASLt wants.
+func set[D any, A ~int32 | ~uint32, V ~int32 | ~uint32 | ~int](c *call, f func(*D, A, unsafe.Pointer, uintptr) error, of *D, attr A, value V) {
+	if c.lt.value = uint64(value); c.ok() {
+		c.err = f(of, attr, unsafe.Pointer(&c.lt.value), unsafe.Sizeof(value))
+	}
+}
+
+func (c *call) setDesc(attr lt.MatmulDescAttributes, value int32) {
+	set(c, lt.MatmulDescSetAttribute, &c.lt.desc, attr, value)
+}
+
+func (c *call) describeMatrix(l lt.MatrixLayout, o *operand, e *elem, count int) {
+	if m := o.stored(); c.ok() {
+		c.err = lt.MatrixLayoutInit_internal(l, unsafe.Sizeof(*l), e.data, uint64(m.rows), uint64(m.cols), m.ld())
+	}
+	if count > 1 {
+		set(c, lt.MatrixLayoutSetAttribute, l, lt.CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int32(count))
+		set(c, lt.MatrixLayoutSetAttribute, l, lt.CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, o.step)
+	}
+}
+
+// describe fills in the descriptors.
+func (c *call) describe(f *fused) problem {
+	d, count := &c.lt, f.d.count
+	key := problem{
+		dev: c.op.Device(), a: f.a.arrangement(), b: f.b.arrangement(), d: f.d.arrangement(), count: count, compute: f.compute,
+		epilogue: epilogues[f.plan.Activation][pick(f.has(bias), 0, 1)], onDevice: anyOnDevice(&c.scalars), limit: f.plan.workspaceLimit(c.op.Device()),
+	}
+	if count != int(int32(count)) {
+		c.note(core.Invalidf("a batch of %d is too large: cuBLASLt counts in 32 bits", count))
+	}
+	if c.ok() {
+		c.err = lt.MatmulDescInit_internal(&d.desc, unsafe.Sizeof(d.desc), f.compute, f.sums.data)
+	}
+	c.setDesc(lt.CUBLASLT_MATMUL_DESC_TRANSA, int32(key.a.op))
+	c.setDesc(lt.CUBLASLT_MATMUL_DESC_TRANSB, int32(key.b.op))
+	c.setDesc(lt.CUBLASLT_MATMUL_DESC_EPILOGUE, int32(key.epilogue))
+	c.setDesc(lt.CUBLASLT_MATMUL_DESC_POINTER_MODE, int32(pick(key.onDevice, lt.CUBLASLT_POINTER_MODE_HOST, lt.CUBLASLT_POINTER_MODE_DEVICE)))
+	for r := bias; r < roles; r++ {
+		if key.has[r] = f.has(r); !key.has[r] {
+			continue
+		}
+		// The choice of an algorithm takes no account of how these are aligned.
+		o := &f.extras[r]
+		if length := pick(r == bias, 1, f.d.rows); r != amax && (o.cols != length || o.ld() != 1 || o.addr%alignment != 0) {
+			given := *o
+			o.cols, o.reversed = length, false
+			if *o = c.temp(*o, true, false); length > given.cols {
+				c.zero(o.addr, o.size())
+			}
+			c.move(*o, given)
+			o.name = given.name
+		}
+		set(c, lt.MatmulDescSetAttribute, &d.desc, roleAttributes[r], o.addr)
+	}
+	if f.has(bias) && f.a.elem.isFP8() {
+		c.setDesc(lt.CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, int32(f.extras[bias].elem.data))
+	}
+	old := f.d.elem
+	if d.old = f.d.addr; old.isFP8() {
+		// C must be wider. It is times 0, but may be read if that 0 is on the device.
+		if old = bf16; key.onDevice {
+			d.old = c.scratch(2 * f.d.size())
+			c.zero(d.old, 2*f.d.size())
+		}
+	}
+	c.describeMatrix(&d.a, &f.a, f.a.elem, count)
+	c.describeMatrix(&d.b, &f.b, f.b.elem, count)
+	c.describeMatrix(&d.c, &f.d, old, count)
+	c.describeMatrix(&d.d, &f.d, f.d.elem, count)
+	return key
+}
+
+// A cuBLAS handle serves cuBLASLt too.
+func (c *call) ltHandle() lt.Handle { return lt.Handle(c.raw) }
+
+func (c *call) ltMatmul(f *fused, out, workspace, size int) error {
+	d := &c.lt
+	old := pick(f.d.elem.isFP8(), &d.d, &d.c) // In place, both must be one descriptor.
+	return lt.Matmul(c.ltHandle(), &d.desc, c.pointers[0], untyped(f.a.addr), &d.a, untyped(f.b.addr), &d.b, c.pointers[1],
+		untyped(pick(f.d.elem.isFP8() && d.old == f.d.addr, d.old, 0)), old, untyped(out), &d.d, &d.algo, untyped(workspace), uintptr(size), c.op.Raw())
+}
+
+// choose describes the product, and returns the plan's algorithm for it.
+func (c *call) choose(f *fused) choice {
+	key := c.describe(f)
+	ch, known := f.plan.recall(&key)
+	if known || !c.ok() {
+		return ch
+	}
+	if list := c.suggestions(&key, max(f.plan.Candidates, 1)); len(list) > 0 && f.plan.Candidates > 1 {
+		ch = c.fastest(f, list)
+	} else if len(list) > 0 {
+		ch = list[0]
+	}
+	if c.ok() {
+		f.plan.remember(&key, ch)
+	}
+	return ch
+}
+
+func (c *call) suggestions(key *problem, most int) (list []choice) {
+	pref := new(lt.MatmulPreferenceOpaque)
+	c.note(lt.MatmulPreferenceInit_internal(pref, unsafe.Sizeof(*pref)))
+	set(c, lt.MatmulPreferenceSetAttribute, pref, lt.CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, key.limit)
+	set(c, lt.MatmulPreferenceSetAttribute, pref, lt.CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, lt.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE)
+	for attr, o := range map[lt.MatmulPreferenceAttributes]*arrangement{
+		lt.CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES: &key.a, lt.CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES: &key.b,
+		lt.CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES: &key.d, lt.CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES: &key.d,
+	} {
+		set(c, lt.MatmulPreferenceSetAttribute, pref, attr, int32(o.aligned))
+	}
+	if !c.ok() {
+		return nil
+	}
+	d, results, n := &c.lt, make([]lt.MatmulHeuristicResult, most), new(int32)
+	if err := lt.MatmulAlgoGetHeuristic(c.ltHandle(), &d.desc, &d.a, &d.b, &d.c, &d.d, pref, int32(most), &results[0], n); err != nil {
+		if !errors.Is(err, libcublas.CUBLAS_STATUS_NOT_SUPPORTED) {
+			c.err = err
+		}
+		return nil
+	}
+	for _, r := range results[:*n] {
+		if r.State == libcublas.CUBLAS_STATUS_SUCCESS {
+			list = append(list, choice{Choice{Workspace: int(r.WorkspaceSize)}, r.Algo, true})
+		}
+	}
+	return list
+}
+
+// fastest runs each candidate into scratch memory, so that C stays as it is.
+func (c *call) fastest(f *fused, list []choice) (best choice) {
+	c.note(c.op.NotCaptured("timing a plan's candidates (use the plan once beforehand)"))
+	workspace := c.reserve(slices.MaxFunc(list, func(a, b choice) int { return cmp.Compare(a.Workspace, b.Workspace) }).Workspace)
+	out, timed := c.scratch(f.d.size()), 0
+	var events [2]libcuda.CUevent
+	for i := range events {
+		if c.note(libcuda.EventCreate(&events[i], 0)); events[i] != 0 {
+			defer func() { c.note(libcuda.EventDestroy(events[i])) }()
+		}
+	}
+	for i := 0; i < len(list) && c.ok(); i++ {
+		const runs = 5
+		ch := list[i]
+		run := func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }
+		if c.lt.algo = ch.algo; run() != nil { // The first loads its code.
+			continue
+		}
+		c.note(libcuda.EventRecord(events[0], c.op.Raw()))
+		for range runs {
+			c.note(run())
+		}
+		var ms float32
+		c.note(cmp.Or(libcuda.EventRecord(events[1], c.op.Raw()), libcuda.EventSynchronize(events[1]), libcuda.EventElapsedTime(&ms, events[0], events[1])))
+		ch.Time = time.Duration(float64(ms) * float64(time.Millisecond) / runs)
+		if timed++; !best.found || ch.Time < best.Time {
+			best = ch
+		}
+	}
+	best.Timed = timed
+	return best
+}

@@ -1,0 +1,146 @@
+package cublas
+
+import (
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcublas"
+)
+
+// A MatmulOption gives [Matmul] a further operand.
+type MatmulOption struct {
+	role role
+	v    view
+}
+
+type role int
+
+const (
+	noRole role = iota
+	bias
+	scaleA
+	scaleB
+	scaleResult
+	amax
+	roles
+)
+
+var roleNames = [roles]string{"", "the bias", "A's scale", "B's scale", "the result's scale", "amax"}
+
+// WithBias adds a vector to each row of the result, before the activation. It has the
+// result's type. With FP8 inputs it is 16 bits wide: BFloat16, unless the result is Float16.
+func WithBias[T Element](v Vector[T]) MatmulOption { return MatmulOption{bias, v.v} }
+
+// WithScaleA multiplies an FP8 A by the one element of scale.
+func WithScaleA(scale *cuda.Buffer[float32]) MatmulOption {
+	return MatmulOption{scaleA, vectorOf(scale)}
+}
+
+// WithScaleB multiplies an FP8 B by the one element of scale.
+func WithScaleB(scale *cuda.Buffer[float32]) MatmulOption {
+	return MatmulOption{scaleB, vectorOf(scale)}
+}
+
+// WithResultScale multiplies an FP8 result by the one element of scale, before it is rounded.
+func WithResultScale(scale *cuda.Buffer[float32]) MatmulOption {
+	return MatmulOption{scaleResult, vectorOf(scale)}
+}
+
+// WithAmax sets the one element of dst to the largest magnitude in an FP8 result,
+// before it is scaled.
+func WithAmax(dst *cuda.Buffer[float32]) MatmulOption { return MatmulOption{amax, vectorOf(dst)} }
+
+// Matmul computes C = activation(alpha·A·B + beta·C + bias) in one kernel, for a matrix
+// or a batch, by cublasLtMatmul.
+//
+// It takes the types of [GemmMixed] and, from compute capability 8.9 on, FP8: A and B
+// are not both E5M2, and give a 16-bit float, float32, or FP8 with a beta of 0. An E5M2
+// result needs an E5M2 input. FP8 is fastest with a row-major A and C and a column-major
+// B, and sizes that are multiples of 16; other operands pass through copies.
+func Matmul[TA, TB, TC Element, A, B MixedScalar](s *cuda.Stream, plan *Plan, alpha A, a Matrices[TA], b Matrices[TB], beta B, c Matrices[TC], opts ...MatmulOption) error {
+	return matmul(s, plan, alphaBeta(&alpha, &beta), matrices(a), matrices(b), matrices(c), opts)
+}
+
+// A fused product has the further operands that its options give.
+type fused struct {
+	product
+	plan   *Plan
+	extras [roles]operand
+}
+
+func (f *fused) has(r role) bool { return f.extras[r].name != "" }
+
+// extra checks an option's operand.
+func (c *call) extra(f *fused, o *MatmulOption) {
+	name, fp8 := roleNames[o.role], f.a.elem.isFP8()
+	switch {
+	case o.role == noRole || !c.ok():
+	case f.has(o.role):
+		c.err = core.Invalidf("%s is given twice", name)
+	case o.role == bias:
+		f.extras[bias] = c.sized(name, o.v, f.d.cols, read)
+		if want := pick(fp8 && f.d.elem != f16, f.d.elem, bf16); c.ok() && o.v.elem != want {
+			c.err = core.Invalidf("the bias is %s, and these operands need %s", o.v.elem, want)
+		}
+	case !fp8 || o.role >= scaleResult && !f.d.elem.isFP8():
+		c.err = core.Invalidf("%s is only for FP8, and this is %s·%s to %s", name, f.a.elem, f.b.elem, f.d.elem)
+	default:
+		f.extras[o.role] = c.sized(name, o.v, 1, pick(o.role == amax, factor, written))
+	}
+}
+
+func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts []MatmulOption) error {
+	const name = "cublas.Matmul"
+	if err := plan.check(); err != nil {
+		return core.Wrap(name, err)
+	}
+	return submit(s, name, func(c *call) {
+		f := fused{plan: plan}
+		fits := c.product(&f.product, scalars, av, bv, cv, plan.TF32)
+		for i := range opts {
+			c.extra(&f, &opts[i])
+		}
+		switch beta := &c.scalars[1]; {
+		case !c.ok():
+		case cv.elem.isFP8() && (beta.value != 0 || beta.span != nil):
+			c.err = core.Invalidf("with an FP8 result, beta must be the number 0")
+		case (f.has(bias) || plan.Activation != Identity) && (f.sums.isComplex() || av.elem == i8):
+			c.err = core.Invalidf("a product of %s takes no bias or activation", av.elem)
+		}
+		if !c.valid(fits) {
+			return
+		}
+		if f.has(amax) {
+			c.zero(f.extras[amax].addr, f32.size)
+		}
+		if !f.d.empty() {
+			c.fuse(&f)
+		}
+	})
+}
+
+func (c *call) fuse(f *fused) {
+	// cuBLASLt's bias goes down the columns of a column-major result.
+	if !f.d.colMajor || f.has(bias) {
+		f.transpose()
+		f.extras[scaleA], f.extras[scaleB] = f.extras[scaleB], f.extras[scaleA]
+	}
+	result := f.d
+	var ch choice
+	if f.a.elem.size > 1 && f.a.cols > 0 && !f.listed() {
+		f.a, f.b, f.d = c.operable(f.a), c.operable(f.b), c.plain(f.d)
+		ch = c.choose(f)
+	}
+	if !ch.found {
+		c.pad(&f.product)
+		ch = c.choose(f)
+	}
+	if c.ok() && !ch.found {
+		c.err = core.Errorf(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, "cuBLASLt has no algorithm on this device for %s·%s to %s with these options and %d bytes of workspace",
+			f.a.elem, f.b.elem, f.d.elem, f.plan.workspaceLimit(c.op.Device()))
+	}
+	workspace := c.reserve(ch.Workspace)
+	if c.lt.algo = ch.algo; c.ok() {
+		c.err = c.ltMatmul(f, f.d.addr, int(workspace), ch.Workspace)
+	}
+	c.writeBack(result, f.d)
+}
