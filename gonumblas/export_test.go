@@ -1,0 +1,5 @@
+package gonumblas
+
+import "github.com/cugo/cugo/cuda"
+
+func (g *Implementation) Streams() []*cuda.Stream { return g.all }

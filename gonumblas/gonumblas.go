@@ -1,0 +1,133 @@
+// Package gonumblas moves a gonum program's large products to the GPU.
+//
+//	impl, err := gonumblas.New(dev)
+//	blas64.Use(impl) // and blas32, cblas64, cblas128
+//
+// Each call copies its operands there and its result back. For data that stays on
+// the GPU, use package cublas.
+package gonumblas
+
+import (
+	"errors"
+	"sync"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+)
+
+//go:generate go run ../internal/cmd/genblas methods_gen.go
+
+// An Implementation has gonum's four BLAS interfaces, and may be used from any goroutine.
+//
+// gonum's own code does the calls that are too small, those with a size or an alpha of
+// 0, and those with bad arguments, for which it panics as usual. It also does a call
+// that fails on the GPU, as for lack of memory; [Implementation.Stats] tells of that.
+type Implementation struct {
+	threshold int
+	streams   chan *cuda.Stream // the idle ones
+	all       []*cuda.Stream
+	closing   sync.Once
+
+	mu    sync.Mutex
+	stats Stats
+}
+
+var (
+	_ blas.Float32    = (*Implementation)(nil)
+	_ blas.Float64    = (*Implementation)(nil)
+	_ blas.Complex64  = (*Implementation)(nil)
+	_ blas.Complex128 = (*Implementation)(nil)
+)
+
+var cpu gonum.Implementation
+
+// An Option changes an [Implementation].
+type Option func(*Implementation)
+
+const (
+	defaultThreshold = 1 << 20
+	copyCost         = 16 // multiplications that a CPU does while one element is copied
+	streamCount      = 4  // calls that are on the GPU at once
+)
+
+// WithThreshold sets how large a call must be to go to the GPU: its multiplications,
+// less 16 for each element to copy, must be at least n. So only matrix products ever
+// go. The default is 2²⁰, about a product of 120×120 matrices. With 0, every call goes.
+func WithThreshold(n int) Option { return func(g *Implementation) { g.threshold = n } }
+
+// New returns an implementation that uses dev. The caller closes it.
+func New(dev *cuda.Device, opts ...Option) (*Implementation, error) {
+	const name = "gonumblas.New"
+	g := &Implementation{threshold: defaultThreshold, streams: make(chan *cuda.Stream, streamCount)}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(g)
+		}
+	}
+	if g.threshold < 0 {
+		return nil, core.Wrap(name, core.Invalidf("the threshold %d is negative", g.threshold))
+	}
+	for range streamCount {
+		s, err := dev.NewStream()
+		if err != nil {
+			return nil, core.Wrap(name, errors.Join(err, g.Close()))
+		}
+		g.all = append(g.all, s)
+		g.streams <- s
+	}
+	return g, nil
+}
+
+// Close waits for the calls on the GPU, and gives it up. Later calls run on the CPU.
+func (g *Implementation) Close() (err error) {
+	if g == nil || g.streams == nil {
+		return nil
+	}
+	g.closing.Do(func() {
+		for range g.all { // Wait for the calls that have them.
+			err = errors.Join(err, (<-g.streams).Close())
+		}
+		close(g.streams)
+	})
+	return err
+}
+
+// Stats tells how an [Implementation] has used the GPU.
+type Stats struct {
+	Calls    int   // that it has done there
+	Failures int   // calls that failed there, and were done on the CPU
+	Err      error // of the last of those
+}
+
+// Stats returns the counts so far.
+func (g *Implementation) Stats() Stats {
+	if g == nil {
+		return Stats{}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.stats
+}
+
+func (g *Implementation) count(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err == nil {
+		g.stats.Calls++
+	} else {
+		g.stats.Failures, g.stats.Err = g.stats.Failures+1, err
+	}
+}
+
+// everything reports whether even calls that are bound by memory go to the GPU.
+func (g *Implementation) everything() bool { return g != nil && g.threshold == 0 && g.streams != nil }
+
+// worth reports whether a product of m×k and k×n goes to the GPU, if a share of its
+// multiplications is needed.
+func (g *Implementation) worth(m, n, k int, share float64) bool {
+	x, y, z := float64(m), float64(n), float64(k)
+	return g.everything() || g != nil && g.streams != nil && share*x*y*z-copyCost*(x*z+z*y+2*x*y) >= float64(g.threshold)
+}
