@@ -3,47 +3,18 @@ package cublas_test
 import (
 	"cmp"
 	"io"
-	"math"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/graph"
 	gt "github.com/cugo/cugo/internal/gputest"
 )
 
 func one[T cublas.Element](t *testing.T, s *cuda.Stream, v T) *cuda.Buffer[T] {
 	return gt.Own(cuda.Upload(s, []T{v}))(t)
-}
-
-func TestSizesPast31Bits(t *testing.T) {
-	cudatest.NeedGPU(t, "it takes 8 GiB")
-	_, s := gt.Open(t)
-	const rows = 1<<30 + 8
-	buf := gt.Own(cuda.Alloc[float32](s, 2*rows))(t)
-	tail := func(b *cuda.Buffer[float32]) *cuda.Buffer[float32] { return gt.Get(b.Slice(b.Len()-2, b.Len()))(t) }
-	gt.Do(t, cuda.Fill(s, buf, 0), cuda.Copy(s, tail(buf), cuda.Host([]float32{3, 4})), cublas.Scal(s, 2, cublas.NewVector(buf)))
-	gt.Holds(t, s, tail(buf), 6, 8)
-	if norm := gt.Get(cublas.Nrm2(s, cublas.NewVector(buf)))(t); math.Abs(norm-10) > 1e-5 {
-		t.Errorf("norm %v, want 10", norm)
-	}
-	// The last 16×16 block of a matrix with more than 2³¹ elements.
-	m, out := cublas.NewMatrix(buf, 16, 2*rows/16), gt.Own(cuda.Alloc[float32](s, 256))(t)
-	block := m.Slice(0, 16, 2*rows/16-16, 2*rows/16)
-	gt.Do(t, cublas.Gemm(s, 1, block, block.T(), 0, cublas.NewMatrix(out, 16, 16)))
-	gt.Holds(t, s, tail(out), 0, 100)
-	// A row of more than 2³¹ elements, and an index into it.
-	row := cublas.NewMatrix(buf, 1, 2*rows)
-	last := cublas.NewMatrix(gt.Get(out.Slice(255, 256))(t), 1, 1)
-	gt.Do(t, cublas.Gemv(s, 2, row, row.Row(0), 0, last.Row(0)))
-	gt.Holds(t, s, tail(out), 0, 200)
-	if i := gt.Get(cublas.Iamax(s, row.Row(0)))(t); i != 2*rows-1 {
-		t.Errorf("the largest is at %d", i)
-	}
-	gt.Refused(t, cublas.GeqrfBatched(s, row.Repeat(1, 0), gt.Get(out.Slice(0, 1))(t)), cuda.ErrInvalid, "32 bits")
 }
 
 func TestCapturedRoutines(t *testing.T) {

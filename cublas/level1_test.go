@@ -154,3 +154,11 @@ func TestDsdotSumsInFloat64(t *testing.T) {
 		returns(f, got, err, times(adjoint(xs.at, false), ys.at, 5)(0, 0))
 	})
 }
+
+func TestIamaxPassesOverNaN(t *testing.T) {
+	_, s := gt.Open(t)
+	x := cublas.NewVector(gt.Own(cuda.Upload(s, []float64{math.NaN(), 2, 3, math.NaN(), 1}))(t))
+	if i := gt.Get(cublas.Iamax(s, x))(t); i != 2 {
+		t.Errorf("the largest is at %d", i)
+	}
+}

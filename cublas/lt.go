@@ -145,7 +145,7 @@ func (c *call) choose(f *fused) choice {
 	if known || !c.ok() {
 		return ch
 	}
-	if list := c.suggestions(&key, max(f.plan.Candidates, 1)); len(list) > 0 && f.plan.Candidates > 1 {
+	if list := c.suggestions(key, max(f.plan.Candidates, 1)); len(list) > 0 && f.plan.Candidates > 1 {
 		ch = c.fastest(f, list)
 	} else if len(list) > 0 {
 		ch = list[0]
@@ -156,7 +156,7 @@ func (c *call) choose(f *fused) choice {
 	return ch
 }
 
-func (c *call) suggestions(key *problem, most int) (list []choice) {
+func (c *call) suggestions(key problem, most int) (list []choice) {
 	pref := new(lt.MatmulPreferenceOpaque)
 	c.note(lt.MatmulPreferenceInit_internal(pref, unsafe.Sizeof(*pref)))
 	set(c, lt.MatmulPreferenceSetAttribute, pref, lt.CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, key.limit)

@@ -166,7 +166,7 @@ func search[T Number](s *cuda.Stream, name string, f func(libcublas.Handle, int6
 }
 
 // IamaxTo sets dst's one element to the first i, from 0, with the largest
-// |Re xᵢ| + |Im xᵢ|, or to -1 if x is empty, by cublasI?amax.
+// |Re xᵢ| + |Im xᵢ|, or to -1 if x is empty, by cublasI?amax. It passes over NaNs.
 func IamaxTo[T Number](s *cuda.Stream, dst *cuda.Buffer[int64], x Vector[T]) error {
 	return search(s, "cublas.IamaxTo", blas[T]().iamax, dst, x.v)
 }

@@ -12,7 +12,8 @@ import (
 
 // A Scalar is a factor such as alpha: a number, which is converted to T, or a
 // buffer of one element, which is read when the routine runs. A graph records a
-// number as it is now, and a buffer by address. One call may mix the two.
+// number as it is now, and a buffer by address. One call may mix the two. In a
+// buffer, a beta of -0 may not keep C from being read.
 //
 // Where a routine needs a real factor, it takes the real part of a buffer's
 // element, and refuses a number that has an imaginary part.
@@ -66,6 +67,9 @@ func scalarOf(name string, p any) scalar {
 		return onDevice(name, *p)
 	case **cuda.Buffer[complex128]:
 		return onDevice(name, *p)
+	}
+	if s.value == 0 {
+		s.value = 0 // Given a beta of -0, some of cuBLAS's kernels read C.
 	}
 	return s
 }

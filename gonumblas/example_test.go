@@ -25,13 +25,13 @@ func Example() {
 	defer blas64.Use(blas64.Implementation())
 	blas64.Use(impl)
 
-	for _, n := range []int{4, 400} {
-		ones := mat.NewDense(n, n, slices.Repeat([]float64{1}, n*n))
+	for _, n := range []int{4, 4000} {
+		ones := mat.NewDense(100, n, slices.Repeat([]float64{1}, 100*n))
 		var product mat.Dense
-		product.Mul(ones, ones)
+		product.Mul(ones, ones.T())
 		fmt.Println(product.At(0, 0), "after", impl.Stats().Calls, "on the GPU")
 	}
 	// Output:
 	// 4 after 0 on the GPU
-	// 400 after 1 on the GPU
+	// 4000 after 1 on the GPU
 }

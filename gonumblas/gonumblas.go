@@ -47,16 +47,8 @@ var cpu gonum.Implementation
 // An Option changes an [Implementation].
 type Option func(*Implementation)
 
-const (
-	defaultThreshold = 1 << 20
-	copyCost         = 16 // multiplications that a CPU does while one element is copied
-	streamCount      = 4  // calls that are on the GPU at once
-)
-
-// WithThreshold sets how large a call must be to go to the GPU: its multiplications,
-// less 16 for each element to copy, must be at least n. So only matrix products ever
-// go. The default is 2²⁰, about a product of 120×120 matrices. With 0, every call goes.
-func WithThreshold(n int) Option { return func(g *Implementation) { g.threshold = n } }
+// streamCount is how many calls are on the GPU at once.
+const streamCount = 4
 
 // New returns an implementation that uses dev. The caller closes it.
 func New(dev *cuda.Device, opts ...Option) (*Implementation, error) {
@@ -120,14 +112,4 @@ func (g *Implementation) count(err error) {
 	} else {
 		g.stats.Failures, g.stats.Err = g.stats.Failures+1, err
 	}
-}
-
-// everything reports whether even calls that are bound by memory go to the GPU.
-func (g *Implementation) everything() bool { return g != nil && g.threshold == 0 && g.streams != nil }
-
-// worth reports whether a product of m×k and k×n goes to the GPU, if a share of its
-// multiplications is needed.
-func (g *Implementation) worth(m, n, k int, share float64) bool {
-	x, y, z := float64(m), float64(n), float64(k)
-	return g.everything() || g != nil && g.streams != nil && share*x*y*z-copyCost*(x*z+z*y+2*x*y) >= float64(g.threshold)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -32,6 +33,7 @@ func multiply(t *testing.T, g *gonumblas.Implementation, m, n, k int) {
 
 func TestOnlyLargeProductsGoToTheGPU(t *testing.T) {
 	dev, _ := gt.Open(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16))
 	for _, c := range []struct {
 		opt            gonumblas.Option
 		m, n, k, calls int
@@ -39,6 +41,7 @@ func TestOnlyLargeProductsGoToTheGPU(t *testing.T) {
 		{nil, 32, 32, 32, 0},
 		{nil, 2048, 2048, 1, 0}, // Copying would take longer.
 		{nil, 320, 320, 320, 1},
+		{nil, 512, 512, 32, 0}, // So many cores are faster.
 		{gonumblas.WithThreshold(1 << 30), 320, 320, 320, 0},
 		{gonumblas.WithThreshold(0), 1, 1, 1, 1},
 	} {
@@ -111,20 +114,21 @@ func TestAFailedCallIsDoneOnTheCPU(t *testing.T) {
 
 // BenchmarkThreshold shows where the GPU begins to win.
 func BenchmarkThreshold(b *testing.B) {
-	g := gt.Own(gonumblas.New(gt.Own(cuda.Open(0))(b), gonumblas.WithThreshold(0)))(b)
+	dev := gt.Own(cuda.Open(0))(b)
+	g, chooser := gt.Own(gonumblas.New(dev, gonumblas.WithThreshold(0)))(b), gt.Own(gonumblas.New(dev))(b)
 	type both interface {
 		blas.Float32
 		blas.Float64
 	}
 	for _, size := range [][3]int{
-		{48, 48, 48}, {64, 64, 64}, {96, 96, 96}, {128, 128, 128}, {192, 192, 192}, {256, 256, 256}, {384, 384, 384}, {512, 512, 512}, {1024, 1024, 1024},
+		{64, 64, 64}, {96, 96, 96}, {128, 128, 128}, {256, 256, 256}, {512, 512, 512}, {1024, 1024, 1024},
 		{1024, 1024, 16}, {1024, 1024, 64}, {1024, 1024, 128}, {4096, 16, 1024}, {4096, 64, 1024}, {64, 64, 4096},
 	} {
 		m, n, k := size[0], size[1], size[2]
 		doubles, singles := slices.Repeat([]float64{0.5}, m*k+k*n+m*n), slices.Repeat([]float32{0.5}, m*k+k*n+m*n)
-		for i, impl := range []both{gonum.Implementation{}, g} {
+		for i, impl := range []both{gonum.Implementation{}, g, chooser} {
 			run := func(routine string, call func()) {
-				b.Run(fmt.Sprintf("%s/%dx%dx%d/%s", routine, m, n, k, [2]string{"cpu", "gpu"}[i]), func(b *testing.B) {
+				b.Run(fmt.Sprintf("%s/%dx%dx%d/%s", routine, m, n, k, []string{"cpu", "gpu", "default"}[i]), func(b *testing.B) {
 					for call(); b.Loop(); {
 						call()
 					}
@@ -141,5 +145,5 @@ func BenchmarkThreshold(b *testing.B) {
 			}
 		}
 	}
-	gt.Do(b, g.Stats().Err)
+	gt.Do(b, g.Stats().Err, chooser.Stats().Err)
 }

@@ -2,6 +2,7 @@ package gonumblas
 
 import (
 	"cmp"
+	"sync"
 
 	"gonum.org/v1/gonum/blas"
 
@@ -25,7 +26,7 @@ type array[T cublas.Number] struct {
 	use              use
 	part             cublas.FillMode
 	buf              *cuda.Buffer[T]
-	result           []T
+	staged           *[]T // from the pool
 }
 
 type use int
@@ -53,6 +54,9 @@ func offload[T cublas.Number](g *Implementation, compute func(*job[T]) error) bo
 	defer func() {
 		for _, a := range j.arrays {
 			_ = a.buf.Close() // It fails only with the device, which the next call will say.
+			if a.staged != nil {
+				spare.Put(a.staged)
+			}
 		}
 		g.streams <- s
 	}()
@@ -89,13 +93,27 @@ func (j *job[T]) upload(a array[T], room int) *cuda.Buffer[T] {
 	}
 	packed := a.data
 	if a.step != a.cols || room != a.rows {
-		packed = make([]T, room*a.cols)
+		packed = j.arrays[len(j.arrays)-1].stage()
 		for i := range a.rows {
 			copy(packed[i*a.cols:], a.data[i*a.step:][:a.cols])
 		}
+		clear(packed[a.rows*a.cols:])
 	}
 	j.err = cuda.Copy(j.s, a.buf, cuda.Host(packed[:room*a.cols]))
 	return a.buf
+}
+
+// spare has slices of any element type. Touching new memory would take longer than the copies.
+var spare sync.Pool
+
+// stage returns host memory for all of the array's buffer.
+func (a *array[T]) stage() []T {
+	if a.staged == nil {
+		if a.staged, _ = spare.Get().(*[]T); a.staged == nil || len(*a.staged) < a.buf.Len() {
+			a.staged = new(make([]T, a.buf.Len()))
+		}
+	}
+	return (*a.staged)[:a.buf.Len()]
 }
 
 // download leaves alone all that the CPU would need, if it had to do the call after all.
@@ -104,14 +122,14 @@ func (a *array[T]) download(s *cuda.Stream) (err error) {
 	case a.use == written && a.part == cublas.Full && a.step == a.cols:
 		err = cuda.Copy(s, cuda.Host(a.data[:a.rows*a.cols]), a.buf)
 	case a.use != read:
-		a.result, err = cuda.Download(s, a.buf)
+		err = cuda.Copy(s, cuda.Host(a.stage()), a.buf)
 	}
 	return err
 }
 
 // unpack writes only the result's own elements, since those between may be in use.
 func (a *array[T]) unpack() {
-	for i := 0; i < a.rows && a.result != nil; i++ {
+	for i := 0; i < a.rows && a.use != read && a.staged != nil; i++ {
 		from, to := 0, a.cols
 		switch a.part {
 		case cublas.Lower:
@@ -119,7 +137,7 @@ func (a *array[T]) unpack() {
 		case cublas.Upper:
 			from = i
 		}
-		copy(a.data[i*a.step+from:], a.result[i*a.cols:][from:to])
+		copy(a.data[i*a.step+from:], (*a.staged)[i*a.cols:][from:to])
 	}
 }
 

@@ -95,7 +95,9 @@ func TestGonumsSuite(t *testing.T) {
 	dev := gt.Own(cuda.Open(0))(t)
 	for name := range suite(nil) {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			if name[0] == 'Z' { // The others are quick, and some write to the same tables.
+				t.Parallel()
+			}
 			g := gt.Own(gonumblas.New(dev, gonumblas.WithThreshold(0)))(t)
 			suite(g)[name](t)
 			if stats := g.Stats(); stats.Failures > 0 || stats.Calls == 0 && name != "Drotg" {

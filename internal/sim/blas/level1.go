@@ -156,7 +156,8 @@ func (r routines[T, R]) search(name string, better func(a, b float64) bool) func
 		return reduce(r.begin(h, name), n, x, inc, dst, func(x matrix[T]) int64 {
 			best := min(x.rows, 1)
 			for i := range x.rows {
-				if better(magnitude(*x.at(i, 0)), magnitude(*x.at(best-1, 0))) {
+				// Unlike reference BLAS, cuBLAS passes over a NaN even if it comes first.
+				if a, b := magnitude(*x.at(i, 0)), magnitude(*x.at(best-1, 0)); better(a, b) || math.IsNaN(b) && !math.IsNaN(a) {
 					best = i + 1
 				}
 			}

@@ -106,7 +106,11 @@ func (r routines[T, R]) product(c *call, p *product) {
 	old, out := load[T](c, "C", p.c.addr, p.c.size()), load[T](c, "result", p.d.addr, p.d.size())
 	for j := range n {
 		for i := range m {
-			out[j*p.d.ld+i] = mix(0, 0, beta, old[j*p.c.ld+i])
+			if was := old[j*p.c.ld+i]; math.Signbit(real(widen(beta))) { // Many of cuBLAS's kernels read C if beta is -0.
+				out[j*p.d.ld+i] = beta * was
+			} else {
+				out[j*p.d.ld+i] = mix(0, 0, beta, was)
+			}
 		}
 	}
 	if alpha != 0 && p.depth() > 0 {
