@@ -1,17 +1,8 @@
 package cublas
 
 import (
-	"fmt"
-
 	"github.com/cugo/cugo/internal/core"
 )
-
-func enumName[E ~int32](value E, kind string, names ...string) string {
-	if value < 0 || int(value) >= len(names) {
-		return fmt.Sprintf("%s(%d)", kind, int32(value))
-	}
-	return names[value]
-}
 
 // A FillMode is the part of a matrix that a routine reads or writes. It is always
 // of the view that the routine is given: the Lower of a.T() is the Upper of a. It has
@@ -25,7 +16,7 @@ const (
 	Full
 )
 
-func (f FillMode) String() string { return enumName(f, "FillMode", "Lower", "Upper", "Full") }
+func (f FillMode) String() string { return core.EnumName(f, "FillMode", "Lower", "Upper", "Full") }
 
 // ParseFillMode takes BLAS's L, l, U and u, and what [FillMode.String] returns.
 func ParseFillMode(text string) (FillMode, error) {
@@ -63,7 +54,7 @@ const (
 	Right
 )
 
-func (s Side) String() string { return enumName(s, "Side", "Left", "Right") }
+func (s Side) String() string { return core.EnumName(s, "Side", "Left", "Right") }
 
 func (s Side) check() error {
 	if s != Left && s != Right {
@@ -81,7 +72,7 @@ const (
 	Unit
 )
 
-func (d Diag) String() string { return enumName(d, "Diag", "NonUnit", "Unit") }
+func (d Diag) String() string { return core.EnumName(d, "Diag", "NonUnit", "Unit") }
 
 func (d Diag) check() error {
 	if d != NonUnit && d != Unit {

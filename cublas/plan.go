@@ -18,7 +18,9 @@ const (
 	GELU // by its approximation with tanh
 )
 
-func (a Activation) String() string { return enumName(a, "Activation", "Identity", "ReLU", "GELU") }
+func (a Activation) String() string {
+	return core.EnumName(a, "Activation", "Identity", "ReLU", "GELU")
+}
 
 // A Plan says how [Matmul] computes, and remembers the algorithm that it has chosen for
 // each shape, layout and alignment of its operands, up to 256 of them.

@@ -55,12 +55,34 @@ type claim struct {
 // The two may be one operand.
 func conflict(claims []claim) (a, b int, found bool) {
 	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.start, b.start) })
-	for i, first := range claims {
-		for _, second := range claims[i+1:] {
-			if second.start >= first.end() {
-				break
-			}
-			if (first.written || second.written) && first.overlaps(second.region) {
+	for len(claims) > 0 && !found {
+		n, end := 1, claims[0].end()
+		for ; n < len(claims) && claims[n].start < end; n++ {
+			end = max(end, claims[n].end())
+		}
+		a, b, found = conflictInGroup(claims[:n])
+		claims = claims[n:]
+	}
+	return a, b, found
+}
+
+// conflictInGroup is conflict for sorted claims that interleave.
+func conflictInGroup(group []claim) (a, b int, found bool) {
+	if len(group) < 2 || !slices.ContainsFunc(group, func(c claim) bool { return c.written }) {
+		return 0, 0, false
+	}
+	stride := group[0].stride
+	mayMeet := func(i, j int) bool { return j < len(group) && group[j].start < group[i].end() }
+	if !slices.ContainsFunc(group, func(c claim) bool { return c.stride != stride }) {
+		// As blocks of one matrix, they can meet only where their columns do. These wrap around.
+		slices.SortFunc(group, func(a, b claim) int { return cmp.Compare(a.start%stride, b.start%stride) })
+		mayMeet = func(i, j int) bool {
+			return j < i+len(group) && group[j%len(group)].start%stride+j/len(group)*stride < group[i].start%stride+group[i].width
+		}
+	}
+	for i, first := range group {
+		for j := i + 1; mayMeet(i, j); j++ {
+			if second := group[j%len(group)]; (first.written || second.written) && first.overlaps(second.region) {
 				return first.operand, second.operand, true
 			}
 		}

@@ -26,6 +26,33 @@ func TestOverlapsMatchesBruteForce(t *testing.T) {
 	}
 }
 
+func TestConflictMatchesEveryPair(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 100_000 {
+		claims, stride, want := make([]claim, 1+rng.IntN(5)), 3+rng.IntN(12), false
+		for i := range claims {
+			claims[i] = claim{region{rng.IntN(80), 1 + rng.IntN(4), 1 + rng.IntN(3), stride + rng.IntN(8)/7}, i, rng.IntN(2) == 0}
+			for _, other := range claims[:i] {
+				want = want || (other.written || claims[i].written) && other.overlaps(claims[i].region)
+			}
+		}
+		if _, _, got := conflict(claims); got != want {
+			t.Fatalf("%+v: want %v", claims, want)
+		}
+	}
+}
+
+// Comparing each pair of these would take minutes.
+func TestConflictAmongManyInterleavedMatrices(t *testing.T) {
+	claims := make([]claim, 500_000)
+	for i := range claims {
+		claims[i] = claim{region{8 * i, 16, 8, 8 * len(claims)}, i, true}
+	}
+	if a, b, found := conflict(claims); found {
+		t.Errorf("%d and %d conflict", a, b)
+	}
+}
+
 func TestHostScalarsAreAligned(t *testing.T) {
 	var kept []*hostScalars
 	for range 100 {

@@ -33,7 +33,7 @@ func WithoutTiming() EventOption {
 func (d *Device) NewEvent(opts ...EventOption) (*Event, error) {
 	var e *core.Event
 	err := d.do("cuda.Device.NewEvent", func(dev *core.Device) (err error) {
-		e, err = core.NewEvent(dev, applyOptions(opts).flags)
+		e, err = core.NewEvent(dev, core.Apply(new(eventOptions), opts).flags)
 		return err
 	})
 	return (*Event)(e), err

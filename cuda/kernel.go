@@ -28,20 +28,13 @@ type Kernel struct {
 // newKernel reads a function's parameters and limits. The caller has the
 // context current.
 func newKernel(m *Module, raw libcuda.CUfunction, name string) (*Kernel, error) {
-	var sizes []int
-	for {
-		var offset, size uintptr
-		err := libcuda.FuncGetParamInfo(raw, uintptr(len(sizes)), &offset, &size)
-		if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
-			break // past the last
-		} else if err != nil {
-			return nil, err
-		}
-		sizes = append(sizes, int(size))
+	_, sizes, err := core.ParamLayout(raw)
+	if err != nil {
+		return nil, err
 	}
 	k := &Kernel{mod: m, raw: raw, name: name, params: core.NewSignature(sizes)}
 	var threads, static, dynamic int32
-	err := errors.Join(
+	err = errors.Join(
 		libcuda.FuncGetAttribute(&threads, libcuda.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw),
 		libcuda.FuncGetAttribute(&static, libcuda.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, raw),
 		libcuda.FuncGetAttribute(&dynamic, libcuda.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, raw))

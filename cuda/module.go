@@ -55,7 +55,7 @@ func (d *Device) LoadModule(image []byte, opts ...ModuleOption) (m *Module, err 
 			dev.ExpectOutput()
 		}
 		r := &core.Resource{What: "module", Dev: dev, Stalls: true, Bytes: len(image), Free: func() error { return libcuda.ModuleUnload(raw) }}
-		m = &Module{h: core.NewHandle(r), raw: raw, symbols: applyOptions(opts).symbols, kernels: map[libcuda.CUfunction]*Kernel{}}
+		m = &Module{h: core.NewHandle(r), raw: raw, symbols: core.Apply(new(moduleOptions), opts).symbols, kernels: map[libcuda.CUfunction]*Kernel{}}
 		return nil
 	})
 	return m, err

@@ -28,15 +28,6 @@ func WithPriority(priority int) StreamOption {
 	return func(o *streamOptions) { o.priority = priority }
 }
 
-func applyOptions[T any, O ~func(*T)](opts []O) (settings T) {
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&settings)
-		}
-	}
-	return settings
-}
-
 // PriorityRange returns the numbers of the least and the most urgent priority.
 func (d *Device) PriorityRange() (least, greatest int, err error) {
 	var lo, hi int32
@@ -46,7 +37,7 @@ func (d *Device) PriorityRange() (least, greatest int, err error) {
 
 // NewStream creates a stream, by cuStreamCreateWithPriority. The caller closes it.
 func (d *Device) NewStream(opts ...StreamOption) (*Stream, error) {
-	priority := int32(min(max(applyOptions(opts).priority, math.MinInt32), math.MaxInt32))
+	priority := int32(min(max(core.Apply(new(streamOptions), opts).priority, math.MinInt32), math.MaxInt32))
 	var s *core.Stream
 	err := d.do("cuda.Device.NewStream", func(dev *core.Device) (err error) {
 		s, err = core.NewStream(dev, priority)

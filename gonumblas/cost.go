@@ -2,10 +2,10 @@ package gonumblas
 
 import (
 	"math"
-	"reflect"
 	"runtime"
 
 	"github.com/cugo/cugo/cublas"
+	"github.com/cugo/cugo/internal/core"
 )
 
 // Times here are in multiplications: what one core needs for one in gonum's code.
@@ -61,6 +61,6 @@ func worth[T cublas.Number](g *Implementation, c cost) bool {
 	if isComplex[T]() {
 		c.work *= 4
 	}
-	saving := c.work - byteCost*float64(reflect.TypeFor[T]().Size())*(c.inputs+resultCopies*c.result)
+	saving := c.work - byteCost*float64(core.SizeOf[T]())*(c.inputs+resultCopies*c.result)
 	return g.everything() || g != nil && g.streams != nil && saving >= float64(g.threshold)
 }

@@ -54,11 +54,7 @@ const streamCount = 4
 func New(dev *cuda.Device, opts ...Option) (*Implementation, error) {
 	const name = "gonumblas.New"
 	g := &Implementation{threshold: defaultThreshold, streams: make(chan *cuda.Stream, streamCount)}
-	for _, opt := range opts {
-		if opt != nil {
-			opt(g)
-		}
-	}
+	core.Apply(g, opts)
 	if g.threshold < 0 {
 		return nil, core.Wrap(name, core.Invalidf("the threshold %d is negative", g.threshold))
 	}

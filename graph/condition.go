@@ -27,9 +27,7 @@ type Condition interface {
 // kernel node of its own.
 func Value[T bool | uint8 | int32 | uint32](word cuda.Memory[T]) Condition {
 	s := new(setter)
-	if s.span, s.err = spanOf(word); s.err == nil && word.Len() != 1 {
-		s.err = core.Invalidf("the condition has %d elements, not 1", word.Len())
-	}
+	s.span, s.err = wordOf("condition", word)
 	return s
 }
 

@@ -56,12 +56,7 @@ func (e *InstantiateError) Unwrap() error { return e.err }
 // caller closes the result, which does not depend on g staying open or unchanged.
 // If the driver refuses, the error is an [*InstantiateError].
 func (g *Graph) Instantiate(opts ...InstantiateOption) (e *Exec, err error) {
-	var o instantiateOptions
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&o)
-		}
-	}
+	o := core.Apply(new(instantiateOptions), opts)
 	err = g.read("graph.Graph.Instantiate", func() error {
 		if err := g.whole(); err != nil {
 			return err

@@ -133,10 +133,17 @@ func memOp[T uint32 | uint64](word cuda.Memory[T], value T, narrow, wide libcuda
 	if core.SizeOf[T]() == 8 {
 		op.kind = wide
 	}
-	if op.span, op.err = spanOf(word); op.err == nil && word.Len() != 1 {
-		op.err = core.Invalidf("the memory has %d elements, not 1", word.Len())
-	}
+	op.span, op.err = wordOf("memory", word)
 	return op
+}
+
+// wordOf is [spanOf] for memory of one element.
+func wordOf[T any](what string, word cuda.Memory[T]) (*core.Span, error) {
+	span, err := spanOf(word)
+	if err == nil && word.Len() != 1 {
+		err = core.Invalidf("the %s has %d elements, not 1", what, word.Len())
+	}
+	return span, err
 }
 
 // WriteValue stores a value in memory of one element.

@@ -3,7 +3,6 @@ package graph
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"unsafe"
@@ -45,7 +44,7 @@ type reader struct {
 
 type function struct {
 	names          snapshot.Kernel
-	offsets, sizes []uintptr
+	offsets, sizes []int
 }
 
 func newReader() *reader {
@@ -142,17 +141,12 @@ func (rd *reader) function(raw libcuda.CUfunction) (*function, error) {
 	if err := libcuda.FuncGetName(&name, raw); err != nil {
 		return nil, err
 	}
-	f := &function{names: *snapshot.NewKernel(ffi.GoString(name))}
-	for {
-		var offset, size uintptr
-		if err := libcuda.FuncGetParamInfo(raw, uintptr(len(f.sizes)), &offset, &size); errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
-			rd.functions[raw] = f
-			return f, nil // past the last
-		} else if err != nil {
-			return nil, err
-		}
-		f.offsets, f.sizes = append(f.offsets, offset), append(f.sizes, size)
+	offsets, sizes, err := core.ParamLayout(raw)
+	if err != nil {
+		return nil, err
 	}
+	rd.functions[raw] = &function{*snapshot.NewKernel(ffi.GoString(name)), offsets, sizes}
+	return rd.functions[raw], nil
 }
 
 func (rd *reader) kernel(node libcuda.CUgraphNode) (*snapshot.Kernel, error) {
@@ -178,7 +172,7 @@ func (rd *reader) kernel(node libcuda.CUgraphNode) (*snapshot.Kernel, error) {
 
 // argument finds a kernel's i-th argument. A library may pass them all in one
 // buffer, through a list of keys and values.
-func argument(p *libcuda.CUDA_KERNEL_NODE_PARAMS, i int, offset uintptr) unsafe.Pointer {
+func argument(p *libcuda.CUDA_KERNEL_NODE_PARAMS, i int, offset int) unsafe.Pointer {
 	if p.KernelParams != nil {
 		return unsafe.Slice(p.KernelParams, i+1)[i]
 	}

@@ -24,11 +24,7 @@ type job struct {
 
 func newJob(source, arch string, opts []Option) (*job, error) {
 	j := &job{source: strings.TrimPrefix(source, "\ufeff"), name: "kernel.cu", headers: map[string]string{}, cache: defaultCache()}
-	for _, opt := range opts {
-		if opt != nil {
-			opt(j)
-		}
-	}
+	core.Apply(j, opts)
 	texts := slices.Concat([]string{j.source, j.name, arch}, j.flags, j.instances, slices.Collect(maps.Keys(j.headers)), slices.Collect(maps.Values(j.headers)))
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(s, "\x00") }) {
 		return nil, core.Invalidf("the source, a header or an option has a NUL byte; is it UTF-16?")

@@ -46,12 +46,7 @@ func WithPatience(span time.Duration) Option {
 func Enable(opts ...Option) error { return core.Wrap("sim.Enable", enable(opts)) }
 
 func enable(opts []Option) error {
-	var o options
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&o)
-		}
-	}
+	o := core.Apply(new(options), opts)
 	if o.patience != nil && *o.patience <= 0 {
 		return core.Invalidf("the patience %v is not positive", *o.patience)
 	}
@@ -77,8 +72,12 @@ func enable(opts []Option) error {
 // The environment variable CUGO_DEVICE forces the choice: "sim" always enables the
 // simulator, and "gpu" makes a missing GPU an error.
 func EnableIfNoGPU(opts ...Option) (enabled bool, err error) {
-	_, missing := cuda.DeviceCount()
-	switch choice := os.Getenv("CUGO_DEVICE"); {
+	var missing error
+	choice := os.Getenv("CUGO_DEVICE")
+	if choice != "sim" {
+		_, missing = cuda.DeviceCount()
+	}
+	switch {
 	case choice == "gpu" && Enabled():
 		err = errors.New("CUGO_DEVICE is gpu, but the simulator is already on")
 	case choice == "gpu" && missing != nil:

@@ -11,8 +11,8 @@ import (
 // A Prediction is what cuGraphExecUpdate would answer.
 //
 // It follows driver 580 on one device, for an executable that was instantiated
-// without flags, kernels that launch no others, and memory that is allocated. Edges without data are taken to
-// have kept theirs.
+// without flags, kernels that launch no others, and memory that is allocated. Edges
+// without data are taken to have kept theirs.
 type Prediction struct {
 	// Known is false if a snapshot lacks something that could decide the result.
 	Known  bool

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -30,6 +31,19 @@ func NewSignature(sizes []int) Signature {
 		sig.words += size/8 + 1
 	}
 	return sig
+}
+
+// ParamLayout returns the offset and the size of each of a kernel's parameters.
+func ParamLayout(fn libcuda.CUfunction) (offsets, sizes []int, err error) {
+	for {
+		var offset, size uintptr
+		if err := libcuda.FuncGetParamInfo(fn, uintptr(len(sizes)), &offset, &size); errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
+			return offsets, sizes, nil // past the last
+		} else if err != nil {
+			return nil, nil, err
+		}
+		offsets, sizes = append(offsets, int(offset)), append(sizes, int(size))
+	}
 }
 
 // An argType says how a Go type is passed to a kernel.

@@ -1,6 +1,6 @@
 // Package vm runs PTX kernels on the CPU.
 //
-// [Load] compiles each instruction to a closure that does its work for a whole
+// [Machine.Load] compiles each instruction to a closure that does its work for a whole
 // warp. The lanes of a warp that are at one instruction form a group. The group
 // that is furthest behind runs first, so that groups meet again after a branch,
 // and one that runs for long gives way, so that a lane can wait for another of
