@@ -3,6 +3,7 @@ package cublas
 import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 )
 
 // A Batch is a view of matrices of one shape and layout. Like a [Matrix], it owns
@@ -55,7 +56,7 @@ func (m Matrix[T]) Repeat(count, step int) Batch[T] {
 // BatchOf returns a batch of matrices that may be anywhere. Their addresses go to
 // the GPU with each call, so a strided batch is faster.
 func BatchOf[T Element](list ...Matrix[T]) Batch[T] {
-	v := view{elem: elemOf[T](), form: batchForm}
+	v := view{elem: dtype.Of[T](), form: batchForm}
 	if len(list) == 0 {
 		return Batch[T]{v.failed(core.Invalidf("the list of matrices is empty"))}
 	}

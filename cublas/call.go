@@ -1,8 +1,9 @@
 package cublas
 
 import (
-	"cmp"
 	"unsafe"
+
+	"github.com/cugo/cugo/internal/blas"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
@@ -15,18 +16,12 @@ import (
 //
 // After the first error, its methods do nothing.
 type call struct {
-	host *hostScalars
-
-	raw           libcublas.Handle
-	mode          libcublas.PointerMode
-	workspace     libcuda.CUdeviceptr
-	workspaceSize int
+	*blas.Handle
 
 	op       *core.Op
 	err      error
 	operands []operand
 	claims   []claim
-	temps    []*core.Resource
 
 	scalars  [2]scalar
 	pointers [2]unsafe.Pointer   // by which cuBLAS reads them
@@ -37,44 +32,24 @@ type call struct {
 	info    int32
 }
 
-// hostScalars is allocated by itself. Its size class is a multiple of 16, which gives
-// it the alignment that C assumes of a complex128.
-type hostScalars [4]complex128
-
-var calls = core.Local[*call]{
-	New: func() (*call, error) {
-		c := &call{host: new(hostScalars)}
-		if err := libcublas.Create(&c.raw); err != nil {
-			return nil, err
-		}
-		// Otherwise a product into 16 bits may be summed in 16 bits.
-		return c, libcublas.SetMathMode(c.raw, libcublas.CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
-	},
-	Attach: func(c *call, s libcuda.CUstream) error {
-		c.workspace = 0 // Setting the stream resets it.
-		return libcublas.SetStream(c.raw, s)
-	},
-}
+var calls = core.Local[*call]{New: func() (*call, error) { return new(call), nil }}
 
 // submit runs f with the stream's call.
 func submit(s *cuda.Stream, name string, f func(*call)) error {
-	var temps []*core.Resource
-	err := (*core.Stream)(s).Submit(name, func(op *core.Op) error {
+	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
 		c, err := calls.Get(op)
+		if err == nil {
+			c.Handle, err = blas.Of(op)
+		}
 		if err != nil {
 			return err
 		}
 		c.op = op
 		f(c)
 		clear(c.operands) // They would keep forgotten buffers from the collector.
-		err, temps = c.err, c.temps
-		c.err, c.temps, c.operands, c.scalars = nil, nil, c.operands[:0], [2]scalar{}
+		err, c.err, c.operands, c.scalars = c.err, nil, c.operands[:0], [2]scalar{}
 		return err
 	})
-	for _, r := range temps {
-		err = cmp.Or(err, core.Wrap(name, r.Release()))
-	}
-	return err
 }
 
 func (c *call) ok() bool { return c.err == nil }
@@ -95,13 +70,10 @@ const (
 )
 
 func (l level) workspaceSize(dev *core.Device) int {
-	switch {
-	case l == vectorLevel:
+	if l == vectorLevel {
 		return 1 << 20
-	case dev.Major >= 9:
-		return 32 << 20
 	}
-	return 4 << 20
+	return blas.WorkspaceSize(dev)
 }
 
 // ready ends the checks, and reports whether there is work to do. fits says whether
@@ -110,12 +82,9 @@ func (c *call) ready(l level, fits bool) bool {
 	if !c.valid(fits) {
 		return false
 	}
-	// Left without a workspace, cuBLAS would put allocation nodes into a graph.
 	size := l.workspaceSize(c.op.Device())
-	if addr := c.reserve(size); c.ok() && (c.workspace != addr || c.workspaceSize != size) {
-		if c.err = libcublas.SetWorkspace(c.raw, unsafe.Pointer(libcuda.Pointer[byte](addr)), uintptr(size)); c.ok() {
-			c.workspace, c.workspaceSize = addr, size
-		}
+	if addr := c.reserve(size); c.ok() {
+		c.err = c.SetWorkspace(addr, size)
 	}
 	return c.ok()
 }
@@ -135,10 +104,8 @@ func (c *call) scratch(size int) int {
 	if !c.ok() {
 		return 0
 	}
-	addr, r, err := c.op.Scratch(size)
-	if c.err = err; r != nil {
-		c.temps = append(c.temps, r)
-	}
+	addr, err := c.op.Scratch(size)
+	c.err = err
 	return int(addr)
 }
 
@@ -149,9 +116,7 @@ func (c *call) zero(addr, size int) {
 }
 
 func (c *call) setMode(mode libcublas.PointerMode) {
-	if c.ok() && c.mode != mode {
-		if c.err = libcublas.SetPointerMode(c.raw, mode); c.ok() {
-			c.mode = mode
-		}
+	if c.ok() {
+		c.err = c.SetMode(mode)
 	}
 }

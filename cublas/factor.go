@@ -60,7 +60,7 @@ func GetrfBatched[T Number](s *cuda.Stream, a Batch[T], pivots, info *cuda.Buffe
 		if a.empty() {
 			c.zero(info.addr, info.size())
 		} else if f := arrange[T](c, a); c.ok() {
-			c.err = blas[T]().getrf(c.raw, f.rows, f.pointers, f.ld, pointer[int32](pivots.addr), pointer[int32](info.addr), f.n)
+			c.err = routinesOf[T]().getrf(c.Raw, f.rows, f.pointers, f.ld, pointer[int32](pivots.addr), pointer[int32](info.addr), f.n)
 			c.writeBack(f.given, f.used)
 		}
 	})
@@ -75,7 +75,7 @@ func GetrsBatched[T Number](s *cuda.Stream, lu Batch[T], pivots *cuda.Buffer[int
 			return
 		}
 		if f, x := arrange[T](c, lu), arrange[T](c, b); c.ok() {
-			c.err = blas[T]().getrs(c.raw, libcublas.CUBLAS_OP_N, f.rows, x.cols, f.pointers, f.ld, pointer[int32](pivots.addr), x.pointers, x.ld, &c.info, f.n)
+			c.err = routinesOf[T]().getrs(c.Raw, libcublas.CUBLAS_OP_N, f.rows, x.cols, f.pointers, f.ld, pointer[int32](pivots.addr), x.pointers, x.ld, &c.info, f.n)
 			c.noteInfo()
 			c.writeBack(x.given, x.used)
 		}
@@ -95,7 +95,7 @@ func GetriBatched[T Number](s *cuda.Stream, lu Batch[T], pivots *cuda.Buffer[int
 		if lu.empty() {
 			c.zero(info.addr, info.size())
 		} else if f, x := arrange[T](c, lu), arrange[T](c, out); c.ok() {
-			c.err = blas[T]().getri(c.raw, f.rows, f.pointers, f.ld, pointer[int32](pivots.addr), x.pointers, x.ld, pointer[int32](info.addr), f.n)
+			c.err = routinesOf[T]().getri(c.Raw, f.rows, f.pointers, f.ld, pointer[int32](pivots.addr), x.pointers, x.ld, pointer[int32](info.addr), f.n)
 			c.writeBack(x.given, x.used)
 		}
 	})
@@ -115,7 +115,7 @@ func GeqrfBatched[T Number](s *cuda.Stream, a Batch[T], tau *cuda.Buffer[T]) err
 		}
 		tau.step = min(a.rows, a.cols)
 		if f, taus := arrange[T](c, a), c.pointerArray(&tau, a.count); c.ok() {
-			c.err = blas[T]().geqrf(c.raw, f.rows, f.cols, f.pointers, f.ld, pointer[*T](taus), &c.info, f.n)
+			c.err = routinesOf[T]().geqrf(c.Raw, f.rows, f.cols, f.pointers, f.ld, pointer[*T](taus), &c.info, f.n)
 			c.noteInfo()
 			c.writeBack(f.given, f.used)
 		}
@@ -137,7 +137,7 @@ func GelsBatched[T Number](s *cuda.Stream, a, b Batch[T], info *cuda.Buffer[int3
 			return
 		}
 		if f, x := arrange[T](c, a), arrange[T](c, b); c.ok() {
-			c.err = blas[T]().gels(c.raw, libcublas.CUBLAS_OP_N, f.rows, f.cols, x.cols, f.pointers, f.ld, x.pointers, x.ld, &c.info, pointer[int32](info.addr), f.n)
+			c.err = routinesOf[T]().gels(c.Raw, libcublas.CUBLAS_OP_N, f.rows, f.cols, x.cols, f.pointers, f.ld, x.pointers, x.ld, &c.info, pointer[int32](info.addr), f.n)
 			c.noteInfo()
 			c.writeBack(x.given, x.used)
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/blas"
+
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcublas"
@@ -45,7 +47,7 @@ type product struct {
 // sumsOf returns the type in which a product is summed, or nil if cuBLAS has no such product.
 func sumsOf(a, b, d *elem) *elem {
 	switch {
-	case a.isFP8() && b.isFP8():
+	case a.IsFP8() && b.IsFP8():
 		if (a == e4m3 || b == e4m3) && (d == f32 || d == f16 || d == bf16 || d == e4m3 || d == e5m2 && a != b) {
 			return f32
 		}
@@ -70,16 +72,8 @@ func (c *call) product(p *product, f factors, a, b, d view, tf32 bool) (fits boo
 	if p.sums = sumsOf(a.elem, b.elem, d.elem); c.ok() && p.sums == nil {
 		c.err = core.Invalidf("cuBLAS has no product of %s and %s that gives %s", a.elem, b.elem, d.elem)
 	}
-	switch c.scale(f, p.sums, p.sums); {
-	case p.sums == i32:
-		p.compute = libcublas.CUBLAS_COMPUTE_32I
-	case p.sums.real() == f64:
-		p.compute = libcublas.CUBLAS_COMPUTE_64F
-	case tf32 && a.elem.real() == f32:
-		p.compute = libcublas.CUBLAS_COMPUTE_32F_FAST_TF32
-	default:
-		p.compute = libcublas.CUBLAS_COMPUTE_32F
-	}
+	c.scale(f, p.sums, p.sums)
+	p.compute = blas.ComputeType(a.elem, p.sums, tf32)
 	return a.cols == b.rows && d.rows == a.rows && d.cols == b.cols && p.a.suits(&p.d) && p.b.suits(&p.d)
 }
 
@@ -90,7 +84,7 @@ func (p *product) listed() bool { return p.a.addrs != nil || p.b.addrs != nil ||
 
 // aligned returns the largest power of two, up to 256, that divides the address of each matrix.
 func (o *operand) aligned() int {
-	bits := 256 | o.addr | o.step*o.elem.size
+	bits := 256 | o.addr | o.step*o.elem.Size
 	for _, addr := range o.addrs {
 		bits |= addr
 	}
@@ -106,7 +100,7 @@ func (c *call) pad(p *product) {
 
 func (c *call) padded(o operand, rows, cols int, colMajor bool) operand {
 	whole := o.rows == rows && o.cols == cols
-	if whole && o.colMajor == colMajor && !o.conj && o.addrs == nil && (o.aligned()|o.stride*o.elem.size)%alignment == 0 {
+	if whole && o.colMajor == colMajor && !o.conj && o.addrs == nil && (o.aligned()|o.stride*o.elem.Size)%alignment == 0 {
 		return o
 	}
 	t := o
@@ -119,13 +113,13 @@ func (c *call) padded(o operand, rows, cols int, colMajor bool) operand {
 }
 
 // size returns the bytes from the first element of a strided batch to the last.
-func (o *operand) size() int { return ((o.count-1)*o.step + o.extent()) * o.elem.size }
+func (o *operand) size() int { return ((o.count-1)*o.step + o.extent()) * o.elem.Size }
 
 func gemm(s *cuda.Stream, name string, f factors, av, bv, cv view, opts []GemmOption) error {
 	return submit(s, name, func(c *call) {
 		var p product
 		fits := c.product(&p, f, av, bv, cv, slices.Contains(opts, WithTF32()))
-		if av.elem.isFP8() {
+		if av.elem.IsFP8() {
 			c.note(core.Invalidf("FP8 needs Matmul"))
 		}
 		if !c.ready(matrixLevel, fits) {
@@ -136,7 +130,7 @@ func gemm(s *cuda.Stream, name string, f factors, av, bv, cv view, opts []GemmOp
 		}
 		result := p.d
 		// cuBLAS cannot see how a list is aligned, and its tensor cores would fault.
-		tensorCores := av.elem.size == 2 || p.compute == libcublas.CUBLAS_COMPUTE_32F_FAST_TF32
+		tensorCores := av.elem.Size == 2 || p.compute == libcublas.CUBLAS_COMPUTE_32F_FAST_TF32
 		if av.elem == i8 || tensorCores && p.listed() && min(p.a.aligned(), p.b.aligned(), p.d.aligned()) < alignment {
 			c.pad(&p)
 		}
@@ -156,14 +150,14 @@ func (c *call) gemm(p *product) {
 	case p.listed():
 		list := func(o *operand) *unsafe.Pointer { return pointer[unsafe.Pointer](c.pointerArray(o, d.count)) }
 		if as, bs, ds := list(a), list(b), list(d); c.ok() {
-			c.err = libcublas.GemmBatchedEx_64(c.raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, as, a.elem.data, a.ld(),
-				bs, b.elem.data, b.ld(), beta, ds, d.elem.data, d.ld(), int64(d.count), p.compute, algo)
+			c.err = libcublas.GemmBatchedEx_64(c.Raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, as, a.elem.Data, a.ld(),
+				bs, b.elem.Data, b.ld(), beta, ds, d.elem.Data, d.ld(), int64(d.count), p.compute, algo)
 		}
 	case d.count > 1:
-		c.err = libcublas.GemmStridedBatchedEx_64(c.raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, untyped(a.addr), a.elem.data, a.ld(), int64(a.step),
-			untyped(b.addr), b.elem.data, b.ld(), int64(b.step), beta, untyped(d.addr), d.elem.data, d.ld(), int64(d.step), int64(d.count), p.compute, algo)
+		c.err = libcublas.GemmStridedBatchedEx_64(c.Raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, untyped(a.addr), a.elem.Data, a.ld(), int64(a.step),
+			untyped(b.addr), b.elem.Data, b.ld(), int64(b.step), beta, untyped(d.addr), d.elem.Data, d.ld(), int64(d.step), int64(d.count), p.compute, algo)
 	default:
-		c.err = libcublas.GemmEx_64(c.raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, untyped(a.addr), a.elem.data, a.ld(),
-			untyped(b.addr), b.elem.data, b.ld(), beta, untyped(d.addr), d.elem.data, d.ld(), p.compute, algo)
+		c.err = libcublas.GemmEx_64(c.Raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, untyped(a.addr), a.elem.Data, a.ld(),
+			untyped(b.addr), b.elem.Data, b.ld(), beta, untyped(d.addr), d.elem.Data, d.ld(), p.compute, algo)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/sys/libcuda"
 )
 
 //go:generate go run ../internal/cmd/genptx kernels.cu
@@ -29,7 +28,6 @@ type kernelArgs struct {
 		list                   [256]int
 	}
 	index int
-	param unsafe.Pointer
 }
 
 type layout struct {
@@ -41,18 +39,14 @@ func launch[T any](c *call, name string, threads int, arg *T) {
 		return
 	}
 	const block, mostBlocks = 256, 1 << 20
-	fn, err := program.Kernel(c.op.Device(), name)
-	if c.err, c.kernels.param = err, unsafe.Pointer(arg); c.ok() {
-		grid := min((threads-1)/block+1, mostBlocks)
-		c.err = libcuda.LaunchKernel(fn, uint32(grid), 1, 1, uint32(min(threads, block)), 1, 1, 0, c.op.Raw(), &c.kernels.param, nil)
-	}
+	c.err = program.Launch(c.op, name, min((threads-1)/block+1, mostBlocks), 1, min(threads, block), unsafe.Pointer(arg))
 }
 
 // pointerArray returns the address of an array on the device that points to count matrices.
 func (c *call) pointerArray(o *operand, count int) int {
 	out, p := c.scratch(8*count), &c.kernels.pointers
 	if o.addrs == nil {
-		p.out, p.count, p.base, p.step = out, count, max(o.addr, 256), o.step*o.elem.size // One without elements may have no address.
+		p.out, p.count, p.base, p.step = out, count, max(o.addr, 256), o.step*o.elem.Size // One without elements may have no address.
 		launch(c, "pointers", count, p)
 	}
 	for i := 0; i < len(o.addrs); i += len(p.list) {
@@ -63,7 +57,7 @@ func (c *call) pointerArray(o *operand, count int) int {
 }
 
 func (c *call) layoutOf(o *operand) layout {
-	size := o.elem.size
+	size := o.elem.Size
 	l := layout{base: o.addr, step: o.step * size, row: size, col: o.stride * size}
 	switch {
 	case !o.colMajor:
@@ -85,7 +79,7 @@ func (c *call) move(to, from operand) {
 	}
 	m := &c.kernels.move
 	m.to, m.from, m.count, m.rows, m.cols = c.layoutOf(&to), c.layoutOf(&from), to.count, min(to.rows, from.rows), min(to.cols, from.cols)
-	m.size, m.fill, m.conjugate, m.widen = int32(from.elem.size), from.fill, to.conj != from.conj, to.elem != from.elem
+	m.size, m.fill, m.conjugate, m.widen = int32(from.elem.Size), from.fill, to.conj != from.conj, to.elem != from.elem
 	launch(c, "move", m.count*m.rows*m.cols, m)
 }
 
@@ -100,11 +94,11 @@ func (c *call) temp(o operand, colMajor, conj bool) operand {
 	t.span, t.list, t.offset, t.colMajor, t.conj, t.step = nil, nil, 0, colMajor, conj, 0
 	lines, width := t.storage()
 	t.stride = max(width, 1)
-	size := roundUp(max(lines, 1)*t.stride*t.elem.size, alignment)
+	size := roundUp(max(lines, 1)*t.stride*t.elem.Size, alignment)
 	if o.shared() {
 		t.count = 1
 	} else {
-		t.step = size / t.elem.size
+		t.step = size / t.elem.Size
 	}
 	t.addr = c.scratch(t.count * size)
 	return t

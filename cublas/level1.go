@@ -9,7 +9,7 @@ func Axpy[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T]) error 
 	return submit(s, "cublas.Axpy", func(c *call) {
 		x, y := c.take("x", x.v, readInPlace), c.out("y", y.v)
 		if c.scale(alphaOnly(&alpha), y.elem, nil); c.ready(vectorLevel, x.cols == y.cols) {
-			c.err = blas[T]().axpy(c.raw, x.n(), first[T](c), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
+			c.err = routinesOf[T]().axpy(c.Raw, x.n(), first[T](c), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
 		}
 	})
 }
@@ -17,12 +17,12 @@ func Axpy[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T]) error 
 // Scal computes x = alpha·x, by cublas?scal. A NaN stays one, even if alpha is 0.
 func Scal[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x Vector[T]) error {
 	return submit(s, "cublas.Scal", func(c *call) {
-		x, f, scal := c.out("x", x.v), alphaOnly(&alpha), blas[T]().scal
+		x, f, scal := c.out("x", x.v), alphaOnly(&alpha), routinesOf[T]().scal
 		if f[0].elem == nil && imag(f[0].value) == 0 {
-			scal = blas[T]().realScal
+			scal = routinesOf[T]().realScal
 		}
 		if c.scale(f, x.elem, nil); c.ready(vectorLevel, true) {
-			c.err = scal(c.raw, x.n(), first[T](c), pointer[T](x.addr), int64(x.stride))
+			c.err = scal(c.Raw, x.n(), first[T](c), pointer[T](x.addr), int64(x.stride))
 		}
 	})
 }
@@ -31,7 +31,7 @@ func Scal[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x Vector[T]) error {
 func Copy[T Number](s *cuda.Stream, x, y Vector[T]) error {
 	return submit(s, "cublas.Copy", func(c *call) {
 		if x, y := c.take("x", x.v, readInPlace), c.out("y", y.v); c.ready(vectorLevel, x.cols == y.cols) {
-			c.err = blas[T]().copy(c.raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
+			c.err = routinesOf[T]().copy(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
 		}
 	})
 }
@@ -40,7 +40,7 @@ func Copy[T Number](s *cuda.Stream, x, y Vector[T]) error {
 func Swap[T Number](s *cuda.Stream, x, y Vector[T]) error {
 	return submit(s, "cublas.Swap", func(c *call) {
 		if x, y := c.out("x", x.v), c.out("y", y.v); c.ready(vectorLevel, x.cols == y.cols) {
-			c.err = blas[T]().swap(c.raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
+			c.err = routinesOf[T]().swap(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
 		}
 	})
 }

@@ -61,7 +61,7 @@ func (k symmetry) conjugates(a *operand) bool {
 	switch {
 	case k == general:
 		return a.awkward()
-	case k == hermitian && a.elem.isComplex():
+	case k == hermitian && a.elem.IsComplex():
 		return a.conj == a.colMajor // Its transpose is its conjugate.
 	}
 	return a.conj
@@ -80,7 +80,7 @@ func multiplyVector[T Number](s *cuda.Stream, name string, kind symmetry, f fact
 		// u = A·x comes first, and as conj(conj(A)·conj(x)) it needs no copy of A.
 		u := c.temp(y, true, false)
 		if x.cols == 0 { // BLAS would not scale y.
-			c.zero(u.addr, u.cols*u.elem.size)
+			c.zero(u.addr, u.cols*u.elem.Size)
 		} else {
 			x = c.plain(x.conjugate())
 			c.bind(constants(y.elem))
@@ -88,28 +88,28 @@ func multiplyVector[T Number](s *cuda.Stream, name string, kind symmetry, f fact
 			c.bind(c.scalars)
 		}
 		if c.ok() { // As an n×1 matrix, u is conjugated on its way into a 1×n one.
-			c.err = blas[T]().geam(c.raw, libcublas.CUBLAS_OP_C, libcublas.CUBLAS_OP_N, 1, y.n(), first[T](c), pointer[T](u.addr), u.n(),
+			c.err = routinesOf[T]().geam(c.Raw, libcublas.CUBLAS_OP_C, libcublas.CUBLAS_OP_N, 1, y.n(), first[T](c), pointer[T](u.addr), u.n(),
 				second[T](c), pointer[T](y.addr), int64(y.stride), pointer[T](y.addr), int64(y.stride))
 		}
 	})
 }
 
 func storedTimes[T Number](c *call, kind symmetry, a, x, y *operand) {
-	r, m, alpha, beta := blas[T](), a.stored(), first[T](c), second[T](c)
+	r, m, alpha, beta := routinesOf[T](), a.stored(), first[T](c), second[T](c)
 	ap, xp, yp := pointer[T](a.addr), pointer[T](x.addr), pointer[T](y.addr)
 	switch {
 	case !c.ok():
 	case kind == general && a.form == bandForm:
-		c.err = r.gbmv(c.raw, a.operation(), m.m(), m.n(), int64(m.kl), int64(m.ku), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
+		c.err = r.gbmv(c.Raw, a.operation(), m.m(), m.n(), int64(m.kl), int64(m.ku), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
 	case kind == general:
-		c.err = r.gemv(c.raw, a.operation(), m.m(), m.n(), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
+		c.err = r.gemv(c.Raw, a.operation(), m.m(), m.n(), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
 	case kind == symmetric:
-		c.err = r.symv(c.raw, a.storedFill(), a.n(), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
+		c.err = r.symv(c.Raw, a.storedFill(), a.n(), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
 	case a.form == bandForm:
-		c.err = r.hbmv(c.raw, a.storedFill(), a.n(), int64(a.kl+a.ku), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
+		c.err = r.hbmv(c.Raw, a.storedFill(), a.n(), int64(a.kl+a.ku), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
 	case a.form == packedForm:
-		c.err = r.hpmv(c.raw, a.storedFill(), a.n(), alpha, ap, xp, x.ld(), beta, yp, y.ld())
+		c.err = r.hpmv(c.Raw, a.storedFill(), a.n(), alpha, ap, xp, x.ld(), beta, yp, y.ld())
 	default:
-		c.err = r.hemv(c.raw, a.storedFill(), a.n(), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
+		c.err = r.hemv(c.Raw, a.storedFill(), a.n(), alpha, ap, a.ld(), xp, x.ld(), beta, yp, y.ld())
 	}
 }

@@ -30,8 +30,8 @@ func multiplySymmetric[T Number](s *cuda.Stream, name string, kind symmetry, sid
 		if b = c.plain(b); kind.conjugates(&a) {
 			a = c.plain(a)
 		}
-		if r := blas[T](); c.ok() {
-			c.err = pick(kind == hermitian, r.symm, r.hemm)(c.raw, libcublas.SideMode(side), a.storedFill(), out.m(), out.n(),
+		if r := routinesOf[T](); c.ok() {
+			c.err = pick(kind == hermitian, r.symm, r.hemm)(c.Raw, libcublas.SideMode(side), a.storedFill(), out.m(), out.n(),
 				first[T](c), pointer[T](a.addr), a.ld(), pointer[T](b.addr), b.ld(), second[T](c), pointer[T](out.addr), out.ld())
 		}
 	})
@@ -50,7 +50,7 @@ func Geam[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], beta B
 			a, b, out = a.t(), b.t(), out.t()
 		}
 		if a, b = c.operable(a), c.operable(b); c.ok() {
-			c.err = blas[T]().geam(c.raw, a.operation(), b.operation(), out.m(), out.n(),
+			c.err = routinesOf[T]().geam(c.Raw, a.operation(), b.operation(), out.m(), out.n(),
 				first[T](c), pointer[T](a.addr), a.ld(), second[T](c), pointer[T](b.addr), b.ld(), pointer[T](out.addr), out.ld())
 		}
 	})
@@ -69,7 +69,7 @@ func Dgmm[T Number](s *cuda.Stream, side Side, x Vector[T], a, c Matrix[T]) erro
 			a, out, side = a.t(), out.t(), side.transposed()
 		}
 		if a = c.plain(a); c.ok() {
-			c.err = blas[T]().dgmm(c.raw, libcublas.SideMode(side), out.m(), out.n(), pointer[T](a.addr), a.ld(), pointer[T](x.addr), x.ld(), pointer[T](out.addr), out.ld())
+			c.err = routinesOf[T]().dgmm(c.Raw, libcublas.SideMode(side), out.m(), out.n(), pointer[T](a.addr), a.ld(), pointer[T](x.addr), x.ld(), pointer[T](out.addr), out.ld())
 		}
 	})
 }

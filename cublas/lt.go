@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcublas"
 	lt "github.com/cugo/cugo/sys/libcublaslt"
-	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // descriptors are cuBLASLt's, in memory of our own, so that none has to be destroyed.
@@ -68,7 +66,7 @@ func (c *call) setDesc(attr lt.MatmulDescAttributes, value int32) {
 
 func (c *call) describeMatrix(l lt.MatrixLayout, o *operand, e *elem, count int) {
 	if m := o.stored(); c.ok() {
-		c.err = lt.MatrixLayoutInit_internal(l, unsafe.Sizeof(*l), e.data, uint64(m.rows), uint64(m.cols), m.ld())
+		c.err = lt.MatrixLayoutInit_internal(l, unsafe.Sizeof(*l), e.Data, uint64(m.rows), uint64(m.cols), m.ld())
 	}
 	if count > 1 {
 		set(c, lt.MatrixLayoutSetAttribute, l, lt.CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int32(count))
@@ -87,7 +85,7 @@ func (c *call) describe(f *fused) problem {
 		c.note(core.Invalidf("a batch of %d is too large: cuBLASLt counts in 32 bits", count))
 	}
 	if c.ok() {
-		c.err = lt.MatmulDescInit_internal(&d.desc, unsafe.Sizeof(d.desc), f.compute, f.sums.data)
+		c.err = lt.MatmulDescInit_internal(&d.desc, unsafe.Sizeof(d.desc), f.compute, f.sums.Data)
 	}
 	c.setDesc(lt.CUBLASLT_MATMUL_DESC_TRANSA, int32(key.a.op))
 	c.setDesc(lt.CUBLASLT_MATMUL_DESC_TRANSB, int32(key.b.op))
@@ -110,11 +108,11 @@ func (c *call) describe(f *fused) problem {
 		}
 		set(c, lt.MatmulDescSetAttribute, &d.desc, roleAttributes[r], o.addr)
 	}
-	if f.has(bias) && f.a.elem.isFP8() {
-		c.setDesc(lt.CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, int32(f.extras[bias].elem.data))
+	if f.has(bias) && f.a.elem.IsFP8() {
+		c.setDesc(lt.CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, int32(f.extras[bias].elem.Data))
 	}
 	old := f.d.elem
-	if d.old = f.d.addr; old.isFP8() {
+	if d.old = f.d.addr; old.IsFP8() {
 		// C must be wider. It is times 0, but may be read if that 0 is on the device.
 		if old = bf16; key.onDevice {
 			d.old = c.scratch(2 * f.d.size())
@@ -129,13 +127,13 @@ func (c *call) describe(f *fused) problem {
 }
 
 // A cuBLAS handle serves cuBLASLt too.
-func (c *call) ltHandle() lt.Handle { return lt.Handle(c.raw) }
+func (c *call) ltHandle() lt.Handle { return lt.Handle(c.Raw) }
 
 func (c *call) ltMatmul(f *fused, out, workspace, size int) error {
 	d := &c.lt
-	old := pick(f.d.elem.isFP8(), &d.d, &d.c) // In place, both must be one descriptor.
+	old := pick(f.d.elem.IsFP8(), &d.d, &d.c) // In place, both must be one descriptor.
 	return lt.Matmul(c.ltHandle(), &d.desc, c.pointers[0], untyped(f.a.addr), &d.a, untyped(f.b.addr), &d.b, c.pointers[1],
-		untyped(pick(f.d.elem.isFP8() && d.old == f.d.addr, d.old, 0)), old, untyped(out), &d.d, &d.algo, untyped(workspace), uintptr(size), c.op.Raw())
+		untyped(pick(f.d.elem.IsFP8() && d.old == f.d.addr, d.old, 0)), old, untyped(out), &d.d, &d.algo, untyped(workspace), uintptr(size), c.op.Raw())
 }
 
 // choose describes the product, and returns the plan's algorithm for it.
@@ -190,26 +188,13 @@ func (c *call) fastest(f *fused, list []choice) (best choice) {
 	c.note(c.op.NotCaptured("timing a plan's candidates (use the plan once beforehand)"))
 	workspace := c.reserve(slices.MaxFunc(list, func(a, b choice) int { return cmp.Compare(a.Workspace, b.Workspace) }).Workspace)
 	out, timed := c.scratch(f.d.size()), 0
-	var events [2]libcuda.CUevent
-	for i := range events {
-		if c.note(libcuda.EventCreate(&events[i], 0)); events[i] != 0 {
-			defer func() { c.note(libcuda.EventDestroy(events[i])) }()
-		}
-	}
 	for i := 0; i < len(list) && c.ok(); i++ {
-		const runs = 5
 		ch := list[i]
 		run := func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }
 		if c.lt.algo = ch.algo; run() != nil { // The first loads its code.
 			continue
 		}
-		c.note(libcuda.EventRecord(events[0], c.op.Raw()))
-		for range runs {
-			c.note(run())
-		}
-		var ms float32
-		c.note(cmp.Or(libcuda.EventRecord(events[1], c.op.Raw()), libcuda.EventSynchronize(events[1]), libcuda.EventElapsedTime(&ms, events[0], events[1])))
-		ch.Time = time.Duration(float64(ms) * float64(time.Millisecond) / runs)
+		ch.Time, c.err = c.op.Time(5, run)
 		if timed++; !best.found || ch.Time < best.Time {
 			best = ch
 		}

@@ -71,7 +71,7 @@ func (f *fused) has(r role) bool { return f.extras[r].name != "" }
 
 // extra checks an option's operand.
 func (c *call) extra(f *fused, o *MatmulOption) {
-	name, fp8 := roleNames[o.role], f.a.elem.isFP8()
+	name, fp8 := roleNames[o.role], f.a.elem.IsFP8()
 	switch {
 	case o.role == noRole || !c.ok():
 	case f.has(o.role):
@@ -81,7 +81,7 @@ func (c *call) extra(f *fused, o *MatmulOption) {
 		if want := pick(fp8 && f.d.elem != f16, f.d.elem, bf16); c.ok() && o.v.elem != want {
 			c.err = core.Invalidf("the bias is %s, and these operands need %s", o.v.elem, want)
 		}
-	case !fp8 || o.role >= scaleResult && !f.d.elem.isFP8():
+	case !fp8 || o.role >= scaleResult && !f.d.elem.IsFP8():
 		c.err = core.Invalidf("%s is only for FP8, and this is %s·%s to %s", name, f.a.elem, f.b.elem, f.d.elem)
 	default:
 		f.extras[o.role] = c.sized(name, o.v, 1, pick(o.role == amax, factor, written))
@@ -101,16 +101,16 @@ func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts [
 		}
 		switch beta := &c.scalars[1]; {
 		case !c.ok():
-		case cv.elem.isFP8() && (beta.value != 0 || beta.span != nil):
+		case cv.elem.IsFP8() && (beta.value != 0 || beta.span != nil):
 			c.err = core.Invalidf("with an FP8 result, beta must be the number 0")
-		case (f.has(bias) || plan.Activation != Identity) && (f.sums.isComplex() || av.elem == i8):
+		case (f.has(bias) || plan.Activation != Identity) && (f.sums.IsComplex() || av.elem == i8):
 			c.err = core.Invalidf("a product of %s takes no bias or activation", av.elem)
 		}
 		if !c.valid(fits) {
 			return
 		}
 		if f.has(amax) {
-			c.zero(f.extras[amax].addr, f32.size)
+			c.zero(f.extras[amax].addr, f32.Size)
 		}
 		if !f.d.empty() {
 			c.fuse(&f)
@@ -126,7 +126,7 @@ func (c *call) fuse(f *fused) {
 	}
 	result := f.d
 	var ch choice
-	if f.a.elem.size > 1 && f.a.cols > 0 && !f.listed() {
+	if f.a.elem.Size > 1 && f.a.cols > 0 && !f.listed() {
 		f.a, f.b, f.d = c.operable(f.a), c.operable(f.b), c.plain(f.d)
 		ch = c.choose(f)
 	}

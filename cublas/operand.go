@@ -58,10 +58,10 @@ func (c *call) take(name string, v view, u use) operand {
 
 func (c *call) locate(v *view, offset int) (int, error) {
 	addr, err := c.op.Span(v.span)
-	if size := v.elem.size; err == nil && int(addr)%size != 0 {
+	if size := v.elem.Size; err == nil && int(addr)%size != 0 {
 		err = core.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, size)
 	}
-	return int(addr) + (v.offset+offset)*v.elem.size, err
+	return int(addr) + (v.offset+offset)*v.elem.Size, err
 }
 
 // sized takes a buffer that must have n elements.
@@ -121,7 +121,7 @@ func (c *call) claim(exact bool) []claim {
 		if o.empty() || o.use == readInPlace && slices.ContainsFunc(c.operands, o.isResult) {
 			continue
 		}
-		size, count := o.elem.size, o.count
+		size, count := o.elem.Size, o.count
 		lines, width := o.storage()
 		one := claim{region{o.addr, lines, width * size, o.stride * size}, i, o.use == written}
 		if lines == 1 || width == o.stride {
@@ -154,7 +154,7 @@ func (o *operand) at(i int) int {
 	if o.addrs != nil {
 		return o.addrs[i]
 	}
-	return o.addr + i*o.step*o.elem.size
+	return o.addr + i*o.step*o.elem.Size
 }
 
 // suits reports whether o can be an input for each of a result's matrices.

@@ -22,7 +22,7 @@ func outer[T Number](s *cuda.Stream, name string, f factors, xv, yv, av view) er
 			x, y = y, x
 		}
 		if c.ok() {
-			c.err = blas[T]().ger(c.raw, x.n(), y.n(), first[T](c), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld(), pointer[T](a.addr), a.ld())
+			c.err = routinesOf[T]().ger(c.Raw, x.n(), y.n(), first[T](c), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld(), pointer[T](a.addr), a.ld())
 		}
 	})
 }
@@ -51,18 +51,18 @@ func Hpr[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x Vector[T], a Packed[T
 func rankOne[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, a := c.in("x", xv), c.out("A", av)
-		if c.scale(f, pick(kind == hermitian, a.elem, a.elem.real()), nil); !c.ready(matrixLevel, a.square(x.cols)) {
+		if c.scale(f, pick(kind == hermitian, a.elem, a.elem.Real()), nil); !c.ready(matrixLevel, a.square(x.cols)) {
 			return
 		}
 		if kind.conjugates(&a) {
 			x = c.plain(x.conjugate())
 		}
-		switch r, xp, ap := blas[T](), pointer[T](x.addr), pointer[T](a.addr); {
+		switch r, xp, ap := routinesOf[T](), pointer[T](x.addr), pointer[T](a.addr); {
 		case !c.ok():
 		case a.form == packedForm:
-			c.err = r.hpr(c.raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), ap)
+			c.err = r.hpr(c.Raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), ap)
 		default:
-			c.err = pick(kind == hermitian, r.syr, r.her)(c.raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), ap, a.ld())
+			c.err = pick(kind == hermitian, r.syr, r.her)(c.Raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), ap, a.ld())
 		}
 	})
 }
@@ -97,48 +97,48 @@ func rankTwo[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv
 		if kind.conjugates(&a) {
 			x, y = c.plain(y.conjugate()), c.plain(x.conjugate())
 		}
-		switch r, xp, yp, ap := blas[T](), pointer[T](x.addr), pointer[T](y.addr), pointer[T](a.addr); {
+		switch r, xp, yp, ap := routinesOf[T](), pointer[T](x.addr), pointer[T](y.addr), pointer[T](a.addr); {
 		case !c.ok():
 		case a.form == packedForm:
-			c.err = r.hpr2(c.raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), yp, y.ld(), ap)
+			c.err = r.hpr2(c.Raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), yp, y.ld(), ap)
 		default:
-			c.err = pick(kind == hermitian, r.syr2, r.her2)(c.raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), yp, y.ld(), ap, a.ld())
+			c.err = pick(kind == hermitian, r.syr2, r.her2)(c.Raw, a.storedFill(), a.n(), first[T](c), xp, x.ld(), yp, y.ld(), ap, a.ld())
 		}
 	})
 }
 
 // Syrk computes one triangle of C = alpha·A·Aᵀ + beta·C, by cublas?syrk. For Aᵀ·A, pass a.T().
 func Syrk[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a Matrix[T], beta B, c Matrix[T]) error {
-	return rankMany(s, "cublas.Syrk", symmetric, blas[T]().syrk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
+	return rankMany(s, "cublas.Syrk", symmetric, routinesOf[T]().syrk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
 }
 
 // Herk computes one triangle of C = alpha·A·Aᴴ + beta·C, by cublas?herk. alpha and
 // beta are real, and the diagonal becomes real.
 func Herk[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a Matrix[T], beta B, c Matrix[T]) error {
-	return rankMany(s, "cublas.Herk", hermitian, blas[T]().herk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
+	return rankMany(s, "cublas.Herk", hermitian, routinesOf[T]().herk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
 }
 
 // Syr2k computes one triangle of C = alpha·A·Bᵀ + alpha·B·Aᵀ + beta·C, by cublas?syr2k.
 func Syr2k[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
-	return rankMany(s, "cublas.Syr2k", symmetric, nil, blas[T]().syr2k, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
+	return rankMany(s, "cublas.Syr2k", symmetric, nil, routinesOf[T]().syr2k, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
 }
 
 // Her2k computes one triangle of C = alpha·A·Bᴴ + conj(alpha)·B·Aᴴ + beta·C, by
 // cublas?her2k. beta is real, and the diagonal becomes real.
 func Her2k[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
-	return rankMany(s, "cublas.Her2k", hermitian, nil, blas[T]().her2k, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
+	return rankMany(s, "cublas.Her2k", hermitian, nil, routinesOf[T]().her2k, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
 }
 
 // Syrkx computes one triangle of C = alpha·A·Bᵀ + beta·C, for a product that is known
 // to be symmetric, by cublas?syrkx.
 func Syrkx[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
-	return rankMany(s, "cublas.Syrkx", symmetric, nil, blas[T]().syrkx, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
+	return rankMany(s, "cublas.Syrkx", symmetric, nil, routinesOf[T]().syrkx, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
 }
 
 // Herkx computes one triangle of C = alpha·A·Bᴴ + beta·C, for a product that is known
 // to be Hermitian, by cublas?herkx. beta is real.
 func Herkx[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
-	return rankMany(s, "cublas.Herkx", hermitian, nil, blas[T]().herkx, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
+	return rankMany(s, "cublas.Herkx", hermitian, nil, routinesOf[T]().herkx, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
 }
 
 // rankMany calls one, which has no B, or else two.
@@ -150,8 +150,8 @@ func rankMany[T Number](s *cuda.Stream, name string, kind symmetry, one rankK[T]
 			b = c.in("B", bv)
 		}
 		out := c.out("C", cv)
-		conj := kind == hermitian && out.elem.isComplex()
-		c.scale(f, pick(conj && two == nil, out.elem, out.elem.real()), pick(conj, out.elem, out.elem.real()))
+		conj := kind == hermitian && out.elem.IsComplex()
+		c.scale(f, pick(conj && two == nil, out.elem, out.elem.Real()), pick(conj, out.elem, out.elem.Real()))
 		if !c.ready(matrixLevel, out.square(a.rows) && b.shapedAs(&a)) {
 			return
 		}
@@ -168,9 +168,9 @@ func rankMany[T Number](s *cuda.Stream, name string, kind symmetry, one rankK[T]
 		switch alpha, beta, ap, cp := first[T](c), second[T](c), pointer[T](a.addr), pointer[T](out.addr); {
 		case !c.ok():
 		case two == nil:
-			c.err = one(c.raw, out.storedFill(), a.operation(), a.m(), a.n(), alpha, ap, a.ld(), beta, cp, out.ld())
+			c.err = one(c.Raw, out.storedFill(), a.operation(), a.m(), a.n(), alpha, ap, a.ld(), beta, cp, out.ld())
 		default:
-			c.err = two(c.raw, out.storedFill(), a.operation(), a.m(), a.n(), alpha, ap, a.ld(), pointer[T](b.addr), b.ld(), beta, cp, out.ld())
+			c.err = two(c.Raw, out.storedFill(), a.operation(), a.m(), a.n(), alpha, ap, a.ld(), pointer[T](b.addr), b.ld(), beta, cp, out.ld())
 		}
 	})
 }

@@ -3,6 +3,7 @@ package cublas
 import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
@@ -14,7 +15,7 @@ func (c *call) reducing(dst view, x *operand, fits bool) (addr int, ok bool) {
 		return 0, false
 	}
 	if c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE); x.cols == 0 {
-		c.zero(result.addr, result.elem.size)
+		c.zero(result.addr, result.elem.Size)
 	}
 	return result.addr, c.ok() && x.cols > 0
 }
@@ -50,12 +51,12 @@ func fetchOne[R Element | int64](s *cuda.Stream, name string, f func(*cuda.Buffe
 
 func dot[T Number](s *cuda.Stream, name string, conj bool, dst *cuda.Buffer[T], x, y view) error {
 	return submit(s, name, func(c *call) {
-		x, y, f := c.in("x", x), c.in("y", y), blas[T]().dot
+		x, y, f := c.in("x", x), c.in("y", y), routinesOf[T]().dot
 		if conj {
-			f = blas[T]().dotc
+			f = routinesOf[T]().dotc
 		}
 		if addr, ok := c.reducing(vectorOf(dst), &x, x.cols == y.cols); ok {
-			c.err = f(c.raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld(), pointer[T](addr))
+			c.err = f(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld(), pointer[T](addr))
 		}
 	})
 }
@@ -95,7 +96,7 @@ func DsdotTo(s *cuda.Stream, dst *cuda.Buffer[float64], x, y Vector[float32]) er
 		wideX, wideY := c.temp(wide, true, false), c.temp(wide, true, false)
 		c.move(wideX, x)
 		if c.move(wideY, y); c.ok() {
-			c.err = libcublas.Ddot_64(c.raw, x.n(), pointer[float64](wideX.addr), 1, pointer[float64](wideY.addr), 1, pointer[float64](addr))
+			c.err = libcublas.Ddot_64(c.Raw, x.n(), pointer[float64](wideX.addr), 1, pointer[float64](wideY.addr), 1, pointer[float64](addr))
 		}
 	})
 }
@@ -108,17 +109,17 @@ func Dsdot(s *cuda.Stream, x, y Vector[float32]) (float64, error) {
 func norm[T Number](s *cuda.Stream, name string, f reduction[T], dst, x view) error {
 	return submit(s, name, func(c *call) {
 		x := c.in("x", x)
-		if e := elemOf[T](); e.real() != dst.elem {
+		if e := dtype.Of[T](); e.Real() != dst.elem {
 			c.note(core.Invalidf("the norm of %s elements cannot go in a %s", e, dst.elem))
 		}
 		if addr, ok := c.reducing(dst, &x, true); ok {
-			c.err = f(c.raw, x.n(), pointer[T](x.addr), int64(x.stride), pointer[T](addr))
+			c.err = f(c.Raw, x.n(), pointer[T](x.addr), int64(x.stride), pointer[T](addr))
 		}
 	})
 }
 
 func fetchNorm[T Number](s *cuda.Stream, name string, f reduction[T], x view) (float64, error) {
-	if elemOf[T]().real() == f64 {
+	if dtype.Of[T]().Real() == f64 {
 		return fetchOne(s, name, func(dst *cuda.Buffer[float64]) error { return norm(s, name, f, vectorOf(dst), x) })
 	}
 	result, err := fetchOne(s, name, func(dst *cuda.Buffer[float32]) error { return norm(s, name, f, vectorOf(dst), x) })
@@ -128,23 +129,23 @@ func fetchNorm[T Number](s *cuda.Stream, name string, f reduction[T], x view) (f
 // Nrm2To computes dst = √(Σ |xᵢ|²), by cublas?nrm2. dst has one element, which
 // is real and has x's precision.
 func Nrm2To[T Number, R Real](s *cuda.Stream, dst *cuda.Buffer[R], x Vector[T]) error {
-	return norm(s, "cublas.Nrm2To", blas[T]().nrm2, vectorOf(dst), x.v)
+	return norm(s, "cublas.Nrm2To", routinesOf[T]().nrm2, vectorOf(dst), x.v)
 }
 
 // Nrm2 returns √(Σ |xᵢ|²), computed in x's precision. It waits for s, so it
 // cannot be captured; [Nrm2To] can.
 func Nrm2[T Number](s *cuda.Stream, x Vector[T]) (float64, error) {
-	return fetchNorm(s, "cublas.Nrm2", blas[T]().nrm2, x.v)
+	return fetchNorm(s, "cublas.Nrm2", routinesOf[T]().nrm2, x.v)
 }
 
 // AsumTo computes dst = Σ |Re xᵢ| + |Im xᵢ|, by cublas?asum. dst is as for [Nrm2To].
 func AsumTo[T Number, R Real](s *cuda.Stream, dst *cuda.Buffer[R], x Vector[T]) error {
-	return norm(s, "cublas.AsumTo", blas[T]().asum, vectorOf(dst), x.v)
+	return norm(s, "cublas.AsumTo", routinesOf[T]().asum, vectorOf(dst), x.v)
 }
 
 // Asum returns Σ |Re xᵢ| + |Im xᵢ|. It waits for s, so it cannot be captured; [AsumTo] can.
 func Asum[T Number](s *cuda.Stream, x Vector[T]) (float64, error) {
-	return fetchNorm(s, "cublas.Asum", blas[T]().asum, x.v)
+	return fetchNorm(s, "cublas.Asum", routinesOf[T]().asum, x.v)
 }
 
 func search[T Number](s *cuda.Stream, name string, f func(libcublas.Handle, int64, *T, int64, *int64) error, dst *cuda.Buffer[int64], x view) error {
@@ -158,7 +159,7 @@ func search[T Number](s *cuda.Stream, name string, f func(libcublas.Handle, int6
 			c.move(x, backwards)
 		}
 		if ok && c.ok() {
-			c.err = f(c.raw, x.n(), pointer[T](x.addr), x.ld(), pointer[int64](addr))
+			c.err = f(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[int64](addr))
 		}
 		c.kernels.index = addr
 		launch(c, "decrement", 1, &c.kernels.index)
@@ -168,7 +169,7 @@ func search[T Number](s *cuda.Stream, name string, f func(libcublas.Handle, int6
 // IamaxTo sets dst's one element to the first i, from 0, with the largest
 // |Re xᵢ| + |Im xᵢ|, or to -1 if x is empty, by cublasI?amax. It passes over NaNs.
 func IamaxTo[T Number](s *cuda.Stream, dst *cuda.Buffer[int64], x Vector[T]) error {
-	return search(s, "cublas.IamaxTo", blas[T]().iamax, dst, x.v)
+	return search(s, "cublas.IamaxTo", routinesOf[T]().iamax, dst, x.v)
 }
 
 // Iamax returns what [IamaxTo] computes. It waits for s, so it cannot be captured.
@@ -179,7 +180,7 @@ func Iamax[T Number](s *cuda.Stream, x Vector[T]) (int, error) {
 
 // IaminTo is [IamaxTo] for the smallest, by cublasI?amin.
 func IaminTo[T Number](s *cuda.Stream, dst *cuda.Buffer[int64], x Vector[T]) error {
-	return search(s, "cublas.IaminTo", blas[T]().iamin, dst, x.v)
+	return search(s, "cublas.IaminTo", routinesOf[T]().iamin, dst, x.v)
 }
 
 // Iamin returns what [IaminTo] computes. It waits for s, so it cannot be captured.

@@ -3,7 +3,6 @@ package cublas
 import (
 	"math/rand/v2"
 	"testing"
-	"unsafe"
 )
 
 func TestOverlapsMatchesBruteForce(t *testing.T) {
@@ -50,17 +49,5 @@ func TestConflictAmongManyInterleavedMatrices(t *testing.T) {
 	}
 	if a, b, found := conflict(claims); found {
 		t.Errorf("%d and %d conflict", a, b)
-	}
-}
-
-func TestHostScalarsAreAligned(t *testing.T) {
-	var kept []*hostScalars
-	for range 100 {
-		kept = append(kept, new(hostScalars))
-	}
-	for _, h := range kept {
-		if addr := uintptr(unsafe.Pointer(&h[1])); addr%16 != 0 {
-			t.Fatalf("a scalar is at %#x", addr)
-		}
 	}
 }

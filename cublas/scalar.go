@@ -6,6 +6,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -38,25 +39,12 @@ type scalar struct {
 }
 
 func onDevice[T Element](name string, buf *cuda.Buffer[T]) scalar {
-	return scalar{name: name, span: (*core.Span)(buf), elem: elemOf[T]()}
+	return scalar{name: name, span: (*core.Span)(buf), elem: dtype.Of[T]()}
 }
 
 // scalarOf takes a pointer to a Scalar or a MixedScalar. By value, it would be allocated.
 func scalarOf(name string, p any) scalar {
-	s := scalar{name: name}
 	switch p := p.(type) {
-	case *int:
-		s.value = complex(float64(*p), 0)
-	case *int32:
-		s.value = complex(float64(*p), 0)
-	case *float32:
-		s.value = complex(float64(*p), 0)
-	case *float64:
-		s.value = complex(*p, 0)
-	case *complex64:
-		s.value = complex128(*p)
-	case *complex128:
-		s.value = *p
 	case **cuda.Buffer[int32]:
 		return onDevice(name, *p)
 	case **cuda.Buffer[float32]:
@@ -68,10 +56,7 @@ func scalarOf(name string, p any) scalar {
 	case **cuda.Buffer[complex128]:
 		return onDevice(name, *p)
 	}
-	if s.value == 0 {
-		s.value = 0 // Given a beta of -0, some of cuBLAS's kernels read C.
-	}
-	return s
+	return scalar{name: name, value: dtype.Number(p)}
 }
 
 // factors are a routine's scalars. One that it lacks has no name.
@@ -89,12 +74,12 @@ func (c *call) scale(f factors, first, second *elem) {
 		s := &f[i]
 		switch whole := real(s.value); {
 		case s.name == "" || !c.ok():
-		case s.elem != nil && s.elem != e && s.elem.real() != e:
+		case s.elem != nil && s.elem != e && s.elem.Real() != e:
 			c.err = core.Invalidf("%s is a buffer of %s, and these operands need %s", s.name, s.elem, e)
 		case s.elem != nil:
-			v := view{span: s.span, elem: s.elem, rows: 1, cols: s.span.Size() / s.elem.size, count: 1}
+			v := view{span: s.span, elem: s.elem, rows: 1, cols: s.span.Size() / s.elem.Size, count: 1}
 			s.addr = c.sized(s.name, v.asVector(), 1, factor).addr
-		case imag(s.value) != 0 && !e.isComplex():
+		case imag(s.value) != 0 && !e.IsComplex():
 			c.err = core.Invalidf("%s is %v, but must be real", s.name, s.value)
 		case e == i32 && (whole != math.Trunc(whole) || math.Abs(whole) > math.MaxInt32):
 			c.err = core.Invalidf("%s is %v, but must be an int32", s.name, whole)
@@ -117,21 +102,14 @@ func (c *call) bind(f factors) {
 		mode = libcublas.CUBLAS_POINTER_MODE_DEVICE
 	}
 	for i := 0; i < len(f) && f[i].name != "" && c.ok(); i++ {
-		s, host := &f[i], unsafe.Pointer(&c.host[i])
+		s := &f[i]
+		host := c.Host.Set(i, s.elem, s.value)
 		c.pointers[i] = host
-		switch s.elem {
-		case i32:
-			*(*int32)(host) = int32(real(s.value))
-		case f32, c64:
-			*(*complex64)(host) = complex64(s.value)
-		default:
-			c.host[i] = s.value
-		}
 		if s.addr != 0 {
 			c.pointers[i] = untyped(s.addr)
 		} else if mode == libcublas.CUBLAS_POINTER_MODE_DEVICE {
 			slot := c.slots + libcuda.CUdeviceptr(16*i)
-			c.err, c.pointers[i] = c.op.Fill(slot, s.elem.size, unsafe.Slice((*byte)(host), s.elem.size)), untyped(int(slot))
+			c.err, c.pointers[i] = c.op.Fill(slot, s.elem.Size, unsafe.Slice((*byte)(host), s.elem.Size)), untyped(int(slot))
 		}
 	}
 	if f[0].name != "" {
@@ -145,4 +123,4 @@ func first[T Number](c *call) *T { return (*T)(c.pointers[0]) }
 func second[T Number](c *call) *T { return (*T)(c.pointers[1]) }
 
 // hostArray returns a place that cuBLAS may point to for n numbers.
-func hostArray[T Real](c *call, n int) []T { return unsafe.Slice((*T)(unsafe.Pointer(c.host)), n) }
+func hostArray[T Real](c *call, n int) []T { return unsafe.Slice((*T)(unsafe.Pointer(c.Host)), n) }

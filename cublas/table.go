@@ -121,7 +121,7 @@ var tables = [...]any{
 	},
 }
 
-func blas[T Number]() (r *routines[T]) {
+func routinesOf[T Number]() (r *routines[T]) {
 	for i := 0; r == nil; i++ {
 		r, _ = tables[i].(*routines[T])
 	}

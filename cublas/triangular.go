@@ -74,15 +74,15 @@ func triangularVector[T Number](s *cuda.Stream, name string, act action, diag Di
 			c.move(x, x.conjugate())
 			defer c.move(x, x.conjugate())
 		}
-		r, solving, ap, xp := blas[T](), act == solve, pointer[T](a.addr), pointer[T](x.addr)
+		r, solving, ap, xp := routinesOf[T](), act == solve, pointer[T](a.addr), pointer[T](x.addr)
 		switch fill, op, diag := a.storedFill(), a.operation(), libcublas.DiagType(diag); {
 		case !c.ok():
 		case a.form == bandForm:
-			c.err = pick(solving, r.tbmv, r.tbsv)(c.raw, fill, op, diag, a.n(), int64(a.kl+a.ku), ap, a.ld(), xp, x.ld())
+			c.err = pick(solving, r.tbmv, r.tbsv)(c.Raw, fill, op, diag, a.n(), int64(a.kl+a.ku), ap, a.ld(), xp, x.ld())
 		case a.form == packedForm:
-			c.err = pick(solving, r.tpmv, r.tpsv)(c.raw, fill, op, diag, a.n(), ap, xp, x.ld())
+			c.err = pick(solving, r.tpmv, r.tpsv)(c.Raw, fill, op, diag, a.n(), ap, xp, x.ld())
 		default:
-			c.err = pick(solving, r.trmv, r.trsv)(c.raw, fill, op, diag, a.n(), ap, a.ld(), xp, x.ld())
+			c.err = pick(solving, r.trmv, r.trsv)(c.Raw, fill, op, diag, a.n(), ap, a.ld(), xp, x.ld())
 		}
 	})
 }
@@ -107,15 +107,15 @@ func triangularMatrix[T Number](s *cuda.Stream, name string, act action, side Si
 		if b.form == batchForm {
 			a.addr, b.addr = c.pointerArray(&a, b.count), c.pointerArray(&b, b.count)
 		}
-		r, alpha, ap, bp := blas[T](), first[T](c), pointer[T](a.addr), pointer[T](b.addr)
+		r, alpha, ap, bp := routinesOf[T](), first[T](c), pointer[T](a.addr), pointer[T](b.addr)
 		switch side, fill, op, diag := libcublas.SideMode(side), a.storedFill(), a.operation(), libcublas.DiagType(diag); {
 		case !c.ok():
 		case b.form == batchForm:
-			c.err = r.trsmBatched(c.raw, side, fill, op, diag, b.m(), b.n(), alpha, pointer[*T](a.addr), a.ld(), pointer[*T](b.addr), b.ld(), int64(b.count))
+			c.err = r.trsmBatched(c.Raw, side, fill, op, diag, b.m(), b.n(), alpha, pointer[*T](a.addr), a.ld(), pointer[*T](b.addr), b.ld(), int64(b.count))
 		case act == solve:
-			c.err = r.trsm(c.raw, side, fill, op, diag, b.m(), b.n(), alpha, ap, a.ld(), bp, b.ld())
+			c.err = r.trsm(c.Raw, side, fill, op, diag, b.m(), b.n(), alpha, ap, a.ld(), bp, b.ld())
 		default:
-			c.err = r.trmm(c.raw, side, fill, op, diag, b.m(), b.n(), alpha, ap, a.ld(), bp, b.ld(), bp, b.ld())
+			c.err = r.trmm(c.Raw, side, fill, op, diag, b.m(), b.n(), alpha, ap, a.ld(), bp, b.ld(), bp, b.ld())
 		}
 	})
 }

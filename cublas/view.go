@@ -5,6 +5,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 )
 
 // mostElements is more than any buffer has, and too few to overflow a size.
@@ -54,7 +55,7 @@ func ColMajor() ViewOption { return ViewOption{colMajor: true} }
 func WithStride(stride int) ViewOption { return ViewOption{stride: stride, hasStride: true} }
 
 func viewOf[T Element | int64](buf *cuda.Buffer[T]) view {
-	return view{span: (*core.Span)(buf), elem: elemOf[T](), count: 1, fill: Full}
+	return view{span: (*core.Span)(buf), elem: dtype.Of[T](), count: 1, fill: Full}
 }
 
 // lay applies the options to a view that has its shape, and checks that it is within its buffer.
@@ -83,7 +84,7 @@ func (v view) lay(opts []ViewOption) view {
 }
 
 // room returns the number of elements from the view's first to the buffer's end.
-func (v *view) room() int { return v.span.Size()/v.elem.size - v.offset }
+func (v *view) room() int { return v.span.Size()/v.elem.Size - v.offset }
 
 func (v view) failed(err error) view { return view{elem: v.elem, form: v.form, err: err} }
 
@@ -133,7 +134,7 @@ func (v view) transposed() view {
 }
 
 func (v view) conjugated() view {
-	v.conj = !v.conj && v.elem.isComplex()
+	v.conj = !v.conj && v.elem.IsComplex()
 	return v
 }
 

@@ -71,7 +71,7 @@ func (op *Op) allocate(size int) (*Resource, error) {
 		return r, libcuda.MemAlloc(&r.address, uintptr(size))
 	}
 	r.pooled = true
-	if op.capture != nil || op.foreign {
+	if op.Capturing() {
 		// On this stream it would become a node, and be valid only inside the graph.
 		if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, d.own.raw); err != nil {
 			return nil, err

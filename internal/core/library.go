@@ -1,7 +1,10 @@
 package core
 
 import (
+	"cmp"
+	"fmt"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/ffi"
@@ -20,7 +23,7 @@ type local struct {
 type Local[T any] struct {
 	// New makes a value, with the context current.
 	New func() (T, error)
-	// Attach ties a value to its next stream.
+	// Attach, if not nil, ties a value to its next stream.
 	Attach func(T, libcuda.CUstream) error
 
 	mu   sync.Mutex
@@ -37,9 +40,11 @@ func (l *Local[T]) Get(op *Op) (T, error) {
 	if err != nil {
 		return value, err
 	}
-	if err := l.Attach(value, q.raw); err != nil {
-		l.put(q.dev, value)
-		return value, err
+	if l.Attach != nil {
+		if err := l.Attach(value, q.raw); err != nil {
+			l.put(q.dev, value)
+			return value, err
+		}
 	}
 	if q.locals == nil {
 		q.locals = map[any]local{}
@@ -68,14 +73,44 @@ func (l *Local[T]) put(d *Device, value T) {
 	l.idle[d] = append(l.idle[d], value)
 }
 
-// Scratch returns device memory for this operation alone. The caller releases the
-// resource once the operation has ended, which frees the memory behind its work.
-func (op *Op) Scratch(size int) (libcuda.CUdeviceptr, *Resource, error) {
+// Scratch returns device memory for this operation alone. It is freed behind the
+// operation's work.
+func (op *Op) Scratch(size int) (libcuda.CUdeviceptr, error) {
 	r, err := op.allocate(size)
 	if err != nil {
-		return 0, nil, err
+		return 0, fmt.Errorf("%d bytes of workspace: %w", size, err)
 	}
-	return r.address, r, op.useResource(r)
+	op.scratch = append(op.scratch, r)
+	return r.address, op.useResource(r)
+}
+
+// BriefWorkspace is [Op.Workspace] for work that may not come again, and so must
+// not leave the stream holding much memory.
+func (op *Op) BriefWorkspace(size int) (libcuda.CUdeviceptr, error) {
+	const mostKept = 64 << 20
+	if have := op.q.workspace; size > mostKept && op.capture == nil && (have == nil || have.Bytes < size) {
+		return op.Scratch(size)
+	}
+	return op.Workspace(size)
+}
+
+// Time calls f runs times, waits for the work that it queues, and returns the GPU's
+// time for one. The stream must not be capturing.
+func (op *Op) Time(runs int, f func() error) (each time.Duration, err error) {
+	var events [2]libcuda.CUevent
+	for i := range events {
+		if err := libcuda.EventCreate(&events[i], 0); err != nil {
+			return 0, err
+		}
+		defer func() { err = cmp.Or(err, libcuda.EventDestroy(events[i])) }()
+	}
+	err = libcuda.EventRecord(events[0], op.Raw())
+	for i := 0; i < runs && err == nil; i++ {
+		err = f()
+	}
+	var ms float32
+	err = cmp.Or(err, libcuda.EventRecord(events[1], op.Raw()), libcuda.EventSynchronize(events[1]), libcuda.EventElapsedTime(&ms, events[0], events[1]))
+	return time.Duration(float64(ms) * float64(time.Millisecond) / float64(runs)), err
 }
 
 // A Program is PTX of a package's own. It is loaded once for each device, and stays.
@@ -115,6 +150,16 @@ func (p *Program) Kernel(d *Device, name string) (libcuda.CUfunction, error) {
 	return fn, err
 }
 
+// Launch queues a kernel that has one parameter, which arg points to on the heap.
+func (p *Program) Launch(op *Op, name string, gridX, gridY, block int, arg unsafe.Pointer) error {
+	fn, err := p.Kernel(op.Device(), name)
+	if err != nil {
+		return err
+	}
+	op.argument = arg
+	return libcuda.LaunchKernel(fn, uint32(gridX), uint32(gridY), 1, uint32(block), 1, 1, 0, op.Raw(), &op.argument, nil)
+}
+
 // Workspace returns at least size bytes of device memory for this operation's
 // use. A stream has one workspace, and every capture gets its own, so that two
 // graphs can run at once.
@@ -126,7 +171,7 @@ func (op *Op) Workspace(size int) (libcuda.CUdeviceptr, error) {
 	if current == nil || current.Bytes < size {
 		fresh, err := op.allocate(size)
 		if err != nil {
-			return 0, err
+			return 0, fmt.Errorf("%d bytes of workspace: %w", size, err)
 		}
 		if op.capture != nil {
 			defer fresh.releaseAnywhere() // The capture takes its own reference below.

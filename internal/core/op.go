@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"runtime"
 	"unsafe"
 
@@ -15,10 +16,12 @@ type Op struct {
 	foreign  bool // other code is capturing the stream
 	numbered bool // a mark has its number
 	waits    []Mark
+	scratch  []*Resource // to release when it has ended
 
 	// Scratch space that is already on the heap, where C may point to it.
-	params paramBuffer
-	launch LaunchScratch
+	params   paramBuffer
+	launch   LaunchScratch
+	argument unsafe.Pointer
 }
 
 // LaunchScratch is room for the arguments of cuLaunchKernelEx.
@@ -79,7 +82,13 @@ func (s *Stream) submit(name string, kind opKind, f func(*Op) error) error {
 	return err
 }
 
-func (q *queue) submit(name string, kind opKind, f func(*Op) error) error {
+func (q *queue) submit(name string, kind opKind, f func(*Op) error) (err error) {
+	var scratch []*Resource
+	defer func() { // With the stream unlocked, the frees can follow the work on it.
+		for _, r := range scratch {
+			err = cmp.Or(err, Wrap(name, r.Release()))
+		}
+	}()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.closed {
@@ -90,8 +99,8 @@ func (q *queue) submit(name string, kind opKind, f func(*Op) error) error {
 	if op.capture == nil {
 		defer q.advance() // Even a failed operation may have left marks at its number.
 	}
-	err := op.run(kind, f)
-	if err == nil {
+	err = op.run(kind, f)
+	if scratch, op.scratch = op.scratch, nil; err == nil {
 		return nil
 	}
 	err = Wrap(name, q.dev.observe(err))
@@ -145,10 +154,13 @@ func (op *Op) mark() Mark {
 	return Mark{op.q, op.q.submitted.Load() + 1}
 }
 
+// Capturing reports whether the stream is being captured, by anyone.
+func (op *Op) Capturing() bool { return op.capture != nil || op.foreign }
+
 // NotCaptured returns an error, which also fails the capture, if the stream is
 // being captured.
 func (op *Op) NotCaptured(action string) error {
-	if op.capture != nil || op.foreign {
+	if op.Capturing() {
 		return capturingError(action)
 	}
 	return nil

@@ -2,13 +2,11 @@ package gputest
 
 import (
 	_ "embed"
-	"os"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sim"
 )
 
@@ -53,17 +51,4 @@ func (k *Kernels) Block(t testing.TB, s *cuda.Stream) (release func()) {
 		}
 	})
 	return release
-}
-
-// NeedNVRTC ends a test that cannot run without the compiler, and gives the
-// others a cache of their own.
-func NeedNVRTC(t testing.TB) {
-	t.Helper()
-	if _, _, err := nvrtc.Version(); err != nil {
-		if os.Getenv("CUGO_DEVICE") == "gpu" {
-			t.Fatalf("CUGO_DEVICE is gpu, but: %v", err)
-		}
-		t.Skip("needs NVRTC")
-	}
-	t.Setenv("CUGO_CACHE", t.TempDir())
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/cugo/cugo/internal/sim/driver"
+	"github.com/cugo/cugo/internal/sim/routine"
 	cb "github.com/cugo/cugo/sys/libcublas"
 	cu "github.com/cugo/cugo/sys/libcuda"
 )
@@ -13,14 +13,13 @@ import (
 // it is queued, since a graph may run it many times.
 type call struct {
 	settings
-	driver *driver.Driver
-	name   string
-	err    error // of the arguments
-	waits  bool  // for a result on the host
+	routine.Routine
+	err   error // of the arguments
+	waits bool  // for a result on the host
 }
 
 func (l *library) begin(h cb.Handle, name string) *call {
-	c := &call{driver: l.driver, name: name}
+	c := &call{Routine: routine.Routine{Driver: l.driver, Name: name}}
 	c.err = l.with(h, func(s *settings) { c.settings = *s })
 	return c
 }
@@ -37,11 +36,6 @@ func (c *call) require(ok bool) {
 	}
 }
 
-// A fault ends a running routine, by a panic.
-type fault struct {
-	error
-}
-
 // run queues the computation, unless one of its sizes is not positive.
 func (c *call) run(compute func(), sizes ...int64) error {
 	for _, n := range sizes {
@@ -52,21 +46,9 @@ func (c *call) run(compute func(), sizes ...int64) error {
 	if c.err != nil {
 		return c.err
 	}
-	err := c.driver.Launch(c.stream, c.name, func() (err error) {
-		defer func() {
-			switch value := recover().(type) {
-			case nil:
-			case fault:
-				err = value.error
-			default:
-				panic(value)
-			}
-		}()
-		compute()
-		return nil
-	})
+	err := c.Queue(c.stream, compute)
 	if err == nil && c.waits {
-		err = c.driver.StreamSynchronize(c.stream)
+		err = c.Driver.StreamSynchronize(c.stream)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", cb.CUBLAS_STATUS_EXECUTION_FAILED, err)
@@ -76,25 +58,8 @@ func (c *call) run(compute func(), sizes ...int64) error {
 
 func address[T any](p *T) cu.CUdeviceptr { return cu.CUdeviceptr(uintptr(unsafe.Pointer(p))) }
 
-// aligned faults unless an address is a multiple of n.
-func (c *call) aligned(name string, addr cu.CUdeviceptr, n int) {
-	if addr%cu.CUdeviceptr(n) != 0 {
-		panic(fault{fmt.Errorf("%w: %s's %s at %#x is not a multiple of %d", cu.CUDA_ERROR_MISALIGNED_ADDRESS, c.name, name, addr, n)})
-	}
-}
-
-// load returns n elements of device memory to a running routine, or faults.
 func load[T any](c *call, name string, addr cu.CUdeviceptr, n int) []T {
-	if n <= 0 {
-		return nil
-	}
-	size := int(unsafe.Sizeof(*new(T)))
-	c.aligned(name, addr, size)
-	bytes, err := c.driver.Bytes(addr, min(n, 1<<56)*size, c.name+"'s "+name)
-	if err != nil {
-		panic(fault{err})
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&bytes[0])), n)
+	return routine.Load[T](&c.Routine, name, addr, n)
 }
 
 // listed returns the i-th of an array of pointers on the device.

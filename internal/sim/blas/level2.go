@@ -52,7 +52,7 @@ func applyTriangle[T number](c *call, a matrix[T], op cb.Operation, diag cb.Diag
 	xs := vector(c, "x", x, int64(a.rows), inc)
 	return c.run(func() {
 		a, xs := a.open().triangular(op, diag), xs.open()
-		if x := xs.copy(); c.name[2:] == "sv" {
+		if x := xs.copy(); c.Name[2:] == "sv" {
 			a.solve(x)
 			xs.store(x)
 		} else {

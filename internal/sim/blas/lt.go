@@ -145,7 +145,7 @@ func finish(c *call, desc *lt.MatmulDescOpaque, d stored, largest *float64) func
 		if kind := desc.Data[descBiasKind]; kind != sameAsResult {
 			s.kind = cu.DataType(kind)
 		}
-		c.aligned("bias", s.addr, 16)
+		c.Aligned("bias", s.addr, 16)
 		bias = formats[s.kind].read(c, "bias", s)
 	}
 	scale := factorAt(c, desc.Data[descScaleD])
@@ -182,7 +182,7 @@ func (l *library) matmul(h lt.Handle, descriptor lt.MatmulDesc, alpha, a unsafe.
 			one := p
 			for which, s := range []*stored{&one.a, &one.b, &one.c, &one.d} {
 				s.advance(i * int(layouts[which].Data[layoutStep]))
-				c.aligned("ABCD"[which:which+1], s.addr*cu.CUdeviceptr(flag(which != 2 || p.c.addr != 0)), int(needs.Data[1+which]))
+				c.Aligned("ABCD"[which:which+1], s.addr*cu.CUdeviceptr(flag(which != 2 || p.c.addr != 0)), int(needs.Data[1+which]))
 			}
 			one.scale, one.finish = factorAt(c, desc.Data[descScaleA])*factorAt(c, desc.Data[descScaleB]), finish(c, &desc, p.d, &largest)
 			l.multiply(c, &one)

@@ -204,7 +204,7 @@ func (l *library) gemmListed(h cb.Handle, opA, opB cb.Operation, m, n, k int64, 
 	p := product{a: at(nil, aKind, lda), b: at(nil, bKind, ldb), d: at(nil, cKind, ldc), opA: opA, opB: opB, compute: compute}
 	return l.classic(c, p, m, n, k, count, alpha, beta, func(which, i int, s *stored) {
 		if s.addr = load[cu.CUdeviceptr](c, "pointers", lists[which], i+1)[i]; formats[aKind].size == 2 && k%8 == 0 {
-			c.aligned("matrix", s.addr, 16)
+			c.Aligned("matrix", s.addr, 16)
 		}
 	})
 }

@@ -1,0 +1,44 @@
+package gputest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/nvrtc"
+	"github.com/cugo/cugo/sys/libcutensor"
+)
+
+// NeedNVRTC ends a test that cannot run without the compiler, and gives the
+// others a cache of their own.
+func NeedNVRTC(t testing.TB) {
+	t.Helper()
+	_, _, err := nvrtc.Version()
+	need(t, "NVRTC", err)
+	t.Setenv("CUGO_CACHE", t.TempDir())
+}
+
+// NeedCuTENSOR ends a test that has a real GPU, but not that library.
+func NeedCuTENSOR(t testing.TB) {
+	t.Helper()
+	need(t, "cuTENSOR", Err(libcutensor.GetVersion()))
+}
+
+func need(t testing.TB, library string, missing error) {
+	t.Helper()
+	if missing != nil && os.Getenv("CUGO_DEVICE") == "gpu" {
+		t.Fatalf("CUGO_DEVICE is gpu, but: %v", missing)
+	} else if missing != nil {
+		t.Skip("needs " + library)
+	}
+}
+
+// WithoutCuTENSOR returns the environment of a child process that cannot load that
+// library, whatever is installed: the copy that it is told to use is broken.
+func WithoutCuTENSOR(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	Do(t, os.WriteFile(filepath.Join(dir, "libcutensor.so.2"), nil, 0o644))
+	return ffi.PathVariable + "=" + dir + string(os.PathListSeparator) + os.Getenv(ffi.PathVariable)
+}

@@ -1,0 +1,141 @@
+package strided
+
+import (
+	_ "embed"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+//go:generate go run ../cmd/genptx copy.cu sum.cu
+
+//go:embed copy.ptx
+var copyPTX string
+
+var copyProgram = core.Program{PTX: copyPTX}
+
+// copyKernels are by the logarithm of their word's size.
+var copyKernels = [...]struct {
+	direct, tiled string
+	side          int
+}{{"direct1", "tiled1", 64}, {"direct2", "tiled2", 64}, {"direct4", "tiled4", 64}, {"direct8", "tiled8", 32}, {"direct16", "tiled16", 32}}
+
+type copyArgument struct {
+	to, from            libcuda.CUdeviceptr
+	across, down, split int
+	loops               loops
+}
+
+// Copy queues a copy of elements of the given size along the axes. The destination
+// is writable, and apart from the source.
+func Copy(op *core.Op, to, from libcuda.CUdeviceptr, size int, axes []Axis) error {
+	args, err := streamArguments.Get(op)
+	if err != nil || count(axes) == 0 {
+		return err
+	}
+	args.axes = append(args.axes[:0], Axis{Extent: size, To: 1, A: 1})
+	for _, a := range axes {
+		args.axes = append(args.axes, Axis{Extent: a.Extent, To: a.To * size, A: a.A * size})
+	}
+	axes, word := inWords(merge(args.axes, byResult), int(to|from))
+	kernels, c := &copyKernels[bits.TrailingZeros(uint(word))], &args.copy
+	c.to, c.from, c.loops.rank = to, from, 0
+
+	split := arrange(axes, word, kernels.side)
+	c.across, c.down, c.split = count(axes[:split]), count(axes[split:]), c.loops.add(axes[:split])
+	if split == len(axes) {
+		return copyProgram.Launch(op, kernels.direct, ceilDiv(c.across, 4*block), 1, block, unsafe.Pointer(c))
+	}
+	c.loops.add(axes[split:])
+	return copyProgram.Launch(op, kernels.tiled, ceilDiv(c.across, kernels.side)*ceilDiv(c.down, kernels.side), 1, block, unsafe.Pointer(c))
+}
+
+// Fill queues setting every element of a writable tensor to the given bytes.
+func Fill(op *core.Op, to Place, element []byte) error {
+	if to.Len() == to.Reach() {
+		return op.Fill(to.Addr, to.Len()*to.Size, element)
+	}
+	one, err := op.Workspace(to.Size)
+	if err == nil {
+		err = op.Fill(one, to.Size, element)
+	}
+	if err != nil {
+		return err
+	}
+	var room [MaxRank]Axis
+	return Copy(op, to.Addr, one, to.Size, to.Axes(room[:0]))
+}
+
+// inWords turns merged axes of bytes into axes of the widest word that the addresses,
+// which are given or-ed together, and the strides allow.
+func inWords(axes []Axis, addresses int) (_ []Axis, word int) {
+	if len(axes) == 0 || axes[0].To != 1 || axes[0].A != 1 {
+		return axes, 1
+	}
+	word = 16 | addresses | axes[0].Extent
+	for _, a := range axes[1:] {
+		word |= a.To | a.A
+	}
+	word &= -word
+	for i := 1; i < len(axes); i++ {
+		axes[i].To, axes[i].A = axes[i].To/word, axes[i].A/word
+	}
+	if axes[0].Extent /= word; axes[0].Extent == 1 {
+		axes = axes[1:]
+	}
+	return axes, word
+}
+
+// arrange takes axes in the destination's order, and reorders them for a kernel. Those
+// before split go across the tiles. If that is all of them, the copy is direct.
+func arrange(axes []Axis, word, side int) (split int) {
+	const sector, leastSide = 32, 16
+	if len(axes) < 2 {
+		return len(axes)
+	}
+	nearest := slices.MinFunc(axes, byInput)
+	if axes[0].A == 0 || nearest == axes[0] && nearest.Extent*word >= sector {
+		return len(axes)
+	}
+	// The shorter side takes the next axis of its own tensor, until none is left.
+	across, down, end := 1, 1, len(axes)
+	for split < end {
+		if across <= down {
+			moveTo(axes, split, slices.Index(axes, slices.MinFunc(axes[split:end], byInput)))
+			across *= axes[split].Extent
+			split++
+		} else {
+			down *= axes[split].Extent
+			moveTo(axes, len(axes)-1, split)
+			end--
+		}
+		if min(across, down) >= 4*side { // The rest only say which tile comes next.
+			slices.SortFunc(axes[split:end], byInput)
+			across *= count(axes[split:end])
+			split = end
+		}
+	}
+	switch {
+	case across < leastSide:
+		slices.SortFunc(axes, byInput)
+	case down < leastSide:
+		slices.SortFunc(axes, byResult)
+	default:
+		return split
+	}
+	return len(axes)
+}
+
+// moveTo moves one axis, and keeps the order of the others.
+func moveTo(axes []Axis, to, from int) {
+	a := axes[from]
+	if to < from {
+		copy(axes[to+1:], axes[to:from])
+	} else {
+		copy(axes[from:], axes[from+1:to+1])
+	}
+	axes[to] = a
+}

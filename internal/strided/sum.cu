@@ -1,0 +1,104 @@
+// Sums of one tensor, or of the product of two, over some of their axes.
+
+#include "axis.h"
+
+struct Half { unsigned short bits; };
+struct BFloat { unsigned short bits; };
+
+template <class R>
+struct __align__(2 * sizeof(R)) Complex {
+  R re, im;
+  __device__ void operator+=(Complex z) { re += z.re, im += z.im; }
+  __device__ Complex operator*(Complex z) const { return {re * z.re - im * z.im, re * z.im + im * z.re}; }
+};
+
+template <class T>
+__device__ T widen(T x) { return x; }
+__device__ float widen(BFloat x) { return __uint_as_float((unsigned)x.bits << 16); }
+__device__ float widen(Half x) {
+  float f;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(f) : "h"(x.bits));
+  return f;
+}
+
+template <class R>
+__device__ R scaled(R x, double alpha) { return x * (R)alpha; }
+template <class R>
+__device__ Complex<R> scaled(Complex<R> z, double alpha) { return {z.re * (R)alpha, z.im * (R)alpha}; }
+
+enum Narrowing { NONE, TO_HALF, TO_BFLOAT };
+
+template <class T>
+__device__ void store(char *to, i64 i, T x, int) { ((T *)to)[i] = x; }
+__device__ void store(char *to, i64 i, float x, int narrowing) {
+  unsigned bits = __float_as_uint(x);
+  if (narrowing == NONE) {
+    ((float *)to)[i] = x;
+  } else if (narrowing == TO_HALF) {
+    unsigned short half;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+    ((unsigned short *)to)[i] = half;
+  } else {
+    ((unsigned short *)to)[i] = x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  }
+}
+
+struct Sum {
+  char *to;
+  const char *a, *b;  // b may be null.
+  double alpha;
+  i64 results, terms, kept;  // The loops before kept go over the results, the others over the terms.
+  int laneBits;              // the logarithm of the threads that share a result
+  int lanesAdjoin;           // Neighbouring threads take neighbouring terms, not results.
+  i64 narrowing;
+  Loops loops;
+};
+
+// The blocks of one blockIdx.y add their share of the terms, into a set of results of their own.
+template <class T, class S>
+__device__ __forceinline__ void sum(const Sum &s) {
+  __shared__ S partial[BLOCK];
+  int lanes = 1 << s.laneBits, slots = BLOCK >> s.laneBits, t = threadIdx.x;
+  int lane = s.lanesAdjoin ? t & (lanes - 1) : t >> (8 - s.laneBits), slot = s.lanesAdjoin ? t >> s.laneBits : t & (slots - 1);
+  i64 result = (i64)blockIdx.x * slots + slot, step = (i64)gridDim.y * lanes;
+  Offsets at = s.loops.locate(0, s.kept, result);
+  const T *a = (const T *)s.a + at.a, *b = (const T *)s.b + at.b;
+  S total = {};
+  if (result < s.results) {
+    i64 i = (i64)blockIdx.y * lanes + lane;
+    for (; i + 3 * step < s.terms; i += 4 * step) {  // Four loads are under way at once.
+      Offsets o[4];
+      S x[4];
+#pragma unroll
+      for (int k = 0; k < 4; k++) o[k] = s.loops.locate(s.kept, s.loops.rank, i + k * step);
+#pragma unroll
+      for (int k = 0; k < 4; k++) x[k] = widen(a[o[k].a]);
+      if (s.b) {
+#pragma unroll
+        for (int k = 0; k < 4; k++) x[k] = x[k] * widen(b[o[k].b]);
+      }
+      x[0] += x[1], x[2] += x[3], x[0] += x[2], total += x[0];
+    }
+#pragma unroll 1
+    for (; i < s.terms; i += step) {
+      Offsets o = s.loops.locate(s.kept, s.loops.rank, i);
+      total += s.b ? widen(a[o.a]) * widen(b[o.b]) : widen(a[o.a]);
+    }
+  }
+  for (int half = lanes / 2; half > 0; half /= 2) {
+    if (lane >= half && lane < 2 * half) partial[t] = total;
+    __syncthreads();
+    if (lane < half) total += partial[t + (s.lanesAdjoin ? half : half * slots)];
+  }
+  if (lane == 0 && result < s.results) store(s.to, at.to + blockIdx.y * s.results, scaled(total, s.alpha), s.narrowing);
+}
+
+#define KERNEL(NAME, T, S) \
+  extern "C" __global__ __launch_bounds__(BLOCK) void NAME(Sum s) { sum<T, S>(s); }
+
+KERNEL(sumHalf, Half, float)
+KERNEL(sumBFloat, BFloat, float)
+KERNEL(sumFloat, float, float)
+KERNEL(sumDouble, double, double)
+KERNEL(sumComplex, Complex<float>, Complex<float>)
+KERNEL(sumDoubleComplex, Complex<double>, Complex<double>)

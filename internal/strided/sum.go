@@ -1,0 +1,123 @@
+package strided
+
+import (
+	_ "embed"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+//go:embed sum.ptx
+var sumPTX string
+
+var sumProgram = core.Program{PTX: sumPTX}
+
+var sumKernels = map[*dtype.Type]string{
+	dtype.F16: "sumHalf", dtype.BF16: "sumBFloat", dtype.F32: "sumFloat", dtype.F64: "sumDouble",
+	dtype.C64: "sumComplex", dtype.C128: "sumDoubleComplex",
+}
+
+var narrowings = map[*dtype.Type]int{dtype.F16: 1, dtype.BF16: 2}
+
+type sumArgument struct {
+	to, a, b              libcuda.CUdeviceptr
+	alpha                 float64
+	results, terms, kept  int
+	laneBits, lanesAdjoin int32
+	narrowing             int
+	loops                 loops
+}
+
+// A Sum computes to = alpha·ΣA or to = alpha·ΣA·B, always in the same order.
+type Sum struct {
+	kernel        string
+	argument      sumArgument
+	blocks, parts int
+	workspace     int
+	finish        *Sum // adds the parts, if there are several
+}
+
+// NewSum plans a sum over the axes whose stride in the result is 0, none of which
+// has the extent 0. A is the larger input. The types are the same, or both are
+// summed in float32.
+func NewSum(axes []Axis, from, to *dtype.Type, alpha float64) (*Sum, error) {
+	work := 1.0
+	for _, a := range axes {
+		work *= float64(a.Extent)
+	}
+	if work >= 1<<(mostAxes-2) {
+		return nil, core.Invalidf("a sum of %.3g terms is too long for a kernel", work)
+	}
+	isSummed := func(a Axis) bool { return a.To == 0 }
+	kept := slices.DeleteFunc(slices.Clone(axes), isSummed)
+	summed := merge(slices.DeleteFunc(slices.Clone(axes), func(a Axis) bool { return !isSummed(a) }), byInput)
+	order := byResult
+	if count(summed) >= 4 { // Then reading is most of the work.
+		order = byInput
+	}
+	kept = merge(kept, order)
+
+	s := &Sum{kernel: sumKernels[from]}
+	s.argument = sumArgument{alpha: alpha, results: count(kept), terms: count(summed), narrowing: narrowings[to]}
+	s.share(len(summed) > 0 && (len(kept) == 0 || byInput(summed[0], kept[0]) < 0))
+	if s.parts > 1 {
+		second, stride := []Axis{{Extent: s.parts, A: s.argument.results}}, 1
+		for i, a := range kept {
+			second = append(second, Axis{Extent: a.Extent, To: a.To, A: stride})
+			kept[i].To, stride = stride, stride*a.Extent
+		}
+		s.finish, _ = NewSum(second, from.Sums(), to, alpha) // It is shorter.
+		s.argument.alpha, s.argument.narrowing, s.workspace = 1, 0, s.parts*stride*from.Sums().Size
+	}
+	s.argument.kept = s.argument.loops.add(kept)
+	s.argument.loops.add(summed)
+	return s, nil
+}
+
+// share divides the work among threads. adjoin says that the terms of one result
+// are neighbours in memory.
+func (s *Sum) share(adjoin bool) {
+	const (
+		enoughBlocks = 1024 // to fill a large GPU
+		leastForPart = 2 * enoughBlocks
+		warp         = 32
+	)
+	a := &s.argument
+	lanes := min(block, max(a.terms/4, 1))
+	switch {
+	case adjoin:
+		a.lanesAdjoin = 1
+	case a.results >= enoughBlocks*block:
+		lanes = 1
+	default:
+		lanes = min(lanes, block/min(warp, a.results))
+	}
+	a.laneBits = int32(bits.Len(uint(lanes)) - 1)
+	s.blocks, s.parts = ceilDiv(a.results, block>>a.laneBits), 1
+	if a.terms >= leastForPart { // The second pass never has so many.
+		s.parts = max(1, min(enoughBlocks/s.blocks, a.terms>>a.laneBits/16))
+	}
+}
+
+// Workspace returns the bytes that [Sum.Run] needs.
+func (s *Sum) Workspace() int { return s.workspace }
+
+// Run queues the sum. b is 0 if there is one input.
+func (s *Sum) Run(op *core.Op, to, a, b, workspace libcuda.CUdeviceptr) error {
+	args, err := streamArguments.Get(op)
+	if err != nil {
+		return err
+	}
+	args.sum = s.argument
+	if args.sum.to, args.sum.a, args.sum.b = to, a, b; s.finish != nil {
+		args.sum.to = workspace
+	}
+	if err := sumProgram.Launch(op, s.kernel, s.blocks, s.parts, block, unsafe.Pointer(&args.sum)); err != nil || s.finish == nil {
+		return err
+	}
+	return s.finish.Run(op, to, workspace, 0, 0)
+}

@@ -1,0 +1,196 @@
+// Package strided has the memory of tensors without their element types: views, the
+// checks on them, and kernels that copy and sum them.
+package strided
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// MaxRank is the most axes that a tensor has.
+const MaxRank = 64
+
+// mostElements is more than any buffer has, and too few to overflow a size.
+const mostElements = 1 << 56
+
+// A Layout says where a tensor's elements are in a buffer, in elements. Its slices
+// never change, so layouts share them.
+type Layout struct {
+	Offset         int
+	Shape, Strides []int
+}
+
+// Len returns the number of elements.
+func (l *Layout) Len() int {
+	n := 1
+	for _, extent := range l.Shape {
+		n *= extent
+	}
+	return n
+}
+
+// Reach returns the number of elements from the first to the last.
+func (l *Layout) Reach() int {
+	n := 1
+	for i, extent := range l.Shape {
+		if extent == 0 {
+			return 0
+		}
+		n += (extent - 1) * l.Strides[i]
+	}
+	return n
+}
+
+// Contiguous reports whether the elements are in row-major order without gaps.
+func (l *Layout) Contiguous() bool {
+	stride := 1
+	for i, extent := range slices.Backward(l.Shape) {
+		if extent > 1 && l.Strides[i] != stride {
+			return l.Len() == 0
+		}
+		stride *= extent
+	}
+	return true
+}
+
+// AsMatrix returns the stride and the order with which BLAS would take two axes,
+// if it can.
+func AsMatrix(rows, rowStride, cols, colStride int) (stride int, colMajor, ok bool) {
+	// Nothing steps along an axis of one element.
+	if rows == 1 && cols == 1 {
+		return 1, false, true
+	} else if rows == 1 {
+		return colStride, true, colStride > 0
+	} else if cols == 1 {
+		return rowStride, false, rowStride > 0
+	}
+	if colStride == 1 && rowStride >= cols {
+		return rowStride, false, true
+	}
+	return colStride, true, rowStride == 1 && colStride >= rows
+}
+
+// CheckShape fails unless a tensor can have the shape.
+func CheckShape(shape []int) error {
+	if len(shape) > MaxRank {
+		return core.Invalidf("the shape has %d axes, and the most is %d", len(shape), MaxRank)
+	}
+	n := 1
+	for _, extent := range shape {
+		if extent < 0 {
+			return core.Invalidf("the shape %s has a negative extent", Format(shape))
+		}
+		if extent > mostElements/n {
+			return core.Invalidf("the size of the shape %s overflows", Format(shape))
+		}
+		n *= max(extent, 1)
+	}
+	return nil
+}
+
+// RowMajor returns the contiguous layout of a checked shape, which it copies.
+func RowMajor(shape []int) Layout {
+	both := make([]int, 2*len(shape))
+	l := Layout{Shape: both[:len(shape):len(shape)], Strides: both[len(shape):]}
+	stride := 1
+	for i, extent := range slices.Backward(shape) {
+		l.Shape[i], l.Strides[i] = extent, stride
+		stride *= max(extent, 1)
+	}
+	return l
+}
+
+// Format returns a shape or strides as "(2, 3)".
+func Format(numbers []int) string {
+	parts := make([]string, len(numbers))
+	for i, n := range numbers {
+		parts[i] = fmt.Sprint(n)
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
+}
+
+// A View is a tensor. Its fields are unexported because tensor.Tensor has them too.
+type View struct {
+	span   *core.Span
+	layout Layout
+	err    error
+	owner  bool // of the span
+	closed atomic.Bool
+}
+
+// Own returns a view that closes its span.
+func Own(span *core.Span, l Layout) *View { return &View{span: span, layout: l, owner: true} }
+
+// Over returns a view of another owner's span.
+func Over(span *core.Span, l Layout) *View { return &View{span: span, layout: l} }
+
+// Failed returns a view that has only an error.
+func Failed(err error) *View { return &View{err: err} }
+
+// Err says why the view cannot be used. v may be nil.
+func (v *View) Err() error {
+	switch {
+	case v == nil || v.span == nil && v.err == nil:
+		return core.Unset("tensor")
+	case v.err != nil:
+		return v.err
+	case v.closed.Load():
+		return core.Errorf(core.ErrClosed, "the tensor is closed")
+	}
+	return v.span.Err()
+}
+
+// Close ends the view, and frees memory that it owns. v may be nil.
+func (v *View) Close() error {
+	if v == nil || v.closed.Swap(true) || !v.owner {
+		return nil
+	}
+	return v.span.Close()
+}
+
+var nowhere Layout
+
+// Layout returns the view's layout, which is read-only. v may be nil.
+func (v *View) Layout() *Layout {
+	if v == nil {
+		return &nowhere
+	}
+	return &v.layout
+}
+
+// Span returns the whole buffer of a usable view.
+func (v *View) Span() *core.Span { return v.span }
+
+// A Place is the bytes of a tensor.
+type Place struct {
+	Addr libcuda.CUdeviceptr // of the first element
+	Size int                 // of an element
+	*Layout
+}
+
+// Use keeps the memory alive for an operation. Its address must be a multiple of align.
+func (v *View) Use(op *core.Op, size, align int) (Place, error) {
+	if err := v.Err(); err != nil {
+		return Place{}, err
+	}
+	addr, err := op.Span(v.span)
+	if err == nil && int(addr)%align != 0 {
+		err = core.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, align)
+	}
+	return Place{addr + libcuda.CUdeviceptr(v.layout.Offset*size), size, &v.layout}, err
+}
+
+// Alignment returns a power of two that divides an address: 256, or the largest up to 16.
+// Those between would make more plans, and no faster ones.
+func Alignment(addr libcuda.CUdeviceptr) int {
+	if addr%256 == 0 {
+		return 256
+	}
+	bits := int(addr) | 16
+	return bits & -bits
+}
