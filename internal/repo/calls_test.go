@@ -11,6 +11,7 @@ import (
 
 	"github.com/cugo/cugo/internal/sim/blas"
 	"github.com/cugo/cugo/internal/sim/driver"
+	"github.com/cugo/cugo/internal/sim/tensors"
 )
 
 // sources returns the text of the files that match pattern, tests aside.
@@ -39,13 +40,13 @@ type call struct {
 }
 
 // aliases are the other names under which libraries are imported.
-var aliases = map[string]string{"libcublas": "|cb", "libcublaslt": "|lt"}
+var aliases = map[string]string{"libcublas": "|cb", "libcublaslt": "|lt", "libcutensor": "|ct"}
 
 // safeCalls lists the functions of a library that the safe packages use.
 func safeCalls(t *testing.T, library string) (calls []call) {
 	t.Helper()
 	used := map[string]bool{}
-	for _, dir := range []string{"internal/core", "cuda", "nvrtc", "graph", "cublas"} {
+	for _, dir := range []string{"internal/core", "internal/blas", "internal/strided", "internal/tensorop", "cuda", "nvrtc", "graph", "cublas", "cutensor", "einsum"} {
 		for _, m := range regexp.MustCompile(`\b(?:`+library+aliases[library]+`)\.(\w+)`).FindAllStringSubmatch(sources(t, dir+"/*.go"), -1) {
 			used[m[1]] = true
 		}
@@ -86,7 +87,7 @@ func TestSafePackagesNeedOnlyTheOldestDriver(t *testing.T) {
 func TestTheSimulatorHasWhatSafePackagesCall(t *testing.T) {
 	d := driver.New()
 	classic, lt := blas.Funcs(d)
-	for library, funcs := range map[string]map[string]any{"libcuda": d.Funcs(), "libcublas": classic, "libcublaslt": lt} {
+	for library, funcs := range map[string]map[string]any{"libcuda": d.Funcs(), "libcublas": classic, "libcublaslt": lt, "libcutensor": tensors.Funcs(d)} {
 		for _, c := range safeCalls(t, library) {
 			if funcs[c.name] == nil {
 				t.Errorf("the simulator lacks %s", c.name)

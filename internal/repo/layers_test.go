@@ -12,14 +12,15 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"internal/intervals"},
+	{"internal/intervals", "internal/lru"},
 	{"internal/ffi", "internal/ptx", "graph/snapshot", "half"},
 	{"sys/"},
-	{"internal/core", "internal/sim/"},
+	{"internal/core", "internal/dtype", "internal/sim/"},
+	{"internal/blas", "internal/strided", "internal/tensorop"},
 	{"cuda"},
-	{"nvrtc"},
-	{"graph", "cublas", "sim"},
-	{"cudatest", "gonumblas"},
+	{"nvrtc", "tensor"},
+	{"graph", "cublas", "cutensor", "sim"},
+	{"cudatest", "einsum", "gonumblas"},
 	{"examples/", "bench"},
 }
 
@@ -27,7 +28,7 @@ var rows = [][]string{
 var families = []string{"sys/", "internal/sim/"}
 
 // tooling may import anything, and only tests and other tooling may import it.
-var tooling = []string{"internal/cmd/", "internal/gputest", "internal/testenv", "internal/timeline", "internal/repo"}
+var tooling = []string{"internal/cmd/", "internal/gputest", "internal/tensortest", "internal/testenv", "internal/timeline", "internal/repo"}
 
 func matches(pkg string) func(name string) bool {
 	return func(name string) bool {

@@ -206,6 +206,7 @@ func (d *Driver) streamEndCapture(handle cu.CUstream, result *cu.CUgraph) error 
 	})
 }
 
-func (d *Driver) streamIsCapturing(handle cu.CUstream, status *cu.CUstreamCaptureStatus) error {
+// StreamIsCapturing is cuStreamIsCapturing, for the simulated libraries too.
+func (d *Driver) StreamIsCapturing(handle cu.CUstream, status *cu.CUstreamCaptureStatus) error {
 	return d.streamGetCaptureInfo(handle, status, nil, nil, nil, nil, nil)
 }

@@ -90,7 +90,7 @@ func (d *Driver) Funcs() map[string]any {
 		"cuThreadExchangeStreamCaptureMode": d.threadExchangeStreamCaptureMode,
 		"cuStreamBeginCapture":              d.streamBeginCapture,
 		"cuStreamEndCapture":                d.streamEndCapture,
-		"cuStreamIsCapturing":               d.streamIsCapturing,
+		"cuStreamIsCapturing":               d.StreamIsCapturing,
 		"cuStreamBeginCaptureToGraph":       d.streamBeginCaptureToGraph,
 		"cuStreamGetCaptureInfo":            d.streamGetCaptureInfo,
 		"cuStreamUpdateCaptureDependencies": d.streamUpdateCaptureDependencies,

@@ -7,6 +7,7 @@ import (
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/sim/blas"
 	"github.com/cugo/cugo/internal/sim/driver"
+	"github.com/cugo/cugo/internal/sim/tensors"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/sys/libcutensor"
@@ -26,6 +27,6 @@ func Install(d *driver.Driver) {
 	classic, lt := blas.Funcs(d)
 	ffi.CUBLAS.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, classic))
 	ffi.CUBLASLt.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, lt))
-	ffi.CUTENSOR.Install(table(libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED, nil))
+	ffi.CUTENSOR.Install(table(libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED, tensors.Funcs(d)))
 	installed.Store(d)
 }

@@ -1,0 +1,134 @@
+package cutensor
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/lru"
+	"github.com/cugo/cugo/internal/tensorop"
+	ct "github.com/cugo/cugo/sys/libcutensor"
+)
+
+// An Option changes how an operation is computed.
+type Option struct {
+	plan      *Plan
+	precision Precision
+}
+
+// WithPlan has p choose the operation's kernel, and remember it. A nil p changes nothing.
+func WithPlan(p *Plan) Option { return Option{plan: p} }
+
+// WithPrecision sets the least precision of the arithmetic.
+func WithPrecision(p Precision) Option { return Option{precision: p} }
+
+// A Precision is the format in which an operation multiplies. Contractions and reductions
+// take any that is no wider than their type's own, and may use a wider one. Element-wise
+// operations take only the default and, for a 16-bit float, its own.
+type Precision int32
+
+// The precisions.
+const (
+	// DefaultPrecision is FP64 if an operand is float64 or complex128, and otherwise FP32.
+	DefaultPrecision = Precision(tensorop.Natural)
+	FP16             = Precision(tensorop.FP16)
+	BF16             = Precision(tensorop.BF16)
+	TF32             = Precision(tensorop.TF32)   // 10 bits of fraction, on tensor cores
+	TF32x3           = Precision(tensorop.TF32x3) // three such products, for nearly FP32
+	FP32             = Precision(tensorop.FP32)
+	FP64             = Precision(tensorop.FP64)
+)
+
+func (p Precision) String() string {
+	return core.EnumName(p, "Precision", "DefaultPrecision", "FP16", "BF16", "TF32", "TF32x3", "FP32", "FP64")
+}
+
+// An Algorithm is a way to do a contraction. Other operations ignore it.
+type Algorithm int32
+
+// The algorithms.
+const (
+	DefaultAlgorithm Algorithm = iota // what a quick model of performance picks
+	Patient                           // what a better model picks, in some milliseconds
+	GETT                              // one kernel, on the operands where they are
+	TGETT                             // the same, after transposing one input
+	TTGT                              // transposes around a matrix product
+)
+
+var algorithms = [...]ct.Algo{ct.CUTENSOR_ALGO_DEFAULT, ct.CUTENSOR_ALGO_DEFAULT_PATIENT, ct.CUTENSOR_ALGO_GETT, ct.CUTENSOR_ALGO_TGETT, ct.CUTENSOR_ALGO_TTGT}
+
+func (a Algorithm) String() string {
+	return core.EnumName(a, "Algorithm", "DefaultAlgorithm", "Patient", "GETT", "TGETT", "TTGT")
+}
+
+// A Plan says how operations choose their kernels, and remembers the choice for each
+// problem, up to 256 of them. A problem is an operation with its operands' types, layouts
+// and alignment, so a plan never runs a kernel on operands that it does not suit.
+//
+// The zero value is ready to use, and needs no Close. Set its fields before its first
+// use; then any stream and goroutine may share it.
+type Plan struct {
+	Algorithm Algorithm
+	// WorkspaceLimit is the most device memory that a kernel may need, in bytes. 0 leaves
+	// it to cuTENSOR, and a negative number means none. Only the need is allocated.
+	WorkspaceLimit int
+	// Candidates, if more than 1, turns on autotuning: that many calls with a problem, up
+	// to 64, each do their work with another kernel and wait for it. Later calls use the
+	// fastest. One that is captured before then uses the algorithm's first choice.
+	Candidates int
+	// JIT lets cuTENSOR compile a kernel for each contraction, which takes seconds. The
+	// first call with a problem then cannot be captured.
+	JIT bool
+
+	choices lru.Cache[*tensorop.Plan]
+	last    atomic.Pointer[tensorop.Plan]
+}
+
+// oneShot serves the calls that have no plan.
+var oneShot Plan
+
+// A Choice describes the kernel that a [Plan] has chosen.
+type Choice struct {
+	Workspace int           // in bytes
+	Timed     int           // how many candidates were timed
+	Time      time.Duration // of the fastest, if any were
+}
+
+// LastChoice returns the choice for the plan's latest call.
+func (p *Plan) LastChoice() Choice {
+	if p == nil || p.last.Load() == nil {
+		return Choice{}
+	}
+	return Choice(p.last.Load().Choice())
+}
+
+const mostCandidates = 64
+
+func (p *Plan) check() error {
+	switch {
+	case p.Algorithm < 0 || int(p.Algorithm) >= len(algorithms):
+		return core.Invalidf("the plan has the unknown %s", p.Algorithm)
+	case p.Candidates < 0 || p.Candidates > mostCandidates:
+		return core.Invalidf("the plan has %d candidates, not 0 to %d", p.Candidates, mostCandidates)
+	}
+	return nil
+}
+
+// choose returns the kernel for a problem, whose key is given.
+func (p *Plan) choose(op *core.Op, key []byte, problem *tensorop.Problem) (*tensorop.Plan, error) {
+	chosen, known := p.choices.Get(key)
+	if !known {
+		// One-shot calls would push tuned choices out of cuTENSOR's cache.
+		s := tensorop.Settings{Algorithm: algorithms[p.Algorithm], JIT: p.JIT, Limit: p.WorkspaceLimit, Candidates: p.Candidates, Cached: p != &oneShot}
+		if problem.Kind == tensorop.SparseContraction {
+			s = tensorop.Settings{Limit: s.Limit}
+		}
+		fresh, err := tensorop.NewPlan(op, problem, s)
+		if err != nil {
+			return nil, err
+		}
+		chosen = p.choices.Add(key, fresh)
+	}
+	p.last.Store(chosen)
+	return chosen, nil
+}

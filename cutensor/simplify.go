@@ -1,0 +1,118 @@
+package cutensor
+
+import (
+	"slices"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/strided"
+	"github.com/cugo/cugo/internal/tensorop"
+)
+
+// simplify rewrites what cuTENSOR does not take: an old result that is laid out unlike the
+// new, and extents and strides of 0.
+func (c *call) simplify(old strided.Place) error {
+	last := len(c.operands) - 1
+	switch result := &c.operands[last]; {
+	case c.kind == tensorop.Permutation:
+	case sameStrides(old, c.result):
+		c.args.Operands[last], result.Align = old.Addr, strided.Alignment(old.Addr|c.result.Addr)
+	default:
+		var room [strided.MaxRank]strided.Axis
+		axes := c.result.Axes(room[:0])
+		for i := range axes {
+			axes[i].A = old.Strides[i]
+		}
+		if err := strided.Copy(c.op, c.result.Addr, old.Addr, old.Size, axes); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(c.extents, func(e extent) bool { return e.n == 0 }) {
+		return c.reduceNothing()
+	}
+	for i := range last {
+		o := &c.operands[i]
+		if c.kind.Sums() && slices.ContainsFunc(o.Modes, c.unread) {
+			if err := c.expand(i); err != nil {
+				return err
+			}
+		}
+		o.Modes = slices.DeleteFunc(o.Modes, func(m tensorop.Mode) bool { return m.Stride == 0 })
+	}
+	return nil
+}
+
+// unread reports whether no input has a stride along a mode.
+func (c *call) unread(m tensorop.Mode) bool {
+	return !slices.ContainsFunc(c.operands[:len(c.operands)-1], func(o tensorop.Operand) bool {
+		at := o.Find(m.Name)
+		return at >= 0 && o.Modes[at].Stride != 0
+	})
+}
+
+// expand copies an input, so that it has strides along the modes that would otherwise be lost.
+func (c *call) expand(i int) error {
+	o, n := &c.operands[i], 1
+	var axes []strided.Axis
+	for k, m := range o.Modes {
+		if m.Stride != 0 || c.unread(m) {
+			axes = append(axes, strided.Axis{Extent: m.Extent, To: n, A: m.Stride})
+			o.Modes[k].Stride, n = n, n*m.Extent
+		}
+	}
+	addr, err := c.op.Scratch(n * o.Type.Size)
+	if err != nil {
+		return err
+	}
+	from := c.args.Operands[i]
+	c.args.Operands[i], o.Align = addr, strided.Alignment(addr)
+	return strided.Copy(c.op, addr, from, o.Type.Size, axes)
+}
+
+// reduceNothing turns a reduction of no elements into alpha·identity + beta·result.
+func (c *call) reduceNothing() error {
+	last := len(c.operands) - 1
+	elem, identity := c.operands[last].Type, complex128(0)
+	if c.combine[0] == Mul {
+		identity = 1
+	}
+	host := new(dtype.Scalars)
+	host.Set(0, elem, identity)
+	addr, err := c.op.Scratch(elem.Size)
+	if err != nil {
+		return err
+	}
+	c.operands[1], c.operands[last] = c.operands[last], c.operands[1]
+	c.operands[0] = tensorop.Operand{Type: elem, Align: elem.Size}
+	c.kind, c.combine, c.precision, c.operands = tensorop.Binary, [2]BinaryOp{Add}, DefaultPrecision, c.operands[:2]
+	c.args.Operands[0], c.args.Operands[1] = addr, c.args.Operands[last]
+	return c.op.Fill(addr, elem.Size, core.BytesOf(host)[:elem.Size])
+}
+
+func (c *call) convertsBFloat16() bool {
+	from, to := c.operands[0].Type, c.operands[1].Type
+	return c.kind == tensorop.Permutation && (from == dtype.BF16) != (to == dtype.BF16) && from.Sums() == to.Sums()
+}
+
+// convert is Permute from or to bfloat16.
+func (c *call) convert() error {
+	from, to := &c.operands[0], &c.operands[1]
+	if from.Operator != 0 {
+		return core.Invalidf("a conversion from %s to %s cannot apply %s", from.Type, to.Type, from.Operator)
+	}
+	if c.scalars[0] == 0 {
+		return strided.Fill(c.op, c.result, make([]byte, to.Type.Size))
+	}
+	axes := make([]strided.Axis, len(to.Modes))
+	for i, m := range to.Modes {
+		axes[i] = strided.Axis{Extent: m.Extent, To: m.Stride}
+		if at := from.Find(m.Name); at >= 0 {
+			axes[i].A = from.Modes[at].Stride
+		}
+	}
+	sum, err := strided.NewSum(axes, from.Type, to.Type, real(c.scalars[0]))
+	if err != nil {
+		return err
+	}
+	return sum.Run(c.op, c.result.Addr, c.args.Operands[0], 0, 0)
+}

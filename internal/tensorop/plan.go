@@ -1,0 +1,196 @@
+package tensorop
+
+import (
+	"cmp"
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/sys/libcuda"
+	ct "github.com/cugo/cugo/sys/libcutensor"
+)
+
+// A Plan runs one problem on one device, from any goroutine. It holds only host memory,
+// which queued work and graphs do not need.
+type Plan struct {
+	lib      *library
+	problem  Problem
+	settings Settings
+
+	halves [2]*Plan // of a problem that is too large for one call
+	shift  [4]int
+
+	mu     sync.Mutex
+	kernel *kernel // apart from the plan, for its cleanup
+	choice Choice
+}
+
+// A Choice describes a plan's kernel.
+type Choice struct {
+	Workspace int
+	Timed     int
+	Time      time.Duration
+}
+
+// Refused reports whether err is cuTENSOR's answer to a problem that it cannot do.
+func Refused(err error) bool {
+	status, _ := errors.AsType[ct.Status](err)
+	return status == ct.CUTENSOR_STATUS_NOT_SUPPORTED || status == ct.CUTENSOR_STATUS_INVALID_VALUE ||
+		status == ct.CUTENSOR_STATUS_INSUFFICIENT_WORKSPACE
+}
+
+// NewPlan chooses a kernel. It keeps nothing of problem.
+func NewPlan(op *core.Op, problem *Problem, s Settings) (*Plan, error) {
+	lib, err := open(op.Device())
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{lib: lib, problem: problem.clone(), settings: s, kernel: new(kernel)}
+	if halves, shift, ok := p.problem.split(lib.mostElements); ok {
+		for i := 0; i < len(halves) && err == nil; i++ {
+			p.halves[i], err = NewPlan(op, &halves[i], s)
+		}
+		p.shift = shift
+		return p, err
+	}
+	runtime.AddCleanup(p, (*kernel).destroy, p.kernel)
+	return p, p.choose(op, false)
+}
+
+func (k *kernel) destroy() {
+	if k.raw != 0 {
+		_ = ct.DestroyPlan(k.raw) // Nothing could be done about a failure.
+		k.raw = 0
+	}
+}
+
+// choose replaces the kernel. With tuned, it is the next candidate or, after the last, the fastest.
+func (p *Plan) choose(op *core.Op, tuned bool) (err error) {
+	s := p.settings
+	if !tuned {
+		s.Candidates = 0
+	}
+	if s.JIT {
+		if err := op.NotCaptured("compiling a kernel (use the plan once beforehand)"); err != nil {
+			return err
+		}
+	}
+	p.kernel.destroy()
+	*p.kernel, err = p.lib.plan(&p.problem, s)
+	p.choice.Workspace = p.kernel.workspace
+	return err
+}
+
+// Release frees the kernel now. A later run chooses again.
+func (p *Plan) Release() {
+	if p.halves[0] != nil {
+		p.halves[0].Release()
+		p.halves[1].Release()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.kernel.destroy()
+}
+
+// Choice describes the plan's latest kernel.
+func (p *Plan) Choice() Choice {
+	if p.halves[0] != nil {
+		a, b := p.halves[0].Choice(), p.halves[1].Choice()
+		return Choice{max(a.Workspace, b.Workspace), b.Timed, a.Time + b.Time}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.choice
+}
+
+// Args are what changes between a plan's runs.
+type Args struct {
+	Scalars [3]complex128
+	// Operands are the addresses in the problem's order. The last is read, and Result written.
+	Operands [4]libcuda.CUdeviceptr
+	Result   libcuda.CUdeviceptr
+	// Blocks are in place of those for a sparse problem.
+	Blocks [3][]libcuda.CUdeviceptr
+}
+
+// A Workspace returns device memory for the work that follows.
+type Workspace func(size int) (libcuda.CUdeviceptr, error)
+
+var hostScalars = core.Local[*dtype.Scalars]{New: func() (*dtype.Scalars, error) { return new(dtype.Scalars), nil }}
+
+// Run queues the operation. While it is trying candidates it also waits, because
+// cuTENSOR learns nothing from a trial that is still running.
+func (p *Plan) Run(op *core.Op, args Args, workspace Workspace) error {
+	if p.halves[0] != nil {
+		if err := p.halves[0].Run(op, args, workspace); err != nil {
+			return err
+		}
+		for i, shift := range p.shift {
+			args.Operands[i] += libcuda.CUdeviceptr(shift)
+		}
+		args.Result += libcuda.CUdeviceptr(p.shift[len(p.problem.Operands)-1])
+		return p.halves[1].Run(op, args, workspace)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	tuning := p.settings.Candidates > 1 && p.choice.Timed < p.settings.Candidates
+	trial := tuning && !op.Capturing()
+	if trial || p.kernel.raw == 0 {
+		if err := p.choose(op, trial || !tuning); err != nil {
+			return err
+		}
+	}
+	var room libcuda.CUdeviceptr
+	host, err := hostScalars.Get(op)
+	if err == nil && p.kernel.workspace > 0 {
+		room, err = workspace(p.kernel.workspace)
+	}
+	if err != nil {
+		return err
+	}
+	if !trial {
+		return p.execute(op, &args, host, room)
+	}
+	took, err := op.Time(1, func() error { return p.execute(op, &args, host, room) })
+	if err != nil {
+		p.kernel.destroy()
+		return err
+	}
+	p.choice.Timed, p.choice.Time = p.choice.Timed+1, min(took, cmp.Or(p.choice.Time, took))
+	return p.choose(op, p.choice.Timed == p.settings.Candidates)
+}
+
+func pointer(addr libcuda.CUdeviceptr) unsafe.Pointer {
+	return unsafe.Pointer(libcuda.Pointer[byte](addr))
+}
+
+func (p *Plan) execute(op *core.Op, args *Args, host *dtype.Scalars, room libcuda.CUdeviceptr) error {
+	var f [3]unsafe.Pointer
+	for i, value := range args.Scalars {
+		f[i] = host.Set(i, p.kernel.scalars, value)
+	}
+	a, b, c, d := pointer(args.Operands[0]), pointer(args.Operands[1]), pointer(args.Operands[2]), pointer(args.Operands[3])
+	h, plan, result, work, size, s := p.lib.raw, p.kernel.raw, pointer(args.Result), pointer(room), uint64(p.kernel.workspace), op.Raw()
+	p.lib.RLock()
+	defer p.lib.RUnlock()
+	switch p.problem.Kind {
+	case Permutation:
+		return ct.Permute(h, plan, f[0], a, result, s)
+	case Binary:
+		return ct.ElementwiseBinaryExecute(h, plan, f[0], a, f[1], b, result, s)
+	case Trinary:
+		return ct.ElementwiseTrinaryExecute(h, plan, f[0], a, f[1], b, f[2], c, result, s)
+	case Reduction:
+		return ct.Reduce(h, plan, f[0], a, f[1], b, result, work, size, s)
+	case Contraction:
+		return ct.Contract(h, plan, f[0], a, b, f[1], c, result, work, size, s)
+	case Contraction3:
+		return ct.ContractTrinary(h, plan, f[0], a, b, c, f[1], d, result, work, size, s)
+	}
+	list := func(i int) *unsafe.Pointer { return (*unsafe.Pointer)(unsafe.Pointer(&args.Blocks[i][0])) }
+	return ct.BlockSparseContract(h, plan, f[0], list(0), list(1), f[1], list(2), list(2), work, size, s)
+}
