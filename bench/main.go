@@ -1,13 +1,19 @@
-// Bench times cugo beside a C program on the same GPU, alternating between the
-// two, and prints the medians as tab-separated values. It needs cc and a CUDA
-// toolkit. See docs/performance.md.
+// Bench times cugo beside a peer on the same GPU, alternating between the two, and
+// prints the medians as tab-separated values. See docs/performance.md.
+//
+// Usage:
+//
+//	bench         launches, graphs and memory, against C; needs cc and a CUDA toolkit
+//	bench tccg    einsum, against PyTorch; needs python3 with torch
 package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,6 +34,16 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	switch strings.Join(os.Args[1:], " ") {
+	case "":
+		return againstC(dev)
+	case "tccg":
+		return againstPyTorch(dev)
+	}
+	return errors.New("usage: bench [tccg]")
+}
+
+func againstC(dev *cuda.Device) error {
 	ours, err := newSide(dev)
 	if err != nil {
 		return err
@@ -37,7 +53,7 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	theirs, err := startPeer(dir)
+	theirs, err := startC(dir)
 	if err != nil {
 		return err
 	}
@@ -92,9 +108,10 @@ func measure(c benchCase, ours *side, theirs *peer) (cugoNs, peerNs float64, err
 		}
 		peerTimes = append(peerTimes, ns)
 	}
-	median := func(times []int64) float64 {
-		slices.Sort(times)
-		return float64(times[len(times)/2]) / float64(c.batch)
-	}
-	return median(cugoTimes), median(peerTimes), nil
+	return median(cugoTimes) / float64(c.batch), median(peerTimes) / float64(c.batch), nil
+}
+
+func median(times []int64) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2])
 }

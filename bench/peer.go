@@ -15,15 +15,18 @@ import (
 //go:embed peer/peer.c
 var peerSource []byte
 
-// A peer is the running C program.
+//go:embed peer/peer.py
+var pythonSource string
+
+// A peer is a running program that answers each line with one.
 type peer struct {
 	cmd *exec.Cmd
 	in  io.WriteCloser
 	out *bufio.Reader
 }
 
-// startPeer builds the C program in dir, against the toolkit, and starts it.
-func startPeer(dir string) (*peer, error) {
+// startC builds the C program in dir, against the toolkit, and starts it.
+func startC(dir string) (*peer, error) {
 	source, ptx, exe := filepath.Join(dir, "peer.c"), filepath.Join(dir, "kernels.ptx"), filepath.Join(dir, "peer")
 	if err := errors.Join(os.WriteFile(source, peerSource, 0o644), os.WriteFile(ptx, kernelsPTX, 0o644)); err != nil {
 		return nil, err
@@ -33,7 +36,12 @@ func startPeer(dir string) (*peer, error) {
 	if log, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("the C side needs cc and a CUDA toolkit in CUDA_PATH: %w\n%s", err, log)
 	}
-	cmd := exec.Command(exe, ptx)
+	return start(exec.Command(exe, ptx))
+}
+
+func startPyTorch() (*peer, error) { return start(exec.Command("python3", "-uc", pythonSource)) }
+
+func start(cmd *exec.Cmd) (*peer, error) {
 	cmd.Stderr = os.Stderr
 	in, errIn := cmd.StdinPipe()
 	out, errOut := cmd.StdoutPipe()
@@ -44,11 +52,18 @@ func startPeer(dir string) (*peer, error) {
 }
 
 func (p *peer) ask(name string, count int) (answer int64, err error) {
-	if _, err = fmt.Fprintln(p.in, name, count, currentCPU()); err == nil {
+	if answer, err = query[int64](p, name, count, currentCPU()); answer < 0 {
+		return 0, fmt.Errorf("the C side does not know %q", name)
+	}
+	return answer, err
+}
+
+func query[T int64 | float64](p *peer, words ...any) (answer T, err error) {
+	if _, err = fmt.Fprintln(p.in, words...); err == nil {
 		_, err = fmt.Fscanln(p.out, &answer)
 	}
-	if err != nil || answer < 0 {
-		return 0, errors.Join(fmt.Errorf("the C side did not answer %q", name), err)
+	if err != nil {
+		return 0, fmt.Errorf("%s did not answer %q: %w", filepath.Base(p.cmd.Path), words[0], err)
 	}
 	return answer, nil
 }

@@ -98,5 +98,6 @@ func ExampleLinear() {
 }
 
 func TestExamples(t *testing.T) {
+	gt.NeedNVRTC(t)
 	gt.Prints(t, Example, "[12 24 36]\n")
 }

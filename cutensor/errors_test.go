@@ -62,10 +62,7 @@ func TestEveryStatusComesThrough(t *testing.T) {
 	a, b := random[float32](e, "ij"), random[float32](e, "ji")
 	gt.Do(t, cutensor.Permute(e.s, 1, a.op, b.op))
 	var answer error
-	before := ffi.CUTENSOR.Install(&ffi.Table{Funcs: map[string]any{
-		"cutensorPermute": func(_ ct.Handle, _ ct.Plan, _, _, _ unsafe.Pointer, _ libcuda.CUstream) error { return answer },
-	}})
-	defer ffi.CUTENSOR.Install(before)
+	gt.Replace(t, &ffi.CUTENSOR, "cutensorPermute", func(_ ct.Handle, _ ct.Plan, _, _, _ unsafe.Pointer, _ libcuda.CUstream) error { return answer })
 	for status, want := range map[cutensor.Status]struct {
 		value int
 		name  string

@@ -19,5 +19,6 @@ func ExampleCompile() {
 }
 
 func TestExamples(t *testing.T) {
+	gt.NeedNVRTC(t)
 	gt.Prints(t, ExampleCompile, "_Z4fillIdEvPT_S0_\n")
 }

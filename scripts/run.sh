@@ -2,7 +2,7 @@
 # Runs the bundle that scripts/bundle.sh makes.
 #
 #   run.sh [test [FLAGS]]   every test, with flags such as -test.run=Launch
-#   run.sh bench            the benchmark against C; writes bench.tsv
+#   run.sh bench [tccg]     the benchmark against C, or PyTorch; writes bench.tsv
 #   run.sh EXAMPLE [ARGS]   an example, such as cg
 #
 # A missing GPU is an error. CUGO_DEVICE=sim runs the simulator instead.
@@ -38,7 +38,7 @@ command=${1:-test}
 shift
 case "$command" in
 test) run_tests "$@" ;;
-bench) "$root/bin/bench" | tee bench.tsv ;;
+bench) "$root/bin/bench" "$@" | tee bench.tsv ;;
 *)
 	if [ ! -f "$root/bin/$command" ]; then
 		sed -n '2,/^set/s/^# \?//p' "$0" >&2

@@ -122,11 +122,10 @@ func Used(t testing.TB, dev *cuda.Device) int {
 	return Get(dev.MemoryInfo())(t).Used
 }
 
-// Prints fails the test unless an example that needs NVRTC writes want to standard
-// output. With an Output comment, it would fail where NVRTC is missing.
+// Prints fails the test unless an example that needs a library writes want to standard
+// output. With an Output comment, it would fail where that is missing.
 func Prints(t *testing.T, example func(), want string) {
 	t.Helper()
-	NeedNVRTC(t)
 	Open(t)
 	file := Own(os.Create(filepath.Join(t.TempDir(), "stdout")))(t)
 	saved := os.Stdout

@@ -1,6 +1,7 @@
 package gputest
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -41,4 +42,15 @@ func WithoutCuTENSOR(t testing.TB) string {
 	dir := t.TempDir()
 	Do(t, os.WriteFile(filepath.Join(dir, "libcutensor.so.2"), nil, 0o644))
 	return ffi.PathVariable + "=" + dir + string(os.PathListSeparator) + os.Getenv(ffi.PathVariable)
+}
+
+// Replace stands fn in for one function of a real or a simulated library, until the test ends.
+func Replace(t testing.TB, lib *ffi.Library, name string, fn any) {
+	before, table := lib.Install(nil), ffi.Table{Name: "the test", Overlay: true, Funcs: map[string]any{}}
+	if before != nil {
+		table, table.Funcs = *before, maps.Clone(before.Funcs)
+	}
+	table.Funcs[name] = fn
+	lib.Install(&table)
+	t.Cleanup(func() { lib.Install(before) })
 }

@@ -1,0 +1,202 @@
+package einsum
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/strided"
+	"github.com/cugo/cugo/internal/tensorop"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A compiler turns a network into a program, for operands and a result in given places.
+type compiler struct {
+	*network
+	settings
+	op     *core.Op
+	elem   *dtype.Type
+	places []strided.Place
+
+	program program
+	arena   arena
+	err     error
+}
+
+func (c *compiler) compile() (*program, error) {
+	if slices.Contains(c.extents, 0) {
+		return &program{zeroes: true}, nil
+	}
+	result := c.given(len(c.inputs), c.places[len(c.inputs)])
+	result.label = "result"
+	var terms []*term
+	var once, twice set
+	for i := range c.inputs {
+		t := c.given(i, c.places[i])
+		t.label = fmt.Sprint("#", i)
+		terms, once, twice = append(terms, t), once|t.indices, twice|once&t.indices
+	}
+	// Along an index that every operand only repeats, a sum multiplies and a result repeats.
+	every := set(1)<<len(c.extents) - 1
+	final := task{d: result, kept: once & result.indices, alpha: c.size(every &^ once &^ result.indices)}
+	if final.kept != result.indices {
+		final.d = nil
+	}
+
+	if final.a = terms[0]; len(terms) > 1 {
+		final.a, final.b = c.contract(terms, final.kept, twice)
+	}
+	if final.d == nil && final.b == nil && final.a.indices == final.kept { // There is only the repeating.
+		c.add(task{a: final.a, d: result, kept: result.indices, alpha: final.alpha})
+	} else if last := c.add(final); last != result {
+		c.add(task{a: last, d: result, kept: result.indices, alpha: 1})
+	}
+	if c.program.workspace = c.arena.size; c.err != nil {
+		c.program.Release()
+		return nil, c.err
+	}
+	finished := c.program // It must not keep the compiler, and so the operands, alive.
+	return &finished, nil
+}
+
+// contract adds every step but the last, whose inputs it returns.
+func (c *compiler) contract(terms []*term, kept, shared set) (a, b *term) {
+	sets := make([]set, len(terms))
+	for i, t := range terms {
+		sets[i] = t.indices & (kept | shared)
+	}
+	// An operand is summed over its own indices only when it is needed, to keep the workspace small.
+	ready := func(i int) *term {
+		if t := terms[i]; i < len(sets) && t.indices != sets[i] {
+			return c.add(task{a: t, kept: sets[i], alpha: 1})
+		}
+		return terms[i]
+	}
+	pairs := c.order(sets, kept)
+	for _, p := range pairs[:len(pairs)-1] {
+		terms = append(terms, c.add(task{a: ready(p.a), b: ready(p.b), kept: p.result, alpha: 1}))
+	}
+	last := pairs[len(pairs)-1]
+	return ready(last.a), ready(last.b)
+}
+
+// add makes a task a step, and returns its result. After an error it does nothing.
+func (c *compiler) add(t task) *term {
+	var m *method
+	if bytes := c.size(t.kept) * float64(c.elem.Size); c.err == nil && t.d == nil && bytes > float64(c.op.Device().Memory) {
+		c.err = fmt.Errorf("a step's result has %.3g bytes, more than the device: %w", bytes, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
+	}
+	if c.err == nil {
+		m, c.err = c.choose(t)
+	}
+	if c.err != nil {
+		return &term{indices: t.kept}
+	}
+	if t.d == nil {
+		m.d.offset, m.d.label = c.arena.take(m.d.reach*c.elem.Size), fmt.Sprint("t", len(c.program.steps)+1)
+	}
+	s := step{t, m, c.arena.take(m.scratch)}
+	if m.scratch > 0 {
+		c.arena.free(s.scratchOffset)
+	}
+	for _, input := range []*term{t.a, t.b} {
+		if input != nil && input.slot == inWorkspace {
+			c.arena.free(input.offset)
+		}
+	}
+	c.program.steps = append(c.program.steps, s)
+	return m.d
+}
+
+// destination returns a task's result or, if that is free, one that keeps its inputs' orders.
+func (c *compiler) destination(t task) *term {
+	switch {
+	case t.d != nil:
+		return t.d
+	case t.b == nil:
+		return c.packed(t.a.sorted(t.kept))
+	}
+	return c.packed(slices.Concat(t.b.sorted(t.kept&^t.a.indices), t.a.sorted(t.kept)))
+}
+
+// choose returns the engine's first method for a task or, when tuning, the fastest.
+func (c *compiler) choose(t task) (*method, error) {
+	var methods []*method
+	if c.engine != CuBLAS {
+		var err error
+		if methods, err = c.cutensorMethods(t); err != nil && (c.engine == CuTENSOR || !tensorop.Refused(err)) {
+			return nil, err
+		}
+	}
+	if c.engine != CuTENSOR && (len(methods) == 0 || c.tune) {
+		own, err := c.ownMethods(t)
+		if len(methods)+len(own) == 0 {
+			return nil, err
+		}
+		methods = append(methods, own...)
+	}
+	best, err := 0, error(nil)
+	if c.pick != nil {
+		best = c.pick(len(methods))
+	} else if c.tune && len(methods) > 1 {
+		best, err = c.fastest(t, methods)
+	}
+	for i, m := range methods {
+		if i != best || err != nil {
+			m.Release()
+		}
+	}
+	return methods[best], err
+}
+
+// fastest times methods on the operands, with scratch memory in place of any other term.
+func (c *compiler) fastest(t task, methods []*method) (best int, err error) {
+	// The estimates are rough, but not by this much. cuTENSOR's methods have none.
+	const hopeless, mostOwn = 4, 8
+	size := func(t *term) int { return aligned(t.reach * c.elem.Size) }
+	if first := slices.IndexFunc(methods, func(m *method) bool { return m.engine == CuBLAS }); first >= 0 {
+		end := first + 1
+		for end < min(len(methods), first+mostOwn) && methods[end].cost < hopeless*methods[first].cost {
+			end++
+		}
+		methods = methods[:end]
+	}
+	var inputs, result, scratch int
+	for _, m := range methods {
+		result, scratch = max(result, size(m.d)), max(scratch, m.scratch)
+	}
+	for _, input := range []*term{t.a, t.b} {
+		if input != nil && input.slot == inWorkspace {
+			inputs = max(inputs, size(input))
+		}
+	}
+	room, err := c.op.Scratch(inputs + result + scratch)
+	if err == nil {
+		err = c.op.Fill(room, inputs, []byte{0x3c}) // A number near 0.01 or 1 in every type.
+	}
+	at := addresses{room, room, room + address(inputs), room + address(inputs+result)}
+	if t.a.slot != inWorkspace {
+		at.a = c.places[t.a.slot].Addr
+	}
+	if t.b == nil || t.b.slot != inWorkspace {
+		at.b = t.b.in(c.places, 0)
+	}
+	var least time.Duration
+	for i := 0; i < len(methods) && err == nil; i++ {
+		run := func() error { return methods[i].run(c.op, at) }
+		var took time.Duration
+		if err = run(); err == nil { // The first loads its code.
+			took, err = c.op.Time(1, run)
+		}
+		if err == nil && took < time.Millisecond {
+			took, err = c.op.Time(4, run)
+		}
+		if least = cmp.Or(least, took); took < least {
+			best, least = i, took
+		}
+	}
+	return best, err
+}
