@@ -38,13 +38,13 @@ type tccg struct {
 func againstPyTorch(dev *cuda.Device) error {
 	b := &tccg{contenders: []*contender{
 		{name: "cublas", options: []einsum.Option{einsum.WithEngine(einsum.CuBLAS)}},
-		{name: "cublas_tuned", options: []einsum.Option{einsum.WithEngine(einsum.CuBLAS), einsum.WithAutotune()}},
 		{name: "cutensor", options: []einsum.Option{einsum.WithEngine(einsum.CuTENSOR)}},
+		{name: "cutensor_tuned", options: []einsum.Option{einsum.WithEngine(einsum.CuTENSOR), einsum.WithAutotune()}},
 		{name: "both_tuned", options: []einsum.Option{einsum.WithAutotune()}},
 	}}
 	if _, _, err := cutensor.Version(); err != nil {
 		fmt.Fprintln(os.Stderr, "timing only the cuBLAS engine:", err)
-		b.contenders = b.contenders[:2]
+		b.contenders = b.contenders[:1]
 	}
 	errs := make([]error, 3)
 	mod, err := dev.LoadModule(kernelsPTX)
@@ -123,12 +123,10 @@ func (b *tccg) measure(expr, extents string) error {
 		ns, err := query[int64](b.torch, "time", runs)
 		theirs = append(theirs, ns)
 		for _, c := range b.contenders {
+			// The first run after the other process's is slower, on either side.
+			err = cmp.Or(err, b.repeat(1, plans[c], x, y))
 			start := time.Now()
-			for range runs {
-				result, errEval := plans[c].Eval(b.s, x, y)
-				err = cmp.Or(err, errEval, result.Close())
-			}
-			err = cmp.Or(err, b.s.Synchronize(context.Background()))
+			err = cmp.Or(err, b.repeat(runs, plans[c], x, y))
 			times[c] = append(times[c], time.Since(start).Nanoseconds())
 		}
 		if err != nil {
@@ -140,6 +138,14 @@ func (b *tccg) measure(expr, extents string) error {
 		return fmt.Sprintf("%.0f", median(times[c])/float64(runs))
 	})
 	return nil
+}
+
+func (b *tccg) repeat(runs int, plan *einsum.Plan[float32], x, y *tensor.Tensor[float32]) (err error) {
+	for range runs {
+		result, errEval := plan.Eval(b.s, x, y)
+		err = cmp.Or(err, errEval, result.Close())
+	}
+	return cmp.Or(err, b.s.Synchronize(context.Background()))
 }
 
 // check compares elements at random with PyTorch's, closely enough to notice TF32 on either side.

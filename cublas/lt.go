@@ -190,11 +190,14 @@ func (c *call) fastest(f *fused, list []choice) (best choice) {
 	out, timed := c.scratch(f.d.size()), 0
 	for i := 0; i < len(list) && c.ok(); i++ {
 		ch := list[i]
-		run := func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }
-		if c.lt.algo = ch.algo; run() != nil { // The first loads its code.
+		c.lt.algo = ch.algo
+		var err error
+		if ch.Time, err = c.op.Measure(func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }); err != nil {
+			if _, refused := errors.AsType[libcublas.Status](err); !refused {
+				c.err = err
+			}
 			continue
 		}
-		ch.Time, c.err = c.op.Time(5, run)
 		if timed++; !best.found || ch.Time < best.Time {
 			best = ch
 		}

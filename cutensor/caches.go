@@ -1,10 +1,13 @@
 package cutensor
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/cuda"
@@ -14,41 +17,117 @@ import (
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
-// SavePlanCache writes the last 256 choices that any [Plan] made on dev to a file, by
-// cutensorHandleWritePlanCacheToFile. If it fails, a file that was there stays whole.
-func SavePlanCache(dev *cuda.Device, path string) error {
-	return save(dev, "cutensor.SavePlanCache", path, ct.HandleWritePlanCacheToFile)
+// A planFile is a saved plan cache. docs/tensors.md describes it.
+type planFile struct {
+	Format   int                `json:"cugoPlanCache"`
+	CuTENSOR int                `json:"cutensor"`
+	Device   string             `json:"device"`
+	Choices  map[string]outcome `json:"choices"`
 }
 
-// LoadPlanCache replaces dev's plan cache with a saved one, and returns the number of its
-// choices. A new [Plan] with the same settings then starts from those: while it tunes, each
-// call runs the saved winner. The file must be from the same cuTENSOR and model of GPU.
+func newPlanFile(dev *core.Device) (planFile, error) {
+	version, err := ct.GetVersion()
+	return planFile{Format: 1, CuTENSOR: int(version), Device: dev.Name}, err
+}
+
+// SavePlanCache writes dev's plan cache to a JSON file: the outcome of each tuning that any
+// [Plan] has done there, up to 4,096 of them. If it fails, a file that was there stays whole.
+func SavePlanCache(dev *cuda.Device, path string) error {
+	return save(dev, "cutensor.SavePlanCache", path, func(dev *core.Device, path string) error {
+		file, err := newPlanFile(dev)
+		if err != nil {
+			return err
+		}
+		withOutcomes(dev, func(known map[string]outcome) { file.Choices = maps.Clone(known) })
+		text, err := json.MarshalIndent(file, "", "\t")
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, append(text, '\n'), 0o666)
+	})
+}
+
+// LoadPlanCache adds saved choices to dev's plan cache, and returns their number. A [Plan]
+// with the same fields then takes those for the same problems, and times nothing. The file
+// must be from the same version of cuTENSOR and the same model of GPU.
 func LoadPlanCache(dev *cuda.Device, path string) (choices int, err error) {
-	var n uint32
-	err = load(dev, "cutensor.LoadPlanCache", path, func(h ct.Handle, file *byte) error { return ct.HandleReadPlanCacheFromFile(h, file, &n) })
-	if err != nil {
-		return 0, err
+	err = withFile(dev, "cutensor.LoadPlanCache", path, func(dev *core.Device) error {
+		here, err := newPlanFile(dev)
+		if err != nil {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		file, err := here.parse(text)
+		if err != nil {
+			return core.Invalidf("%s %w", path, err)
+		}
+		withOutcomes(dev, func(known map[string]outcome) {
+			for problem, o := range file.Choices {
+				remember(known, problem, o)
+			}
+		})
+		choices = len(file.Choices)
+		return nil
+	})
+	return choices, err
+}
+
+// parse reads a file that is to be used where here was made.
+func (here planFile) parse(text []byte) (file planFile, err error) {
+	err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &file)
+	invalid := func(o outcome) bool {
+		return o.Algorithm < 0 || int(o.Algorithm) >= len(algorithms) || o.Rank < 0 || o.Rank >= mostCandidates
 	}
-	return int(n), nil
+	switch {
+	case file.Format > here.Format:
+		err = fmt.Errorf("has the format %d, from a newer cugo", file.Format)
+	case err != nil:
+		err = fmt.Errorf("is not a whole plan cache: %w", err)
+	case file.Format < 1 || slices.ContainsFunc(slices.Collect(maps.Values(file.Choices)), invalid):
+		err = errors.New("is not a plan cache")
+	case file.CuTENSOR != here.CuTENSOR || file.Device != here.Device:
+		err = fmt.Errorf("was tuned with cuTENSOR %d on %q, and this is %d on %q", file.CuTENSOR, file.Device, here.CuTENSOR, here.Device)
+	}
+	return file, err
 }
 
 // SaveKernelCache writes the kernels that this process has compiled for [Plan.JIT] to a
 // file, by cutensorWriteKernelCacheToFile. If it fails, a file that was there stays whole.
 func SaveKernelCache(dev *cuda.Device, path string) error {
-	return save(dev, "cutensor.SaveKernelCache", path, ct.WriteKernelCacheToFile)
+	return save(dev, "cutensor.SaveKernelCache", path, func(dev *core.Device, path string) error {
+		h, err := tensorop.Handle(dev)
+		if err != nil {
+			return err
+		}
+		return ct.WriteKernelCacheToFile(h, ffi.CString(path))
+	})
 }
 
-// LoadKernelCache adds saved kernels to the process's, so that they are not compiled again.
-// Call it before [LoadPlanCache]. The file holds code, so load only one that you trust. It
-// must be from the same cuTENSOR and model of GPU.
+// LoadKernelCache adds saved kernels to the process's, so that they are not compiled again,
+// by cutensorReadKernelCacheFromFile. The file holds code, so load only one that you trust.
+// It must be from the same version of cuTENSOR and the same model of GPU.
 func LoadKernelCache(dev *cuda.Device, path string) error {
-	return load(dev, "cutensor.LoadKernelCache", path, ct.ReadKernelCacheFromFile)
+	return withFile(dev, "cutensor.LoadKernelCache", path, func(dev *core.Device) error {
+		h, err := tensorop.Handle(dev)
+		if err != nil {
+			return err
+		}
+		if info, err := os.Stat(path); err != nil {
+			return err
+		} else if info.IsDir() {
+			return core.Invalidf("%s is a folder", path)
+		}
+		if err := ct.ReadKernelCacheFromFile(h, ffi.CString(path)); err != nil {
+			return fmt.Errorf("%s is not a whole kernel cache from this cuTENSOR and model of GPU: %w", path, err)
+		}
+		return nil
+	})
 }
 
-type fileCall func(ct.Handle, *byte) error
-
-// withFile runs f with a call on a path.
-func withFile(ref *cuda.Device, name, path string, call fileCall, f func(call func(path string) error) error) error {
+func withFile(ref *cuda.Device, name, path string, f func(*core.Device) error) error {
 	dev, err := (*core.DeviceRef)(ref).Get()
 	if err == nil && (path == "" || strings.Contains(path, "\x00")) {
 		err = core.Invalidf("%q is not the name of a file", path)
@@ -56,47 +135,20 @@ func withFile(ref *cuda.Device, name, path string, call fileCall, f func(call fu
 	if err != nil {
 		return core.Wrap(name, err)
 	}
-	return dev.Do(name, func() error {
-		return tensorop.Exclusive(dev, func(h ct.Handle) error {
-			return f(func(path string) error { return call(h, ffi.CString(path)) })
-		})
-	})
+	return dev.Do(name, func() error { return f(dev) })
 }
 
-func save(dev *cuda.Device, name, path string, write fileCall) error {
-	return withFile(dev, name, path, write, func(write func(string) error) error {
+// save has write make a file elsewhere, and moves that to path.
+func save(dev *cuda.Device, name, path string, write func(*core.Device, string) error) error {
+	return withFile(dev, name, path, func(dev *core.Device) error {
 		dir, err := os.MkdirTemp(filepath.Dir(path), ".cutensor")
-		if err != nil {
-			return core.Errorf(StatusIOError, "writing %s: %w", path, err)
+		if err == nil {
+			defer os.RemoveAll(dir)
+			err = write(dev, filepath.Join(dir, "cache"))
 		}
-		defer os.RemoveAll(dir)
-		whole := filepath.Join(dir, "cache")
-		if err := write(whole); err != nil {
+		if err != nil {
 			return fmt.Errorf("writing %s: %w", path, err)
 		}
-		if err := os.Rename(whole, path); err != nil {
-			return core.Errorf(StatusIOError, "%w", err)
-		}
-		return nil
-	})
-}
-
-func load(dev *cuda.Device, name, path string, read fileCall) error {
-	return withFile(dev, name, path, read, func(read func(string) error) error {
-		if info, err := os.Stat(path); err != nil {
-			return core.Errorf(StatusIOError, "%w", err)
-		} else if info.IsDir() {
-			return core.Errorf(StatusIOError, "%s is a folder", path)
-		}
-		switch err := read(path); {
-		case err == nil:
-			return nil
-		case errors.Is(err, StatusIOError):
-			return fmt.Errorf("%s is unreadable or cut short: %w", path, err)
-		case errors.Is(err, StatusInsufficientWorkspace):
-			return fmt.Errorf("%s has more choices than the cache holds: %w", path, err)
-		default:
-			return fmt.Errorf("%s is not such a cache, or is from another cuTENSOR or GPU: %w", path, err)
-		}
+		return os.Rename(filepath.Join(dir, "cache"), path)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/internal/tensorop"
+	"github.com/cugo/cugo/sys/libcuda"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -126,6 +127,12 @@ func (c *call) run(r request, operands []operand) error {
 	if c.convertsBFloat16() {
 		return c.convert()
 	}
+	if err := c.conjugateFirst(); err != nil {
+		return err
+	}
+	if c.kind == tensorop.Contraction3 && c.op.Capturing() {
+		return c.contractInPairs()
+	}
 	return c.execute()
 }
 
@@ -233,18 +240,22 @@ func (c *call) execute() error {
 		Kind: c.kind, Operands: c.operands, Precision: tensorop.Precision(c.precision),
 		Combine: [2]ct.Operator{ct.Operator(c.combine[0]), ct.Operator(c.combine[1])},
 	}
-	c.key = problem.AppendKey(tensorop.AppendInts(c.key[:0], c.op.Device().Ordinal))
-	chosen, err := c.plan.choose(c.op, c.key, &problem)
-	if tensorop.Refused(err) {
+	c.args.Scalars = c.scalars
+	k, err := c.kernel(&problem)
+	var workspace libcuda.CUdeviceptr
+	switch {
+	case tensorop.Refused(err):
 		return c.refusal(err)
-	} else if err != nil {
+	case err != nil || k.Choice.Workspace == 0:
+	case c.plan == &oneShot:
+		workspace, err = c.op.BriefWorkspace(k.Choice.Workspace)
+	default:
+		workspace, err = c.op.Workspace(k.Choice.Workspace)
+	}
+	if err != nil {
 		return err
 	}
-	c.args.Scalars = c.scalars
-	if c.plan == &oneShot {
-		return chosen.Run(c.op, c.args, c.op.BriefWorkspace)
-	}
-	return chosen.Run(c.op, c.args, c.op.Workspace)
+	return k.Run(c.op, c.args, workspace)
 }
 
 // refusal adds the likely causes to cuTENSOR's answer, which names none.

@@ -15,7 +15,8 @@ func Contract[TA, TB, TC Element, A, B Scalar](s *cuda.Stream, alpha A, a Operan
 }
 
 // Contract3 computes D = alpha·ΣA·B·C + beta·D, summing over the modes that D lacks, by
-// cutensorContractTrinary. The product of one pair goes through the workspace.
+// cutensorContractTrinary. The product of one pair goes through the workspace. That function
+// cannot be captured, so a graph gets two contractions in its place.
 func Contract3[T Element, A, B Scalar](s *cuda.Stream, alpha A, a, b, c Operand[T], beta B, d Operand[T], opts ...Option) error {
 	r := request{kind: tensorop.Contraction3, scalars: scalars{dtype.Number(&alpha), dtype.Number(&beta)}}
 	return r.submit(s, "cutensor.Contract3", opts, a.o, b.o, c.o, d.o)

@@ -220,6 +220,22 @@ func TestConjugatesAndComplexFactors(t *testing.T) {
 	gt.Do(t, cutensor.Contract(e.s, 1+2i, a.op.With(cutensor.Conj), b.op, -0.5i, c.op.With(cutensor.Conj)), cutensor.Permute(e.s, 2i, a.op.With(cutensor.Conj), d.op))
 	c.Check(t, tt.Scaled(1+2i, tt.Einsum([]string{"ij", "jk"}, "ik", conjugated(a.Host), b.Host), -0.5i, conjugated(c.Host)))
 	d.Check(t, tt.Scaled(2i, tt.Einsum([]string{"ij"}, "ji", conjugated(a.Host)), 0, nil))
+
+	conj := func(x arg[complex64]) cutensor.Operand[complex64] { return x.op.With(cutensor.Conj) }
+	for _, w := range e.ways() {
+		for _, modes := range []string{"MK,KN,MN", "MKl,NK,lNM", "ij,ij,i", "ij,j,i", "ijl,jk,ik", "ij,ij,ij", "i,j,ij"} {
+			m := strings.Split(modes, ",")
+			a, b, c, z := random[complex64](e, m[0]), random[complex64](e, m[1]), old[complex64](e, m[2], w.beta), random[complex64](e, "b")
+			w.do(func() error { return cutensor.Contract(e.s, 1i, conj(a), conj(b), w.beta, conj(c)) })
+			c.Check(t, tt.Scaled(1i, tt.Einsum(m[:2], m[2], conjugated(a.Host), conjugated(b.Host)), w.beta, conjugated(c.Host)))
+			d := old[complex64](e, m[2], w.beta)
+			w.do(func() error { return cutensor.Contract3(e.s, 1i, conj(a), conj(z), conj(b), w.beta, conj(d)) })
+			d.Check(t, tt.Scaled(1i, tt.Einsum([]string{m[0], m[1], "b"}, m[2], conjugated(a.Host), conjugated(b.Host), conjugated(z.Host)), w.beta, conjugated(d.Host)))
+		}
+		a, sum := random[complex64](e, "Mi"), old[complex64](e, "i", w.beta)
+		w.do(func() error { return cutensor.Reduce(e.s, cutensor.Add, 1i, conj(a), w.beta, conj(sum)) })
+		sum.Check(t, tt.Scaled(1i, tt.Einsum([]string{"Mi"}, "i", conjugated(a.Host)), w.beta, conjugated(sum.Host)))
+	}
 }
 
 func TestStridesOf0(t *testing.T) {

@@ -72,16 +72,16 @@ type Plan struct {
 	// WorkspaceLimit is the most device memory that a kernel may need, in bytes. 0 leaves
 	// it to cuTENSOR, and a negative number means none. Only the need is allocated.
 	WorkspaceLimit int
-	// Candidates, if more than 1, turns on autotuning: that many calls with a problem, up
-	// to 64, each do their work with another kernel and wait for it. Later calls use the
-	// fastest. One that is captured before then uses the algorithm's first choice.
+	// Candidates, if more than 1, is how many kernels to time, up to 64. The first call
+	// with a problem then waits for its stream and cannot be captured, unless the device's
+	// plan cache has the outcome; see [SavePlanCache].
 	Candidates int
 	// JIT lets cuTENSOR compile a kernel for each contraction, which takes seconds. The
 	// first call with a problem then cannot be captured.
 	JIT bool
 
-	choices lru.Cache[*tensorop.Plan]
-	last    atomic.Pointer[tensorop.Plan]
+	choices lru.Cache[*kernel]
+	last    atomic.Pointer[kernel]
 }
 
 // oneShot serves the calls that have no plan.
@@ -99,7 +99,7 @@ func (p *Plan) LastChoice() Choice {
 	if p == nil || p.last.Load() == nil {
 		return Choice{}
 	}
-	return Choice(p.last.Load().Choice())
+	return p.last.Load().Choice
 }
 
 const mostCandidates = 64
@@ -114,21 +114,39 @@ func (p *Plan) check() error {
 	return nil
 }
 
-// choose returns the kernel for a problem, whose key is given.
-func (p *Plan) choose(op *core.Op, key []byte, problem *tensorop.Problem) (*tensorop.Plan, error) {
-	chosen, known := p.choices.Get(key)
+type kernel struct {
+	*tensorop.Plan
+	Choice
+}
+
+// kernel returns the plan's kernel for the call's problem.
+func (c *call) kernel(problem *tensorop.Problem) (k *kernel, err error) {
+	p := c.plan
+	c.key = problem.AppendKey(tensorop.AppendInts(c.key[:0], c.op.Device().Ordinal))
+	k, known := p.choices.Get(c.key)
 	if !known {
-		// One-shot calls would push tuned choices out of cuTENSOR's cache.
-		s := tensorop.Settings{Algorithm: algorithms[p.Algorithm], JIT: p.JIT, Limit: p.WorkspaceLimit, Candidates: p.Candidates, Cached: p != &oneShot}
-		if problem.Kind == tensorop.SparseContraction {
-			s = tensorop.Settings{Limit: s.Limit}
+		s := tensorop.Settings{Algorithm: algorithms[p.Algorithm], JIT: p.JIT, Limit: p.WorkspaceLimit}
+		switch {
+		case problem.Kind == tensorop.SparseContraction:
+			k, err = c.newKernel(problem, tensorop.Settings{Limit: s.Limit})
+		case p.Candidates > 1:
+			k, err = c.tuned(problem, s)
+		default:
+			k, err = c.newKernel(problem, s)
 		}
-		fresh, err := tensorop.NewPlan(op, problem, s)
 		if err != nil {
 			return nil, err
 		}
-		chosen = p.choices.Add(key, fresh)
+		k = p.choices.Add(c.key, k)
 	}
-	p.last.Store(chosen)
-	return chosen, nil
+	p.last.Store(k)
+	return k, nil
+}
+
+func (c *call) newKernel(problem *tensorop.Problem, s tensorop.Settings) (*kernel, error) {
+	plan, err := tensorop.NewPlan(c.op, problem, s)
+	if err != nil {
+		return nil, err
+	}
+	return &kernel{plan, Choice{Workspace: plan.Workspace()}}, nil
 }

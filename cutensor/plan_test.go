@@ -3,9 +3,8 @@ package cutensor_test
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"math/rand/v2"
+	"strings"
 	"sync"
 	"testing"
 
@@ -60,6 +59,18 @@ func offsetOperands[T tt.Element](t *testing.T) {
 		gt.Do(t, cutensor.Permute(e.s, 1, a.op, b.op, cutensor.WithPlan(plan)), cutensor.Reduce(e.s, cutensor.Add, 1, a.op, 0, sum.op, cutensor.WithPlan(plan)))
 		b.Check(t, tt.Einsum([]string{"MN"}, "NM", a.Host))
 		sum.Check(t, tt.Einsum([]string{"MN"}, "N", a.Host))
+	}
+	// These reach the kernels for sums, for vectors and for outer products.
+	for i, modes := range strings.Fields("MN,,M MN,, MKl,,lM MN,MN,M MN,MN,N Ml,Ml,M MN,MN, MN,N,M Ml,l,M MN,M,N MKl,KN,MN MK,KNl,MN MK,N, M,N,MN MN,MN,MN") {
+		m := strings.Split(modes, ",")
+		for shifted := range m {
+			var x [3]arg[T]
+			for k := range x {
+				x[k] = laid[T](e, m[k], tt.Packed(map[bool]int{true: 1 + i%7}[k == shifted], e.shape(m[k])...), tt.Uniform(e.rng))
+			}
+			gt.Do(t, cutensor.Contract(e.s, 1, x[0].op, x[1].op, 1, x[2].op, cutensor.WithPlan(plan)))
+			x[2].Check(t, tt.Scaled(1, tt.Einsum(m[:2], m[2], x[0].Host, x[1].Host), 1, x[2].Host))
+		}
 	}
 }
 
@@ -122,74 +133,31 @@ func TestOnlyTheNeededWorkspaceIsAllocated(t *testing.T) {
 	}
 	err := p.run(cutensor.WithPlan(&cutensor.Plan{Algorithm: cutensor.TTGT, WorkspaceLimit: 16}))
 	gt.Refused(t, err, cutensor.StatusNotSupported, "the algorithm TTGT", "at most 16 bytes")
+
+	shifted, sum := laid[float32](e, "MN", tt.Packed(1, 64, 48), tt.NaN), random[float32](e, "M")
+	err = cutensor.Reduce(e.s, cutensor.Add, 1, shifted.op, 0, sum.op, cutensor.WithPlan(&cutensor.Plan{WorkspaceLimit: 4096}))
+	gt.Refused(t, err, cutensor.StatusInsufficientWorkspace, "not aligned to 16 bytes takes 12288 bytes")
 }
 
-func TestAutotuningDoesEachCallOnce(t *testing.T) {
+func TestAutotuningLeavesTheResultAlone(t *testing.T) {
 	e := open(t)
-	p, plan := newProduct[float32](e), &cutensor.Plan{Candidates: 4}
-	add := func() error { return cutensor.Contract(e.s, 1, p.a.op, p.b.op, 1, p.c.op, cutensor.WithPlan(plan)) }
-	for i, timed := range []int{0, 1, 2, 2, 3, 4, 4, 4} {
-		if i%3 == 0 {
-			gt.Do(t, e.replay(add))
-		} else {
-			gt.Do(t, add())
-		}
-		if choice := plan.LastChoice(); choice.Timed != timed || (choice.Time > 0) != (timed > 0) {
-			t.Errorf("after call %d the choice is %+v, want %d timed", i, choice, timed)
+	p := newProduct[float32](e)
+	for _, plan := range []*cutensor.Plan{{Candidates: 4}, {Algorithm: cutensor.GETT, Candidates: 64}} {
+		add := func() error { return cutensor.Contract(e.s, 1, p.a.op, p.b.op, 1, p.c.op, cutensor.WithPlan(plan)) }
+		plan.WorkspaceLimit = 1<<24 + rand.IntN(1<<24) // No earlier run of the test has the outcome.
+		gt.Refused(t, e.replay(add), cuda.ErrCapturing, "use the plan once beforehand")
+		gt.Do(t, add(), e.replay(add))
+		if choice := plan.LastChoice(); choice.Timed < 2 || choice.Timed > plan.Candidates || choice.Time <= 0 {
+			t.Errorf("of %d candidates, the choice is %+v", plan.Candidates, choice)
 		}
 	}
-	p.c.Check(t, tt.Scaled(8, p.want, 1, p.c.Host))
-}
+	p.c.Check(t, tt.Scaled(4, p.want, 1, p.c.Host))
 
-func TestCachesPassBetweenProcesses(t *testing.T) {
-	e := open(t)
-	p, dir := newProduct[float32](e), cmp.Or(os.Getenv("CACHES"), t.TempDir())
-	plans, kernels := filepath.Join(dir, "plans"), filepath.Join(dir, "kernels")
-	jit, tuned := &cutensor.Plan{Algorithm: cutensor.GETT, JIT: true}, &cutensor.Plan{Candidates: 3}
-	if testenv.InChild(t) {
-		gt.Do(t, cutensor.LoadKernelCache(e.dev, kernels))
-		if n := gt.Get(cutensor.LoadPlanCache(e.dev, plans))(t); n < 2 {
-			t.Errorf("loaded %d choices", n)
-		}
-		again := filepath.Join(dir, "again")
-		gt.Do(t, cutensor.SaveKernelCache(e.dev, again))
-		if first, second := gt.Get(os.Stat(kernels))(t).Size(), gt.Get(os.Stat(again))(t).Size(); first < 100 || second != first {
-			t.Errorf("loaded %d bytes of kernels, and saved %d", first, second)
-		}
-	}
-	gt.Refused(t, e.replay(func() error { return p.run(cutensor.WithPlan(jit)) }), cuda.ErrCapturing, "use the plan once beforehand")
-	for _, plan := range []*cutensor.Plan{jit, tuned, tuned, tuned, tuned} {
-		gt.Do(t, p.run(cutensor.WithPlan(plan)))
-		p.check()
-	}
-	gt.Do(t, e.replay(func() error { return p.run(cutensor.WithPlan(jit)) }))
-	p.check()
-	if !testenv.InChild(t) {
-		gt.Do(t, cutensor.SavePlanCache(e.dev, plans), cutensor.SaveKernelCache(e.dev, kernels))
-		testenv.RunChild(t, "CACHES="+dir)
-	}
-}
-
-func TestBadCacheFiles(t *testing.T) {
-	e, dir := open(t), t.TempDir()
-	p, path := newProduct[float32](e), filepath.Join(dir, "cache")
-	gt.Do(t, p.run(cutensor.WithPlan(new(cutensor.Plan))), cutensor.SavePlanCache(e.dev, path))
-	whole := gt.Get(os.ReadFile(path))(t)
-	load := func(data []byte) error {
-		gt.Do(t, os.WriteFile(path, data, 0o644))
-		return gt.Err(cutensor.LoadPlanCache(e.dev, path))
-	}
-	gt.Refused(t, load(whole[:len(whole)/2]), cutensor.StatusIOError, path, "cut short")
-	gt.Refused(t, load(append([]byte("something else, from its first byte"), whole...)), cutensor.StatusInvalidValue, path, "not such a cache")
-	gt.Refused(t, cutensor.LoadKernelCache(e.dev, path+"s"), fs.ErrNotExist, "caches")
-	gt.Refused(t, cutensor.LoadKernelCache(e.dev, dir), cutensor.StatusIOError, "is a folder")
-	gt.Refused(t, cutensor.SavePlanCache(e.dev, filepath.Join(dir, "no", "cache")), cutensor.StatusIOError, "no/cache")
-	gt.Refused(t, cutensor.SavePlanCache(e.dev, ""), cuda.ErrInvalid)
-	gt.Refused(t, cutensor.SaveKernelCache(nil, path), cuda.ErrInvalid, "device")
-	gt.Do(t, p.run(cutensor.WithPlan(new(cutensor.Plan))), load(whole))
-	if p.check(); len(gt.Get(os.ReadDir(dir))(t)) != 1 {
-		t.Error("a temporary file is left")
-	}
+	plan := cutensor.WithPlan(&cutensor.Plan{Candidates: 3})
+	a, b, sum := random[float32](e, "MN"), random[float32](e, "NM"), random[float32](e, "N")
+	gt.Do(t, cutensor.Binary(e.s, cutensor.Add, 1, a.op, 2, b.op, plan), cutensor.Reduce(e.s, cutensor.Add, 1, a.op, 2, sum.op, plan))
+	b.Check(t, tt.Scaled(1, tt.Einsum([]string{"MN"}, "NM", a.Host), 2, b.Host))
+	sum.Check(t, tt.Scaled(1, tt.Einsum([]string{"MN"}, "N", a.Host), 2, sum.Host))
 }
 
 // There are more problems than the cache holds, so plans are dropped while others run them.
@@ -248,7 +216,8 @@ func TestWorkBesideACapture(t *testing.T) {
 	p, sparse, x := newProduct[float32](other), newSparseProduct[float32](other, "ik", "kj", "ij", true), random[float32](e, "i")
 	gt.Do(t, e.replay(func() error {
 		tuned := cutensor.WithPlan(&cutensor.Plan{Candidates: 2})
-		return errors.Join(tensor.Fill(e.s, x.Tensor, 3), p.run(), p.run(tuned), p.run(tuned), sparse.run(-0.5),
+		return errors.Join(tensor.Fill(e.s, x.Tensor, 3), p.run(), p.run(tuned), sparse.run(-0.5),
+			cutensor.Contract3(other.s, 1, p.a.op, p.b.op, random[float32](other, "").op, 0, p.c.op),
 			p.run(cutensor.WithPlan(&cutensor.Plan{Algorithm: cutensor.GETT, JIT: true})))
 	}))
 	x.Check(t, func([]int) tt.Value { return tt.Exactly(3) })

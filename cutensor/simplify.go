@@ -88,31 +88,3 @@ func (c *call) reduceNothing() error {
 	c.args.Operands[0], c.args.Operands[1] = addr, c.args.Operands[last]
 	return c.op.Fill(addr, elem.Size, core.BytesOf(host)[:elem.Size])
 }
-
-func (c *call) convertsBFloat16() bool {
-	from, to := c.operands[0].Type, c.operands[1].Type
-	return c.kind == tensorop.Permutation && (from == dtype.BF16) != (to == dtype.BF16) && from.Sums() == to.Sums()
-}
-
-// convert is Permute from or to bfloat16.
-func (c *call) convert() error {
-	from, to := &c.operands[0], &c.operands[1]
-	if from.Operator != 0 {
-		return core.Invalidf("a conversion from %s to %s cannot apply %s", from.Type, to.Type, from.Operator)
-	}
-	if c.scalars[0] == 0 {
-		return strided.Fill(c.op, c.result, make([]byte, to.Type.Size))
-	}
-	axes := make([]strided.Axis, len(to.Modes))
-	for i, m := range to.Modes {
-		axes[i] = strided.Axis{Extent: m.Extent, To: m.Stride}
-		if at := from.Find(m.Name); at >= 0 {
-			axes[i].A = from.Modes[at].Stride
-		}
-	}
-	sum, err := strided.NewSum(axes, from.Type, to.Type, real(c.scalars[0]))
-	if err != nil {
-		return err
-	}
-	return sum.Run(c.op, c.result.Addr, c.args.Operands[0], 0, 0)
-}

@@ -1,10 +1,8 @@
 package einsum
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
@@ -150,53 +148,4 @@ func (c *compiler) choose(t task) (*method, error) {
 		}
 	}
 	return methods[best], err
-}
-
-// fastest times methods on the operands, with scratch memory in place of any other term.
-func (c *compiler) fastest(t task, methods []*method) (best int, err error) {
-	// The estimates are rough, but not by this much. cuTENSOR's methods have none.
-	const hopeless, mostOwn = 4, 8
-	size := func(t *term) int { return aligned(t.reach * c.elem.Size) }
-	if first := slices.IndexFunc(methods, func(m *method) bool { return m.engine == CuBLAS }); first >= 0 {
-		end := first + 1
-		for end < min(len(methods), first+mostOwn) && methods[end].cost < hopeless*methods[first].cost {
-			end++
-		}
-		methods = methods[:end]
-	}
-	var inputs, result, scratch int
-	for _, m := range methods {
-		result, scratch = max(result, size(m.d)), max(scratch, m.scratch)
-	}
-	for _, input := range []*term{t.a, t.b} {
-		if input != nil && input.slot == inWorkspace {
-			inputs = max(inputs, size(input))
-		}
-	}
-	room, err := c.op.Scratch(inputs + result + scratch)
-	if err == nil {
-		err = c.op.Fill(room, inputs, []byte{0x3c}) // A number near 0.01 or 1 in every type.
-	}
-	at := addresses{room, room, room + address(inputs), room + address(inputs+result)}
-	if t.a.slot != inWorkspace {
-		at.a = c.places[t.a.slot].Addr
-	}
-	if t.b == nil || t.b.slot != inWorkspace {
-		at.b = t.b.in(c.places, 0)
-	}
-	var least time.Duration
-	for i := 0; i < len(methods) && err == nil; i++ {
-		run := func() error { return methods[i].run(c.op, at) }
-		var took time.Duration
-		if err = run(); err == nil { // The first loads its code.
-			took, err = c.op.Time(1, run)
-		}
-		if err == nil && took < time.Millisecond {
-			took, err = c.op.Time(4, run)
-		}
-		if least = cmp.Or(least, took); took < least {
-			best, least = i, took
-		}
-	}
-	return best, err
 }

@@ -9,12 +9,20 @@ import (
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
-// patience is the operations from which cuTENSOR's slower, better choice of a kernel pays.
-const patience = 1 << 28
+// patient reports whether a task is worth the milliseconds of cuTENSOR's slower choice of a
+// kernel. For long sums with too few results to fill the GPU, that is the worse one.
+func (c *compiler) patient(t task) bool {
+	const leastTerms, longSum, fewResults = 1 << 27, 1 << 12, 1 << 21
+	all := t.a.indices | t.b.indices
+	return c.size(all) >= leastTerms && (c.size(all&^t.kept) < longSum || c.size(t.kept) >= fewResults)
+}
 
 func (c *compiler) describe(t task, d *term) *tensorop.Problem {
 	p := &tensorop.Problem{Kind: tensorop.Contraction}
 	switch {
+	case t.b != nil && (t.a.indices|t.b.indices)&^t.kept == 0 && t.a.indices&t.b.indices != 0:
+		// As a contraction, this is a batch of tiny products, and ten times slower.
+		p.Kind, p.Combine = tensorop.Trinary, [2]ct.Operator{ct.CUTENSOR_OP_MUL, ct.CUTENSOR_OP_ADD}
 	case t.b != nil && c.tf32 && c.elem.Real() == dtype.F32:
 		p.Precision = tensorop.TF32
 	case t.b != nil:
@@ -40,10 +48,10 @@ func (c *compiler) describe(t task, d *term) *tensorop.Problem {
 func (c *compiler) cutensorMethods(t task) (methods []*method, err error) {
 	d := c.destination(t)
 	problem, choices := c.describe(t, d), []tensorop.Settings{{}}
-	if t.b != nil && c.operations(2, t.a.indices|t.b.indices, t.kept) >= patience {
+	if problem.Kind == tensorop.Contraction && (c.tune || c.patient(t)) {
 		choices = []tensorop.Settings{{Algorithm: ct.CUTENSOR_ALGO_DEFAULT_PATIENT}, {}}
 	}
-	if t.b != nil && c.tune {
+	if problem.Kind == tensorop.Contraction && c.tune {
 		for rank := 1; rank <= 3; rank++ {
 			choices = append(choices, tensorop.Settings{Algorithm: ct.CUTENSOR_ALGO_DEFAULT_PATIENT, Rank: rank}, tensorop.Settings{Rank: rank})
 		}
@@ -65,21 +73,20 @@ func (c *compiler) cutensorMethods(t task) (methods []*method, err error) {
 	return methods, nil
 }
 
-var kindNames = map[tensorop.Kind]string{tensorop.Permutation: "permutation", tensorop.Reduction: "reduction", tensorop.Contraction: "contraction"}
-
 func cutensorMethod(plan *tensorop.Plan, kind tensorop.Kind, alpha float64, d *term) *method {
-	m := &method{engine: CuTENSOR, name: "cuTENSOR " + kindNames[kind], d: d, scratch: plan.Choice().Workspace, release: plan.Release}
+	m := &method{engine: CuTENSOR, name: "cuTENSOR " + kind.String(), d: d, scratch: plan.Workspace(), release: plan.Release}
+	if kind == tensorop.Trinary {
+		m.name = "cuTENSOR element-wise product"
+	}
 	m.run = func(op *core.Op, at addresses) error {
 		args := tensorop.Args{Scalars: [3]complex128{complex(alpha, 0)}, Operands: [4]address{at.a, at.d}, Result: at.d}
-		if kind == tensorop.Contraction {
+		if at.b != 0 {
 			args.Operands = [4]address{at.a, at.b, at.d}
 		}
-		return plan.Run(op, args, func(size int) (address, error) {
-			if size > m.scratch { // It was released, and has chosen otherwise since.
-				return op.Scratch(size)
-			}
-			return at.scratch, nil
-		})
+		if kind == tensorop.Trinary {
+			args.Scalars[1] = 1
+		}
+		return plan.Run(op, args, at.scratch)
 	}
 	return m
 }

@@ -140,7 +140,7 @@ func large[T tt.Element](t *testing.T) {
 	eachEngine(t, func(t *testing.T, s *cuda.Stream, engine einsum.Option) {
 		rng := rand.New(rand.NewPCG(8, 8))
 		extents := map[rune]int{'a': 72, 'b': 40, 'c': 3, 'd': 24, 'k': 56, 'n': 20_001}
-		for _, expr := range []string{"akc,bck->cab", "kda,bk->abd", "dak,dbk->dba", "nc->c", "cn->c", "n,n->", "cn,nc->c", "abd->b", "abd->dab", "ak,k->a", "ab,ba->ab"} {
+		for _, expr := range []string{"akc,bck->cab", "kda,bk->abd", "dak,dbk->dba", "nc->c", "cn->c", "n,n->", "cn,nc->c", "abd->b", "abd->dab", "ak,k->a", "ab,ba->ab", "nc,c->n"} {
 			inputs, result, _ := strings.Cut(expr, "->")
 			shapeOf := func(indices string) (shape []int) {
 				for _, index := range indices {

@@ -26,7 +26,9 @@ for line in sys.stdin:
         result = torch.einsum(expression, *operands).contiguous()
         torch.cuda.synchronize()
         print(result.numel())
-    elif command == "time":  # a number of runs
+    elif command == "time":  # a number of runs, after one that is not timed
+        torch.einsum(expression, *operands).contiguous()
+        torch.cuda.synchronize()
         start = time.perf_counter_ns()
         for _ in range(int(words[0])):
             torch.einsum(expression, *operands).contiguous()

@@ -1,10 +1,8 @@
 package core
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/ffi"
@@ -92,25 +90,6 @@ func (op *Op) BriefWorkspace(size int) (libcuda.CUdeviceptr, error) {
 		return op.Scratch(size)
 	}
 	return op.Workspace(size)
-}
-
-// Time calls f runs times, waits for the work that it queues, and returns the GPU's
-// time for one. The stream must not be capturing.
-func (op *Op) Time(runs int, f func() error) (each time.Duration, err error) {
-	var events [2]libcuda.CUevent
-	for i := range events {
-		if err := libcuda.EventCreate(&events[i], 0); err != nil {
-			return 0, err
-		}
-		defer func() { err = cmp.Or(err, libcuda.EventDestroy(events[i])) }()
-	}
-	err = libcuda.EventRecord(events[0], op.Raw())
-	for i := 0; i < runs && err == nil; i++ {
-		err = f()
-	}
-	var ms float32
-	err = cmp.Or(err, libcuda.EventRecord(events[1], op.Raw()), libcuda.EventSynchronize(events[1]), libcuda.EventElapsedTime(&ms, events[0], events[1]))
-	return time.Duration(float64(ms) * float64(time.Millisecond) / float64(runs)), err
 }
 
 // A Program is PTX of a package's own. It is loaded once for each device, and stays.

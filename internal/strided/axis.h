@@ -18,17 +18,33 @@ struct Loops {
   i64 rank;
   Loop list[MOST_AXES];
 
-  // locate returns where step i of the loops [first, end) is. The first is the fastest.
-  __device__ __forceinline__ Offsets locate(int first, int end, u64 i) const {
-    Offsets o = {0, 0, 0};
+  // locate finds N steps of the loops [first, end), of which the first is the fastest. They
+  // are step apart, from i.
+  template <int N>
+  __device__ __forceinline__ void locate(Offsets (&o)[N], int first, int end, u64 i, u64 step) const {
+    u64 rest[N];
+#pragma unroll
+    for (int n = 0; n < N; n++) o[n] = {0, 0, 0}, rest[n] = i + n * step;
 #pragma unroll 1
     for (int k = first; k < end - 1; k++) {
-      u64 outer = __umul64hi(i, list[k].magic) >> (int)list[k].shift;
-      i64 inner = i - outer * list[k].extent;
-      o.to += inner * list[k].to, o.a += inner * list[k].a, o.b += inner * list[k].b;
-      i = outer;
+#pragma unroll
+      for (int n = 0; n < N; n++) {
+        u64 outer = __umul64hi(rest[n], list[k].magic) >> (int)list[k].shift;
+        advance(o[n], k, rest[n] - outer * list[k].extent);
+        rest[n] = outer;
+      }
     }
-    o.to += i * list[end - 1].to, o.a += i * list[end - 1].a, o.b += i * list[end - 1].b;
-    return o;
+#pragma unroll
+    for (int n = 0; n < N; n++) advance(o[n], end - 1, rest[n]);
+  }
+
+  __device__ __forceinline__ Offsets locate(int first, int end, u64 i) const {
+    Offsets o[1];
+    locate(o, first, end, i, 0);
+    return o[0];
+  }
+
+  __device__ __forceinline__ void advance(Offsets &o, int k, i64 steps) const {
+    o.to += steps * list[k].to, o.a += steps * list[k].a, o.b += steps * list[k].b;
   }
 };

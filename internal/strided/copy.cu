@@ -14,17 +14,14 @@ struct Copy {
 template <class T>
 __device__ __forceinline__ void direct(const Copy &c) {
   T word[4];
-  i64 to[4], first = blockIdx.x * (4LL * BLOCK) + threadIdx.x;
+  Offsets o[4];
+  i64 first = blockIdx.x * (4LL * BLOCK) + threadIdx.x, left = c.across - first;
+  c.loops.locate(o, 0, c.loops.rank, first, BLOCK);
+#pragma unroll
+  for (int k = 0; k < 4; k++) word[k] = ((const T *)c.from)[k * BLOCK < left ? o[k].a : 0];
 #pragma unroll
   for (int k = 0; k < 4; k++) {
-    if (first + k * BLOCK >= c.across) break;
-    Offsets o = c.loops.locate(0, c.loops.rank, first + k * BLOCK);
-    word[k] = ((const T *)c.from)[o.a], to[k] = o.to;
-  }
-#pragma unroll
-  for (int k = 0; k < 4; k++) {
-    if (first + k * BLOCK >= c.across) break;
-    ((T *)c.to)[to[k]] = word[k];
+    if (k * BLOCK < left) ((T *)c.to)[o[k].to] = word[k];
   }
 }
 

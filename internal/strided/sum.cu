@@ -69,8 +69,7 @@ __device__ __forceinline__ void sum(const Sum &s) {
     for (; i + 3 * step < s.terms; i += 4 * step) {  // Four loads are under way at once.
       Offsets o[4];
       S x[4];
-#pragma unroll
-      for (int k = 0; k < 4; k++) o[k] = s.loops.locate(s.kept, s.loops.rank, i + k * step);
+      s.loops.locate(o, s.kept, s.loops.rank, i, step);
 #pragma unroll
       for (int k = 0; k < 4; k++) x[k] = widen(a[o[k].a]);
       if (s.b) {
@@ -93,12 +92,43 @@ __device__ __forceinline__ void sum(const Sum &s) {
   if (lane == 0 && result < s.results) store(s.to, at.to + blockIdx.y * s.results, scaled(total, s.alpha), s.narrowing);
 }
 
-#define KERNEL(NAME, T, S) \
-  extern "C" __global__ __launch_bounds__(BLOCK) void NAME(Sum s) { sum<T, S>(s); }
+// few is for many results with few terms each. A thread makes four of them.
+template <class T, class S>
+__device__ __forceinline__ void few(const Sum &s) {
+  Offsets at[4];
+  S total[4] = {};
+  i64 first = blockIdx.x * (4LL * BLOCK) + threadIdx.x, left = s.results - first;
+  s.loops.locate(at, 0, s.kept, first, BLOCK);
+#pragma unroll
+  for (int k = 0; k < 4; k++) {
+    if (k * BLOCK >= left) at[k].a = at[k].b = 0;
+  }
+#pragma unroll 1
+  for (int i = 0; i < s.terms; i++) {
+    Offsets o = s.loops.locate(s.kept, s.loops.rank, i);
+    S x[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++) x[k] = widen(((const T *)s.a + o.a)[at[k].a]);
+    if (s.b) {
+#pragma unroll
+      for (int k = 0; k < 4; k++) x[k] = x[k] * widen(((const T *)s.b + o.b)[at[k].b]);
+    }
+#pragma unroll
+    for (int k = 0; k < 4; k++) total[k] += x[k];
+  }
+#pragma unroll
+  for (int k = 0; k < 4; k++) {
+    if (k * BLOCK < left) store(s.to, at[k].to, scaled(total[k], s.alpha), s.narrowing);
+  }
+}
 
-KERNEL(sumHalf, Half, float)
-KERNEL(sumBFloat, BFloat, float)
-KERNEL(sumFloat, float, float)
-KERNEL(sumDouble, double, double)
-KERNEL(sumComplex, Complex<float>, Complex<float>)
-KERNEL(sumDoubleComplex, Complex<double>, Complex<double>)
+#define KERNELS(NAME, T, S)                                                              \
+  extern "C" __global__ __launch_bounds__(BLOCK) void sum##NAME(Sum s) { sum<T, S>(s); } \
+  extern "C" __global__ __launch_bounds__(BLOCK) void few##NAME(Sum s) { few<T, S>(s); }
+
+KERNELS(Half, Half, float)
+KERNELS(BFloat, BFloat, float)
+KERNELS(Float, float, float)
+KERNELS(Double, double, double)
+KERNELS(Complex, Complex<float>, Complex<float>)
+KERNELS(DoubleComplex, Complex<double>, Complex<double>)

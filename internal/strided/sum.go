@@ -16,9 +16,10 @@ var sumPTX string
 
 var sumProgram = core.Program{PTX: sumPTX}
 
-var sumKernels = map[*dtype.Type]string{
-	dtype.F16: "sumHalf", dtype.BF16: "sumBFloat", dtype.F32: "sumFloat", dtype.F64: "sumDouble",
-	dtype.C64: "sumComplex", dtype.C128: "sumDoubleComplex",
+// typeNames end the kernels' names.
+var typeNames = map[*dtype.Type]string{
+	dtype.F16: "Half", dtype.BF16: "BFloat", dtype.F32: "Float", dtype.F64: "Double",
+	dtype.C64: "Complex", dtype.C128: "DoubleComplex",
 }
 
 var narrowings = map[*dtype.Type]int{dtype.F16: 1, dtype.BF16: 2}
@@ -56,14 +57,18 @@ func NewSum(axes []Axis, from, to *dtype.Type, alpha float64) (*Sum, error) {
 	kept := slices.DeleteFunc(slices.Clone(axes), isSummed)
 	summed := merge(slices.DeleteFunc(slices.Clone(axes), func(a Axis) bool { return !isSummed(a) }), byInput)
 	order := byResult
-	if count(summed) >= 4 { // Then reading is most of the work.
+	if count(summed) >= 8 { // Then reading is most of the work.
 		order = byInput
 	}
 	kept = merge(kept, order)
 
-	s := &Sum{kernel: sumKernels[from]}
+	s := &Sum{kernel: "sum" + typeNames[from]}
 	s.argument = sumArgument{alpha: alpha, results: count(kept), terms: count(summed), narrowing: narrowings[to]}
-	s.share(len(summed) > 0 && (len(kept) == 0 || byInput(summed[0], kept[0]) < 0))
+	if a := &s.argument; a.terms < 8 && a.results >= block {
+		s.kernel, s.blocks, s.parts = "few"+typeNames[from], ceilDiv(a.results, 4*block), 1
+	} else {
+		s.share(len(summed) > 0 && (len(kept) == 0 || byInput(summed[0], kept[0]) < 0))
+	}
 	if s.parts > 1 {
 		second, stride := []Axis{{Extent: s.parts, A: s.argument.results}}, 1
 		for i, a := range kept {

@@ -16,10 +16,6 @@ type Settings struct {
 	JIT       bool
 	// Limit is the most workspace: cuTENSOR's estimate if 0, and none if negative.
 	Limit int
-	// Cached says that the choice goes through the handle's plan cache.
-	Cached bool
-	// Candidates, if more than 1, is how many runs each try another kernel.
-	Candidates int
 }
 
 // A kernel is a plan of cuTENSOR's.
@@ -51,14 +47,8 @@ func build[D ~uintptr](b *builder, create func(*D) error, destroy func(D) error)
 }
 
 func (l *library) plan(p *Problem, s Settings) (k kernel, err error) {
-	l.RLock()
-	defer l.RUnlock()
 	b := &builder{handle: l.raw}
-	desc := b.operation(p)
-	if k = b.choose(desc, s); b.err == nil && s.Cached && s.Limit != 0 && k.workspace > max(s.Limit, 0) {
-		b.err, s.Cached, s.Candidates = ct.DestroyPlan(k.raw), false, 0 // The cache had a choice for a higher limit.
-		k = b.choose(desc, s)
-	}
+	k = b.choose(b.operation(p), s)
 	for _, destroy := range b.destroy {
 		b.err = cmp.Or(b.err, destroy())
 	}
@@ -141,15 +131,9 @@ func (b *builder) preference(s Settings) ct.PlanPreference {
 			b.err = ct.PlanPreferenceSetAttribute(b.handle, pref, attr, unsafe.Pointer(&value), unsafe.Sizeof(value))
 		}
 	}
-	if !s.Cached {
-		set(ct.CUTENSOR_PLAN_PREFERENCE_CACHE_MODE, int32(ct.CUTENSOR_CACHE_MODE_NONE))
-	}
+	set(ct.CUTENSOR_PLAN_PREFERENCE_CACHE_MODE, int32(ct.CUTENSOR_CACHE_MODE_NONE)) // The callers have their own.
 	if s.Rank > 0 {
 		set(ct.CUTENSOR_PLAN_PREFERENCE_KERNEL_RANK, int32(s.Rank))
-	}
-	if s.Candidates > 1 {
-		set(ct.CUTENSOR_PLAN_PREFERENCE_AUTOTUNE_MODE, int32(ct.CUTENSOR_AUTOTUNE_MODE_INCREMENTAL))
-		set(ct.CUTENSOR_PLAN_PREFERENCE_INCREMENTAL_COUNT, int32(s.Candidates))
 	}
 	return pref
 }

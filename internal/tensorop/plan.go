@@ -5,11 +5,11 @@ import (
 	"errors"
 	"runtime"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
@@ -24,16 +24,12 @@ type Plan struct {
 	halves [2]*Plan // of a problem that is too large for one call
 	shift  [4]int
 
+	copies    []realignment
+	copied    int // their bytes, at the start of the workspace
+	workspace int
+
 	mu     sync.Mutex
 	kernel *kernel // apart from the plan, for its cleanup
-	choice Choice
-}
-
-// A Choice describes a plan's kernel.
-type Choice struct {
-	Workspace int
-	Timed     int
-	Time      time.Duration
 }
 
 // Refused reports whether err is cuTENSOR's answer to a problem that it cannot do.
@@ -51,14 +47,26 @@ func NewPlan(op *core.Op, problem *Problem, s Settings) (*Plan, error) {
 	}
 	p := &Plan{lib: lib, problem: problem.clone(), settings: s, kernel: new(kernel)}
 	if halves, shift, ok := p.problem.split(lib.mostElements); ok {
-		for i := 0; i < len(halves) && err == nil; i++ {
-			p.halves[i], err = NewPlan(op, &halves[i], s)
+		for i := range halves {
+			if p.halves[i], err = NewPlan(op, &halves[i], s); err != nil {
+				return nil, err
+			}
+			p.shift, p.workspace = shift, max(p.workspace, p.halves[i].workspace)
 		}
-		p.shift = shift
-		return p, err
+		return p, nil
 	}
+	if p.copies, p.copied = p.problem.realign(); s.Limit != 0 && p.copied > 0 {
+		if p.copied > s.Limit {
+			return nil, core.Errorf(ct.CUTENSOR_STATUS_INSUFFICIENT_WORKSPACE, "a sum over an input that is not aligned to %d bytes takes %d bytes for a copy", sumAlign, p.copied)
+		}
+		p.settings.Limit = cmp.Or(s.Limit-p.copied, -1)
+	}
+	if err := p.choose(op); err != nil {
+		return nil, err
+	}
+	p.workspace = p.copied + p.kernel.workspace
 	runtime.AddCleanup(p, (*kernel).destroy, p.kernel)
-	return p, p.choose(op, false)
+	return p, nil
 }
 
 func (k *kernel) destroy() {
@@ -68,24 +76,17 @@ func (k *kernel) destroy() {
 	}
 }
 
-// choose replaces the kernel. With tuned, it is the next candidate or, after the last, the fastest.
-func (p *Plan) choose(op *core.Op, tuned bool) (err error) {
-	s := p.settings
-	if !tuned {
-		s.Candidates = 0
-	}
-	if s.JIT {
+func (p *Plan) choose(op *core.Op) (err error) {
+	if p.settings.JIT {
 		if err := op.NotCaptured("compiling a kernel (use the plan once beforehand)"); err != nil {
 			return err
 		}
 	}
-	p.kernel.destroy()
-	*p.kernel, err = p.lib.plan(&p.problem, s)
-	p.choice.Workspace = p.kernel.workspace
+	*p.kernel, err = p.lib.plan(&p.problem, p.settings)
 	return err
 }
 
-// Release frees the kernel now. A later run chooses again.
+// Release frees the kernel now. A later run makes the same choice again.
 func (p *Plan) Release() {
 	if p.halves[0] != nil {
 		p.halves[0].Release()
@@ -96,16 +97,8 @@ func (p *Plan) Release() {
 	p.kernel.destroy()
 }
 
-// Choice describes the plan's latest kernel.
-func (p *Plan) Choice() Choice {
-	if p.halves[0] != nil {
-		a, b := p.halves[0].Choice(), p.halves[1].Choice()
-		return Choice{max(a.Workspace, b.Workspace), b.Timed, a.Time + b.Time}
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.choice
-}
+// Workspace returns the bytes that [Plan.Run] needs.
+func (p *Plan) Workspace() int { return p.workspace }
 
 // Args are what changes between a plan's runs.
 type Args struct {
@@ -117,14 +110,10 @@ type Args struct {
 	Blocks [3][]libcuda.CUdeviceptr
 }
 
-// A Workspace returns device memory for the work that follows.
-type Workspace func(size int) (libcuda.CUdeviceptr, error)
-
 var hostScalars = core.Local[*dtype.Scalars]{New: func() (*dtype.Scalars, error) { return new(dtype.Scalars), nil }}
 
-// Run queues the operation. While it is trying candidates it also waits, because
-// cuTENSOR learns nothing from a trial that is still running.
-func (p *Plan) Run(op *core.Op, args Args, workspace Workspace) error {
+// Run queues the operation.
+func (p *Plan) Run(op *core.Op, args Args, workspace libcuda.CUdeviceptr) error {
 	if p.halves[0] != nil {
 		if err := p.halves[0].Run(op, args, workspace); err != nil {
 			return err
@@ -137,31 +126,21 @@ func (p *Plan) Run(op *core.Op, args Args, workspace Workspace) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	tuning := p.settings.Candidates > 1 && p.choice.Timed < p.settings.Candidates
-	trial := tuning && !op.Capturing()
-	if trial || p.kernel.raw == 0 {
-		if err := p.choose(op, trial || !tuning); err != nil {
+	if p.kernel.raw == 0 {
+		if err := p.choose(op); err != nil {
 			return err
 		}
 	}
-	var room libcuda.CUdeviceptr
 	host, err := hostScalars.Get(op)
-	if err == nil && p.kernel.workspace > 0 {
-		room, err = workspace(p.kernel.workspace)
+	for i := 0; i < len(p.copies) && err == nil; i++ {
+		r := &p.copies[i]
+		from, to := args.Operands[r.operand], workspace+libcuda.CUdeviceptr(r.offset)
+		args.Operands[r.operand], err = to, strided.Copy(op, to, from, p.problem.Operands[r.operand].Type.Size, r.axes)
 	}
 	if err != nil {
 		return err
 	}
-	if !trial {
-		return p.execute(op, &args, host, room)
-	}
-	took, err := op.Time(1, func() error { return p.execute(op, &args, host, room) })
-	if err != nil {
-		p.kernel.destroy()
-		return err
-	}
-	p.choice.Timed, p.choice.Time = p.choice.Timed+1, min(took, cmp.Or(p.choice.Time, took))
-	return p.choose(op, p.choice.Timed == p.settings.Candidates)
+	return p.execute(op, &args, host, workspace+libcuda.CUdeviceptr(p.copied))
 }
 
 func pointer(addr libcuda.CUdeviceptr) unsafe.Pointer {
@@ -174,9 +153,7 @@ func (p *Plan) execute(op *core.Op, args *Args, host *dtype.Scalars, room libcud
 		f[i] = host.Set(i, p.kernel.scalars, value)
 	}
 	a, b, c, d := pointer(args.Operands[0]), pointer(args.Operands[1]), pointer(args.Operands[2]), pointer(args.Operands[3])
-	h, plan, result, work, size, s := p.lib.raw, p.kernel.raw, pointer(args.Result), pointer(room), uint64(p.kernel.workspace), op.Raw()
-	p.lib.RLock()
-	defer p.lib.RUnlock()
+	h, plan, result, work, size, s := p.lib.raw, p.kernel.raw, pointer(args.Result), pointer(room), uint64(p.workspace-p.copied), op.Raw()
 	switch p.problem.Kind {
 	case Permutation:
 		return ct.Permute(h, plan, f[0], a, result, s)

@@ -3,14 +3,16 @@ package tensorop
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
+	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
 // A Kind is one of cuTENSOR's operations.
-type Kind int
+type Kind int32
 
 // The kinds, each with its operands and the scalars that it takes.
 const (
@@ -22,6 +24,10 @@ const (
 	Contraction3                  // A, B, C, D; alpha, beta
 	SparseContraction             // as Contraction
 )
+
+func (k Kind) String() string {
+	return core.EnumName(k, "Kind", "permutation", "binary", "trinary", "reduction", "contraction", "contraction3", "sparse")
+}
 
 // Sums reports whether modes that the result lacks are reduced.
 func (k Kind) Sums() bool { return k >= Reduction }
@@ -106,6 +112,19 @@ func (p *Problem) AppendKey(key []byte) []byte {
 	return key
 }
 
+// String names a dense problem in saved plan caches, so its form must not change. Each
+// operand has its type, operator and alignment, and each mode's name, extent and stride.
+func (p *Problem) String() string {
+	text := fmt.Sprintf("%s %d %d %d", p.Kind, int32(p.Combine[0]), int32(p.Combine[1]), p.Precision)
+	for _, o := range p.Operands {
+		text += fmt.Sprintf("; %s %d %d", o.Type, o.Operator, o.Align)
+		for _, m := range o.Modes {
+			text += fmt.Sprintf(" %c:%d:%d", m.Name, m.Extent, m.Stride)
+		}
+	}
+	return text
+}
+
 // AppendInts appends numbers to a key.
 func AppendInts[T int | int32 | uint32 | int64](key []byte, numbers ...T) []byte {
 	for _, n := range numbers {
@@ -137,26 +156,4 @@ func (p *Problem) computeDescriptor() (ct.ComputeDescriptor, error) {
 		return descriptors[FP64]()
 	}
 	return descriptors[FP32]()
-}
-
-// split cuts a problem in two along a mode of its result, if an operand has more than
-// most elements. The second half's operands start shift bytes further.
-func (p *Problem) split(most int) (halves [2]Problem, shift [4]int, ok bool) {
-	largest := slices.MaxFunc(p.Operands, func(a, b Operand) int { return cmp.Compare(a.Len(), b.Len()) })
-	for _, m := range slices.Backward(largest.Modes) {
-		if largest.Len() <= most || m.Extent < 2 || p.Operands[len(p.Operands)-1].Find(m.Name) < 0 {
-			continue
-		}
-		halves = [2]Problem{p.clone(), p.clone()}
-		for i := range p.Operands {
-			first, second := &halves[0].Operands[i], &halves[1].Operands[i]
-			if at := first.Find(m.Name); at >= 0 {
-				first.Modes[at].Extent, second.Modes[at].Extent = m.Extent/2, m.Extent-m.Extent/2
-				shift[i] = m.Extent / 2 * first.Modes[at].Stride * first.Type.Size
-				second.Align = (second.Align | shift[i]) & -(second.Align | shift[i])
-			}
-		}
-		return halves, shift, true
-	}
-	return halves, shift, false
 }

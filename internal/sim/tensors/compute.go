@@ -23,8 +23,19 @@ func (e *execution) part(t *operand, index, block int) *part {
 		reach += (extent - 1) * p.strides[axis]
 	}
 	e.Aligned(name, addr, t.align)
+	if e.kind != sparse && index < len(e.inputs) && e.summedAlone(index) { // The real kernels for that ignore the descriptor.
+		e.Aligned(name, addr, 16)
+	}
 	p.data = routine.Load[byte](&e.Routine, name, addr, reach*p.size)
 	return p
+}
+
+// summedAlone reports whether an input has a mode that no other operand has.
+func (o *operation) summedAlone(input int) bool {
+	others := slices.Delete(o.operands(), input, input+1)
+	return slices.ContainsFunc(o.inputs[input].modes, func(mode int) bool {
+		return !slices.ContainsFunc(others, func(t operand) bool { return slices.Contains(t.modes, mode) })
+	})
 }
 
 func (p *part) place(offset int) pointer { return pointer(&p.data[offset*p.size]) }
@@ -97,6 +108,9 @@ func (e *execution) compute() {
 				i++
 			})
 		})
+		if e.kind.contracts() { // Some of the real kernels ignore the old result's operator too.
+			old.operand = &operand{op: identity}
+		}
 		kept, _, _ := loopsOf([]*part{result})
 		walk(kept, [4]int{}, func(at [4]int) {
 			result.set(result.place(at[0]), e.outer(values[0], old.read(at[0])))

@@ -53,11 +53,6 @@ func (l *library) contract3(h ct.Handle, p ct.Plan, alpha, a, b, c, beta, d, e, 
 }
 
 func (l *library) contractSparse(h ct.Handle, p ct.Plan, alpha pointer, a, b *pointer, beta pointer, c, d *pointer, workspace pointer, size uint64, s cu.CUstream) error {
-	var status cu.CUstreamCaptureStatus
-	if err := l.driver.StreamIsCapturing(s, &status); err != nil || status != cu.CU_STREAM_CAPTURE_STATUS_NONE {
-		_ = l.driver.StreamSynchronize(s) // The real one spoils the capture too.
-		return ct.CUTENSOR_STATUS_CUDA_ERROR
-	}
 	return l.execute(h, p, sparse, arguments{[]pointer{alpha, beta}, []pointer{pointer(a), pointer(b), pointer(c), pointer(d)}, workspace, size, s})
 }
 
@@ -70,6 +65,10 @@ func (l *library) execute(h ct.Handle, id ct.Plan, k kind, args arguments) error
 	}
 	if args.size < p.workspace {
 		return ct.CUTENSOR_STATUS_INSUFFICIENT_WORKSPACE
+	}
+	var status cu.CUstreamCaptureStatus
+	if (k == sparse || k == contraction3) && (l.driver.StreamIsCapturing(args.stream, &status) != nil || status != cu.CU_STREAM_CAPTURE_STATUS_NONE) {
+		return ct.CUTENSOR_STATUS_CUDA_ERROR // The real ones cannot be captured either.
 	}
 	e := &execution{Routine: routine.Routine{Driver: l.driver, Name: string(k)}, plan: p}
 	for _, factor := range args.factors {

@@ -1,18 +1,15 @@
 package tensors
 
 import (
-	"fmt"
-	"slices"
 	"unsafe"
 
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
 type preference struct {
-	algo     ct.Algo
-	jit      bool
-	uncached bool
-	rank     int32
+	algo ct.Algo
+	jit  bool
+	rank int32
 }
 
 type plan struct {
@@ -39,8 +36,6 @@ func (l *library) setPreference(h ct.Handle, id ct.PlanPreference, attr ct.PlanP
 		return invalid
 	}
 	switch value := *(*int32)(buf); attr {
-	case ct.CUTENSOR_PLAN_PREFERENCE_CACHE_MODE:
-		p.uncached = ct.CacheMode(value) == ct.CUTENSOR_CACHE_MODE_NONE
 	case ct.CUTENSOR_PLAN_PREFERENCE_KERNEL_RANK:
 		p.rank = value
 	case ct.CUTENSOR_PLAN_PREFERENCE_ALGO:
@@ -100,19 +95,9 @@ func (l *library) createPlan(h ct.Handle, out *ct.Plan, desc ct.OperationDescrip
 	case wanted > limit:
 		wanted = least
 	}
-	key := fmt.Sprint(o.kind, o.combine, o.compute, *p)
-	for _, t := range o.operands() {
-		key += fmt.Sprint(*t.layout, t.modes, t.op)
+	if p.jit && o.kind == contraction {
+		l.compile(o)
 	}
-	owner := find[handle](l, h, h)
-	l.mu.Lock()
-	if !p.uncached {
-		owner.remember(key)
-	}
-	if p.jit && o.kind == contraction && !slices.Contains(l.compiled, key) {
-		l.compiled = append(l.compiled, key)
-	}
-	l.mu.Unlock()
 	return add(l, out, &plan{o, wanted})
 }
 

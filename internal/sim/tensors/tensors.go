@@ -24,6 +24,8 @@ type library struct {
 	compiled []string        // the problems in the kernel cache
 }
 
+type handle struct{}
+
 // The compute descriptors, from the narrowest.
 const (
 	compute16F ct.ComputeDescriptor = iota + 1
@@ -39,7 +41,7 @@ func Funcs(d *driver.Driver) map[string]any {
 	l := &library{driver: d, objects: map[uintptr]any{}}
 	funcs := map[string]any{
 		"cutensorGetVersion": func() (uintptr, error) { return ct.CUTENSOR_VERSION, nil },
-		"cutensorCreate":     func(out *ct.Handle) error { return add(l, out, &handle{size: 64}) },
+		"cutensorCreate":     func(out *ct.Handle) error { return add(l, out, new(handle)) },
 		"cutensorDestroy":    destroyer[ct.Handle, handle](l),
 
 		"cutensorCreateTensorDescriptor":             l.createTensor,
@@ -73,11 +75,8 @@ func Funcs(d *driver.Driver) map[string]any {
 		"cutensorContractTrinary":           l.contract3,
 		"cutensorBlockSparseContract":       l.contractSparse,
 
-		"cutensorHandleResizePlanCache":       l.resizePlanCache,
-		"cutensorHandleWritePlanCacheToFile":  l.writePlanCache,
-		"cutensorHandleReadPlanCacheFromFile": l.readPlanCache,
-		"cutensorWriteKernelCacheToFile":      l.writeKernelCache,
-		"cutensorReadKernelCacheFromFile":     l.readKernelCache,
+		"cutensorWriteKernelCacheToFile":  l.writeKernelCache,
+		"cutensorReadKernelCacheFromFile": l.readKernelCache,
 	}
 	for i, name := range []string{"16F", "16BF", "TF32", "3XTF32", "32F", "64F"} {
 		funcs["CUTENSOR_COMPUTE_DESC_"+name] = func() (ct.ComputeDescriptor, error) { return compute16F + ct.ComputeDescriptor(i), nil }
