@@ -46,13 +46,18 @@ func (p *product[T]) check(tolerance ...float64) {
 }
 
 func offsetOperands[T tt.Element](t *testing.T) {
-	e, plan := open(t), new(cutensor.Plan)
+	e, plan, inPlace := open(t), new(cutensor.Plan), &cutensor.Plan{WorkspaceLimit: -1}
+	if tt.Epsilon[T]() == tt.Epsilon[bf16]() {
+		inPlace = nil // cuTENSOR has no kernel for that.
+	}
 	for offset := range 8 {
 		offsets := make([]int, 3)
 		offsets[offset%3] = offset
 		for _, p := range []*product[T]{newProduct[T](e, offsets...), newProduct[T](e, offset, offset, offset)} {
-			gt.Do(t, p.run(cutensor.WithPlan([]*cutensor.Plan{plan, nil}[offset%2])))
-			p.check()
+			for _, plan := range []*cutensor.Plan{plan, nil, inPlace} {
+				gt.Do(t, p.run(cutensor.WithPlan(plan)))
+				p.check()
+			}
 		}
 		a, b := laid[T](e, "MN", tt.Packed(offset, 64, 48), tt.Uniform(e.rng)), laid[T](e, "NM", tt.Packed(7-offset, 48, 64), tt.NaN)
 		sum := laid[T](e, "N", tt.Packed(offset, 48), tt.NaN)
@@ -136,7 +141,7 @@ func TestOnlyTheNeededWorkspaceIsAllocated(t *testing.T) {
 
 	shifted, sum := laid[float32](e, "MN", tt.Packed(1, 64, 48), tt.NaN), random[float32](e, "M")
 	err = cutensor.Reduce(e.s, cutensor.Add, 1, shifted.op, 0, sum.op, cutensor.WithPlan(&cutensor.Plan{WorkspaceLimit: 4096}))
-	gt.Refused(t, err, cutensor.StatusInsufficientWorkspace, "not aligned to 16 bytes takes 12288 bytes")
+	gt.Refused(t, err, cutensor.StatusInsufficientWorkspace, "not aligned to 16 bytes, which takes 12288 bytes")
 }
 
 func TestAutotuningLeavesTheResultAlone(t *testing.T) {

@@ -182,6 +182,9 @@ func tryMany(t *testing.T, count int, generate func(*rand.Rand) problem, steps .
 		for _, step := range steps {
 			seen[step] += min(strings.Count(plans, step), 1)
 		}
+		if t.Failed() {
+			t.Fatalf("that was seed %d", seed)
+		}
 	}
 	for _, step := range steps {
 		if seen[step] < count/100 {

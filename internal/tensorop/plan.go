@@ -1,7 +1,6 @@
 package tensorop
 
 import (
-	"cmp"
 	"errors"
 	"runtime"
 	"sync"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
-	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
@@ -55,11 +53,8 @@ func NewPlan(op *core.Op, problem *Problem, s Settings) (*Plan, error) {
 		}
 		return p, nil
 	}
-	if p.copies, p.copied = p.problem.realign(); s.Limit != 0 && p.copied > 0 {
-		if p.copied > s.Limit {
-			return nil, core.Errorf(ct.CUTENSOR_STATUS_INSUFFICIENT_WORKSPACE, "a sum over an input that is not aligned to %d bytes takes %d bytes for a copy", sumAlign, p.copied)
-		}
-		p.settings.Limit = cmp.Or(s.Limit-p.copied, -1)
+	if err := p.align(); err != nil {
+		return nil, err
 	}
 	if err := p.choose(op); err != nil {
 		return nil, err
@@ -131,23 +126,18 @@ func (p *Plan) Run(op *core.Op, args Args, workspace libcuda.CUdeviceptr) error 
 			return err
 		}
 	}
-	host, err := hostScalars.Get(op)
-	for i := 0; i < len(p.copies) && err == nil; i++ {
-		r := &p.copies[i]
-		from, to := args.Operands[r.operand], workspace+libcuda.CUdeviceptr(r.offset)
-		args.Operands[r.operand], err = to, strided.Copy(op, to, from, p.problem.Operands[r.operand].Type.Size, r.axes)
-	}
-	if err != nil {
-		return err
-	}
-	return p.execute(op, &args, host, workspace+libcuda.CUdeviceptr(p.copied))
+	return p.executeAligned(op, &args, workspace)
 }
 
 func pointer(addr libcuda.CUdeviceptr) unsafe.Pointer {
 	return unsafe.Pointer(libcuda.Pointer[byte](addr))
 }
 
-func (p *Plan) execute(op *core.Op, args *Args, host *dtype.Scalars, room libcuda.CUdeviceptr) error {
+func (p *Plan) execute(op *core.Op, args *Args, room libcuda.CUdeviceptr) error {
+	host, err := hostScalars.Get(op)
+	if err != nil {
+		return err
+	}
 	var f [3]unsafe.Pointer
 	for i, value := range args.Scalars {
 		f[i] = host.Set(i, p.kernel.scalars, value)

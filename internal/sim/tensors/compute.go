@@ -23,19 +23,26 @@ func (e *execution) part(t *operand, index, block int) *part {
 		reach += (extent - 1) * p.strides[axis]
 	}
 	e.Aligned(name, addr, t.align)
-	if e.kind != sparse && index < len(e.inputs) && e.summedAlone(index) { // The real kernels for that ignore the descriptor.
+	if e.ignoresAlignment() {
 		e.Aligned(name, addr, 16)
 	}
 	p.data = routine.Load[byte](&e.Routine, name, addr, reach*p.size)
 	return p
 }
 
-// summedAlone reports whether an input has a mode that no other operand has.
-func (o *operation) summedAlone(input int) bool {
-	others := slices.Delete(o.operands(), input, input+1)
-	return slices.ContainsFunc(o.inputs[input].modes, func(mode int) bool {
-		return !slices.ContainsFunc(others, func(t operand) bool { return slices.Contains(t.modes, mode) })
-	})
+// ignoresAlignment reports whether the real kernels may assume 16 bytes, whatever the
+// descriptors say. Those of GETT do not, but it leaves some contractions to the reductions.
+func (p *plan) ignoresAlignment() bool {
+	if p.kind != contraction || p.algo != ct.CUTENSOR_ALGO_GETT {
+		return !p.kind.elementwise() && p.kind != sparse
+	}
+	for i, t := range p.inputs {
+		others := slices.Concat(p.inputs[1-i].modes, p.result.modes)
+		if t.rank == 0 || slices.ContainsFunc(t.modes, func(mode int) bool { return !slices.Contains(others, mode) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *part) place(offset int) pointer { return pointer(&p.data[offset*p.size]) }

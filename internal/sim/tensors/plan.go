@@ -15,6 +15,7 @@ type preference struct {
 type plan struct {
 	*operation
 	workspace uint64
+	algo      ct.Algo
 }
 
 // kernels is how many each algorithm has.
@@ -98,7 +99,7 @@ func (l *library) createPlan(h ct.Handle, out *ct.Plan, desc ct.OperationDescrip
 	if p.jit && o.kind == contraction {
 		l.compile(o)
 	}
-	return add(l, out, &plan{o, wanted})
+	return add(l, out, &plan{o, wanted, p.algo})
 }
 
 func (l *library) planAttribute(h ct.Handle, id ct.Plan, attr ct.PlanAttribute, buf unsafe.Pointer, size uintptr) error {
