@@ -98,14 +98,14 @@ func (b *tccg) measure(expr, extents string) error {
 	const rounds = 5
 	terms := strings.FieldsFunc(expr, func(c rune) bool { return c < 'a' })
 	x, errX := b.operand(terms[0], extents, 0)
-	defer x.Close()
 	y, errY := b.operand(terms[1], extents, 1<<28)
-	defer y.Close()
 	_, errLoad := query[int64](b.torch, "load", expr, extents)
 	once, errOnce := query[int64](b.torch, "time", 1)
 	if err := cmp.Or(errX, errY, errLoad, errOnce); err != nil {
 		return err
 	}
+	defer x.Close()
+	defer y.Close()
 	runs := int(1 + 10*time.Millisecond.Nanoseconds()/once)
 
 	plans, times := map[*contender]*einsum.Plan[float32]{}, map[*contender][]int64{}

@@ -24,6 +24,6 @@ type Element interface {
 type elem = dtype.Type
 
 var (
-	f32, f64, c64, c128, f16, bf16 = dtype.F32, dtype.F64, dtype.C64, dtype.C128, dtype.F16, dtype.BF16
-	e4m3, e5m2, i8, i32            = dtype.E4M3, dtype.E5M2, dtype.I8, dtype.I32
+	f32, f64, f16, bf16 = dtype.F32, dtype.F64, dtype.F16, dtype.BF16
+	e4m3, e5m2, i8, i32 = dtype.E4M3, dtype.E5M2, dtype.I8, dtype.I32
 )

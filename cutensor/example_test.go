@@ -2,7 +2,6 @@ package cutensor_test
 
 import (
 	"fmt"
-	"log"
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
@@ -13,7 +12,7 @@ import (
 
 func must[T any](value T, err error) T {
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return value
 }
@@ -28,10 +27,10 @@ func Example() {
 
 	exp, total := cutensor.Modes(x, "ij").With(cutensor.Exp), cutensor.Modes(sums, "i")
 	if err := cutensor.Reduce(s, cutensor.Add, 1, exp, 0, total); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := cutensor.Binary(s, cutensor.Mul, 1, total.With(cutensor.Reciprocal), 1, exp); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Printf("%.2f\n", must(tensor.Download(s, x))) // [0.50 0.50 0.12 0.88]
 }
@@ -47,7 +46,7 @@ func ExamplePlan() {
 	for range 10 {
 		err := cutensor.Contract(s, 1, cutensor.Modes(a, "ik"), cutensor.Modes(a, "jk"), 0, cutensor.Modes(c, "ij"), cutensor.WithPlan(plan))
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	fmt.Println(must(tensor.Download(s, c)), plan.LastChoice().Timed) // [5 11 11 25] 4

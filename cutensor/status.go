@@ -7,9 +7,11 @@ import (
 
 // A Status is an answer of the library, for errors.Is and errors.As. It has its C value,
 // and prints as its C name.
-type Status = libcutensor.Status
+type Status = libcutensor.Status //nolint:errname // It is C's name.
 
 // The statuses.
+//
+//nolint:errname // Success is among them.
 const (
 	StatusSuccess               = libcutensor.CUTENSOR_STATUS_SUCCESS
 	StatusNotInitialized        = libcutensor.CUTENSOR_STATUS_NOT_INITIALIZED

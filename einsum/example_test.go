@@ -2,7 +2,6 @@ package einsum_test
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/einsum"
@@ -11,7 +10,7 @@ import (
 
 func must[T any](value T, err error) T {
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return value
 }
@@ -43,7 +42,7 @@ func ExamplePlan() {
 	result := must(tensor.Alloc[float64](s, plan.Shape()...))
 	defer result.Close()
 	if err := plan.Run(s, result, a, a, v); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(must(tensor.Download(s, result)))
 	// Output:

@@ -17,7 +17,8 @@ const mostIndices = 64
 
 func (s set) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+		for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+			s &= s - 1
 		}
 	}
 }

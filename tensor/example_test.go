@@ -2,7 +2,6 @@ package tensor_test
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/tensor"
@@ -10,7 +9,7 @@ import (
 
 func must[T any](value T, err error) T {
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return value
 }

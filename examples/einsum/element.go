@@ -74,7 +74,8 @@ func elements[T einsum.Element](a *array, elem element) ([]T, error) {
 
 // at returns an element of any type but the widest.
 func (a *array) at(i int) (complex128, error) {
-	raw, bits := a.data[i*a.size:], uint64(0)
+	raw := a.data[i*a.size:]
+	var bits uint64
 	switch {
 	case a.kind == 'c':
 		return complex128(complex(math.Float32frombits(a.order.Uint32(raw)), math.Float32frombits(a.order.Uint32(raw[4:])))), nil

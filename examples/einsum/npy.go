@@ -88,7 +88,7 @@ func (a *array) parseHeader(header string) error {
 	case ">":
 		a.order = binary.BigEndian
 	}
-	for _, field := range strings.Fields(strings.ReplaceAll(shape[1], ",", " ")) {
+	for field := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
 		extent, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // as Python 2 wrote them
 		if err != nil || extent < 0 {
 			return fmt.Errorf("its shape has the extent %q", field)

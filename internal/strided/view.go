@@ -62,14 +62,14 @@ func (l *Layout) Contiguous() bool {
 // if it can.
 func AsMatrix(rows, rowStride, cols, colStride int) (stride int, colMajor, ok bool) {
 	// Nothing steps along an axis of one element.
-	if rows == 1 && cols == 1 {
+	switch {
+	case rows == 1 && cols == 1:
 		return 1, false, true
-	} else if rows == 1 {
+	case rows == 1:
 		return colStride, true, colStride > 0
-	} else if cols == 1 {
+	case cols == 1:
 		return rowStride, false, rowStride > 0
-	}
-	if colStride == 1 && rowStride >= cols {
+	case colStride == 1 && rowStride >= cols:
 		return rowStride, false, true
 	}
 	return colStride, true, rowStride == 1 && colStride >= rows

@@ -115,14 +115,14 @@ func (p *Problem) AppendKey(key []byte) []byte {
 // String names a dense problem in saved plan caches, so its form must not change. Each
 // operand has its type, operator and alignment, and each mode's name, extent and stride.
 func (p *Problem) String() string {
-	text := fmt.Sprintf("%s %d %d %d", p.Kind, int32(p.Combine[0]), int32(p.Combine[1]), p.Precision)
+	text := fmt.Appendf(nil, "%s %d %d %d", p.Kind, int32(p.Combine[0]), int32(p.Combine[1]), p.Precision)
 	for _, o := range p.Operands {
-		text += fmt.Sprintf("; %s %d %d", o.Type, o.Operator, o.Align)
+		text = fmt.Appendf(text, "; %s %d %d", o.Type, o.Operator, o.Align)
 		for _, m := range o.Modes {
-			text += fmt.Sprintf(" %c:%d:%d", m.Name, m.Extent, m.Stride)
+			text = fmt.Appendf(text, " %c:%d:%d", m.Name, m.Extent, m.Stride)
 		}
 	}
-	return text
+	return string(text)
 }
 
 // AppendInts appends numbers to a key.

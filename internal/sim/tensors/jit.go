@@ -15,11 +15,11 @@ import (
 const cacheTitle = "simulated kernel cache\n"
 
 func (l *library) compile(o *operation) {
-	problem := fmt.Sprint(o.compute)
+	problem := fmt.Append(nil, o.compute)
 	for _, t := range o.operands() {
-		problem += fmt.Sprint(*t.layout, t.modes, t.op)
+		problem = fmt.Append(problem, *t.layout, t.modes, t.op)
 	}
-	l.remember(problem)
+	l.remember(string(problem))
 }
 
 // remember adds problems to the cache, and returns all that it has.
