@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/cugo/cugo/internal/core"
@@ -100,6 +101,19 @@ func (b *Buffer[T]) Device() *Device { return deviceOf(b.span().Handle()) }
 func (b *Buffer[T]) Slice(i, j int) (*Buffer[T], error) {
 	view, err := core.Slice[T](b.span(), i, j)
 	return (*Buffer[T])(view), core.Wrap("cuda.Buffer.Slice", err)
+}
+
+// Cast returns a view of b's bytes as elements of another type, as for a kernel
+// that takes a void* or a float4*. It is valid as one from [Buffer.Slice] is.
+func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
+	view, err := core.Slice[From](b.span(), 0, b.Len())
+	if err = cmp.Or(err, core.CheckElem[To]()); err != nil {
+		return nil, core.Wrap("cuda.Cast", err)
+	}
+	if t := reflect.TypeFor[To](); view.Size()%int(t.Size()) != 0 || uint64(view.Address())%uint64(t.Align()) != 0 {
+		return nil, core.Wrap("cuda.Cast", core.Invalidf("%d bytes at %#x are no whole number of aligned %s", view.Size(), view.Address(), t))
+	}
+	return (*Buffer[To])(view), nil
 }
 
 // Raw returns the device address, or 0 after Close. The address keeps nothing

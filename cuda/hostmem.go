@@ -53,6 +53,13 @@ func (p *Pinned[T]) Slice(i, j int) (*Pinned[T], error) {
 	return (*Pinned[T])(view), core.Wrap("cuda.Pinned.Slice", err)
 }
 
+// Buffer returns a view of all of p, for functions that take a [Buffer]. It is
+// nil after Close.
+func (p *Pinned[T]) Buffer() *Buffer[T] {
+	view, _ := core.Slice[T](p.span(), 0, p.Len())
+	return (*Buffer[T])(view)
+}
+
 // Raw returns the address at which the GPU sees the memory, as [Buffer.Raw] does.
 func (p *Pinned[T]) Raw() libcuda.CUdeviceptr { return p.span().Address() }
 

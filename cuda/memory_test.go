@@ -235,3 +235,16 @@ func TestManagedMemory(t *testing.T) {
 	}))
 	gt.Refused(t, m.Access(func([]int32) error { return nil }), cuda.ErrClosed)
 }
+
+func TestCast(t *testing.T) {
+	_, s := gt.Open(t)
+	x := gt.Own(cuda.Upload(s, []uint16{1, 2, 3, 4}))(t)
+	pairs := gt.Get(cuda.Cast[uint32](x))(t)
+	gt.Holds(t, s, pairs, 2<<16|1, 4<<16|3)
+	gt.Refused(t, gt.Err(cuda.Cast[[3]byte](x)), cuda.ErrInvalid, "cuda.Cast", "8 bytes")
+	gt.Refused(t, gt.Err(cuda.Cast[uint32](gt.Get(x.Slice(1, 3))(t))), cuda.ErrInvalid, "aligned uint32")
+	gt.Refused(t, gt.Err(cuda.Cast[string](x)), cuda.ErrInvalid, "string")
+	gt.Refused(t, gt.Err(cuda.Cast[byte, int](nil)), cuda.ErrInvalid)
+	gt.Do(t, x.Close())
+	gt.Refused(t, gt.Err(cuda.Download(s, pairs)), cuda.ErrClosed)
+}
