@@ -3,16 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	_ "embed"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
 )
 
-//go:generate go run ../internal/cmd/genptx kernels.cu
-
-//go:embed kernels.ptx
-var kernelsPTX []byte
+//go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 // These are the same in peer/peer.c.
 const elements, graphNodes = 256, 100
@@ -27,21 +23,20 @@ type benchCase struct {
 
 // side is cugo's side. Its objects live until the process ends.
 type side struct {
-	s     *cuda.Stream
-	saxpy *cuda.Kernel
-	x, y  *cuda.Buffer[float32]
-	exec  *graph.Exec
-	a     float32
+	s    *cuda.Stream
+	k    *Kernels
+	x, y *cuda.Buffer[float32]
+	exec *graph.Exec
+	a    float32
 }
 
 func newSide(dev *cuda.Device) (*side, error) {
 	c, errs := &side{a: 1}, make([]error, 4)
-	mod, err := dev.LoadModule(kernelsPTX)
 	c.s, errs[0] = dev.NewStream()
-	c.saxpy, errs[1] = mod.Kernel("saxpy")
+	c.k, errs[1] = LoadKernels(dev)
 	c.x, errs[2] = cuda.Alloc[float32](c.s, elements)
 	c.y, errs[3] = cuda.Alloc[float32](c.s, elements)
-	if err := cmp.Or(err, cmp.Or(errs...), cuda.Fill(c.s, c.x, 1), cuda.Fill(c.s, c.y, 0)); err != nil {
+	if err := cmp.Or(cmp.Or(errs...), cuda.Fill(c.s, c.x, 1), cuda.Fill(c.s, c.y, 0)); err != nil {
 		return nil, err
 	}
 	g, err := graph.Capture(c.s, func(*cuda.Stream) (err error) {
@@ -58,7 +53,7 @@ func newSide(dev *cuda.Device) (*side, error) {
 }
 
 func (c *side) launch() error {
-	return c.saxpy.Launch(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(elements))
+	return c.k.Saxpy(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(elements))
 }
 
 func (c *side) wait() error { return c.s.Synchronize(context.Background()) }
@@ -67,7 +62,7 @@ func (c *side) cases() []benchCase {
 	return []benchCase{
 		// The batch is short enough not to fill the driver's queue.
 		{"launch", 500, 1, func() error {
-			return c.saxpy.Launch(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(elements))
+			return c.k.Saxpy(c.s, cuda.Linear(elements), c.a, c.x, c.y, int32(elements))
 		}},
 		{"launch-wait", 100, 1, func() error { return cmp.Or(c.launch(), c.wait()) }},
 		{"replay", 20, graphNodes, func() error { return cmp.Or(c.exec.Launch(c.s), c.wait()) }},

@@ -30,7 +30,7 @@ type contender struct {
 
 type tccg struct {
 	s          *cuda.Stream
-	noise      *cuda.Kernel
+	kernels    *Kernels
 	torch      *peer
 	contenders []*contender
 }
@@ -47,11 +47,10 @@ func againstPyTorch(dev *cuda.Device) error {
 		b.contenders = b.contenders[:1]
 	}
 	errs := make([]error, 3)
-	mod, err := dev.LoadModule(kernelsPTX)
 	b.s, errs[0] = dev.NewStream()
-	b.noise, errs[1] = mod.Kernel("noise")
+	b.kernels, errs[1] = LoadKernels(dev)
 	b.torch, errs[2] = startPyTorch()
-	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
+	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
 	defer b.torch.Close()
@@ -90,7 +89,7 @@ func (b *tccg) operand(indices, extents string, seed uint32) (*tensor.Tensor[flo
 	}
 	t, errAlloc := tensor.Alloc[float32](b.s, shape...)
 	buf, errView := t.Buffer()
-	return t, cmp.Or(errAlloc, errView, b.noise.Launch(b.s, cuda.Linear(t.Len()), buf, int64(t.Len()), seed))
+	return t, cmp.Or(errAlloc, errView, b.kernels.Noise(b.s, cuda.Linear(t.Len()), buf, int64(t.Len()), seed))
 }
 
 // measure takes turns between PyTorch and the contenders. Each run allocates its result.

@@ -7,7 +7,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 )
 
-//go:generate go run ../internal/cmd/genptx kernels.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only kernels.cu
 
 //go:embed kernels.ptx
 var kernelsPTX string

@@ -9,7 +9,7 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-//go:generate go run ../internal/cmd/genptx condition.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only condition.cu
 
 //go:embed condition.ptx
 var conditionPTX string

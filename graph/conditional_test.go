@@ -17,7 +17,7 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-//go:generate go run ../internal/cmd/genptx testdata/loop.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only -o testdata testdata/loop.cu
 
 // A statement is a piece of a program, as it is captured and as it is built.
 type statement struct {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Writes dist/cugo-bundle.tar.xz: the tests, their data, the examples and the
-# benchmark, for a linux/amd64 GPU host that has no Go. There, unpack it and
-# run cugo-bundle/run.sh.
+# Writes dist/cugo-bundle.tar.xz: the tests, their data, the examples, the
+# benchmark and the cugo command, for a linux/amd64 GPU host that has no Go.
+# There, unpack it and run cugo-bundle/run.sh.
 #
 # Usage: scripts/bundle.sh [-race]
 set -euo pipefail
@@ -22,14 +22,14 @@ bundle=$stage/cugo-bundle
 module=$(go list -m)
 mkdir -p "$bundle/bin" dist
 
-# The generator's tests and the repository's own need the Go toolchain.
-for package in $(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -Ev '/internal/(cmd|repo)(/|$)'); do
+# The generators' tests and the repository's own need the Go toolchain, and the drawings' a browser.
+for package in $(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -Ev '/internal/(cmd|repo|draw)(/|$)'); do
 	dir=${package#"$module"/}
 	mkdir -p "$bundle/tests/$dir"
 	CGO_ENABLED=${#test_flags[@]} go test -c "${flags[@]}" "${test_flags[@]}" -o "$bundle/tests/$dir/package.test" "$package"
 	if [ -d "$dir/testdata" ]; then cp -r "$dir/testdata" "$bundle/tests/$dir/"; fi
 done
-go build "${flags[@]}" -o "$bundle/bin/" ./examples/... ./bench
+go build "${flags[@]}" -o "$bundle/bin/" ./examples/... ./bench ./cmd/cugo
 cp scripts/run.sh LICENSE "$bundle/"
 
 archive=dist/cugo-bundle.tar.xz

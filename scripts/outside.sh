@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# Checks that another module can fetch the last commit through a local git URL,
-# as the README describes, and build and run a program on it without cgo.
+# Does what a new user would with the last commit, from another module and without
+# cgo: fetches it through a local git URL, installs the command, generates a launcher,
+# and runs it. It needs NVRTC. Usage: scripts/outside.sh [FOLDER FOR THE PROGRAMS]
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 module=$(cd "$checkout" && go list -m)
 work=$(mktemp -d)
+GOBIN=$(realpath -m "${1:-$work/bin}")
+export GOBIN
 trap 'rm -rf "$work"' EXIT
 
 git init -q --bare -b main "$work/cugo.git"
@@ -14,6 +17,11 @@ export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$work/cugo.git.insteadOf"
 
 mkdir "$work/user"
 cd "$work/user"
+cat >kernels.cu <<END
+__global__ void shift(char *text, int n, char by) {
+  if (threadIdx.x < n) text[threadIdx.x] += by;
+}
+END
 cat >main.go <<END
 package main
 
@@ -24,20 +32,33 @@ import (
 	"$module/sim"
 )
 
-func main() {
-	// A call on a nil object is an error too, so the last one will do.
-	sim.EnableIfNoGPU()
-	dev, _ := cuda.Open(0)
-	s, _ := dev.NewStream()
-	x, _ := cuda.Upload(s, []byte("built outside the checkout"))
-	text, err := cuda.Download(s, x)
+//go:generate go tool cugo gen --arch sm_90,compute_75 kernels.cu
+
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Printf("%s, on %s\n", text, dev)
+	return value
+}
+
+func main() {
+	must(sim.EnableIfNoGPU())
+	dev := must(cuda.Open(0))
+	s, k := must(dev.NewStream()), must(LoadKernels(dev))
+	text := must(cuda.Upload(s, []byte("OUTSIDE")))
+	must(0, k.Shift(s, cuda.Linear(7), text, 7, 'a'-'A'))
+	fmt.Printf("%s, on %s\n", must(cuda.Download(s, text)), dev)
 }
 END
+go install "$module/cmd/cugo@main"
+"$GOBIN/cugo" --version
+
 go mod init example.com/user
-go get "$module@main"
+go get -tool "$module/cmd/cugo@main"
+go generate
 go mod tidy
-go run .
+go install .
+env -u CUGO_LIBRARY_PATH "$GOBIN/user" | grep '^outside, on '
+
+sed -i 's/text, 7,/text, int64(7),/' main.go
+(go build . 2>&1 || true) | grep 'cannot use int64(7)'

@@ -4,6 +4,7 @@
 #   run.sh [test [FLAGS]]   every test, with flags such as -test.run=Launch
 #   run.sh bench [tccg]     the benchmark against C, or PyTorch; writes bench.tsv
 #   run.sh EXAMPLE [ARGS]   an example, such as cg
+#   run.sh cugo doctor      the command
 #
 # A missing GPU is an error. CUGO_DEVICE=sim runs the simulator instead.
 set -uo pipefail

@@ -9,7 +9,7 @@ import (
 	"github.com/cugo/cugo/internal/testenv"
 )
 
-//go:generate go run ../internal/cmd/genptx testdata/bugs.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only -o testdata testdata/bugs.cu
 
 // These tests are of the simulator, whatever the machine has. Some of their kernels
 // would hang a GPU.

@@ -29,10 +29,11 @@ extern "C" __global__ void next_direction(double *rz, const double *next_rz, dou
   *rz = *next_rz;
 }
 
-extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value);
 
 // Ends a while node where the host would stop. progress is |r|, p·Ap and the iterations.
-extern "C" __global__ void decide(unsigned long long loop, double *progress, int n, double tolerance, double limit) {
+extern "C" __global__ void decide(cudaGraphConditionalHandle loop, double *progress, int n, double tolerance,
+                                  double limit) {
   double residual = progress[0] / sqrt((double)n);
   cudaGraphSetConditional(loop, ++progress[2] < limit && progress[1] > 0 && residual > tolerance && isfinite(residual));
 }

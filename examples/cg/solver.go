@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,7 @@ import (
 	"github.com/cugo/cugo/graph"
 )
 
-//go:generate go run ../../internal/cmd/genptx kernels.cu
-
-//go:embed kernels.ptx
-var kernelsPTX []byte
+//go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 // A solver holds Ax = b on the GPU. Its scalars live there too, so that every
 // iteration is the same calls with the same arguments, and can be a graph.
@@ -32,27 +28,19 @@ type solver struct {
 	progress, norm, pAp *cuda.Buffer[float64]
 	hostProgress        *cuda.Pinned[float64]
 
-	multiply, precondition, stepLength, nextDirection, decide *cuda.Kernel
-
+	k     *Kernels // from kernels.cu
 	owned []io.Closer
 }
 
 func newSolver(s *cuda.Stream, a *matrix) (*solver, error) {
 	// A call on a nil object is an error, not a panic, so one check at the end will do.
-	v, errs := new(solver), make([]error, 7)
-	mod, err := s.Device().LoadModule(kernelsPTX)
+	k, err := LoadKernels(s.Device())
+	v, errs := &solver{k: k}, make([]error, 7)
 	alloc := func(n int) *cuda.Buffer[float64] {
 		b, allocErr := cuda.Alloc[float64](s, n)
 		v.owned, err = append(v.owned, b), cmp.Or(err, allocErr)
 		return b
 	}
-	kernel := func(name string) *cuda.Kernel {
-		k, lookupErr := mod.Kernel(name)
-		err = cmp.Or(err, lookupErr)
-		return k
-	}
-	v.multiply, v.precondition = kernel("multiply"), kernel("precondition")
-	v.stepLength, v.nextDirection, v.decide = kernel("step_length"), kernel("next_direction"), kernel("decide")
 	v.x, v.r, v.z, v.p, v.ap = alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n)
 	v.rz, v.nextRZ, v.alpha, v.minusAlpha, v.beta, v.progress = alloc(1), alloc(1), alloc(1), alloc(1), alloc(1), alloc(3)
 	v.norm, errs[0] = v.progress.Slice(0, 1)
@@ -62,7 +50,7 @@ func newSolver(s *cuda.Stream, a *matrix) (*solver, error) {
 	v.columns, errs[4] = cuda.Upload(s, a.columns)
 	v.values, errs[5] = cuda.Upload(s, a.values)
 	v.diagonal, errs[6] = cuda.Upload(s, a.diagonal())
-	v.owned = append(v.owned, mod, v.hostProgress, v.starts, v.columns, v.values, v.diagonal)
+	v.owned = append(v.owned, k, v.hostProgress, v.starts, v.columns, v.values, v.diagonal)
 	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
 		return nil, errors.Join(err, v.Close())
 	}
@@ -85,7 +73,7 @@ func (v *solver) start(s *cuda.Stream) error {
 		cuda.Fill(s, v.x, 0),
 		cuda.Fill(s, v.r, 1),
 		cuda.Fill(s, v.progress, 0),
-		v.precondition.Launch(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.p),
+		v.k.Precondition(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.p),
 		cublas.DotTo(s, v.rz, vec(v.r), vec(v.p)),
 	)
 }
@@ -95,16 +83,16 @@ func (v *solver) iterate(s *cuda.Stream) error {
 	n, once := v.x.Len(), cuda.LaunchConfig{}
 	return cmp.Or(
 		// alpha = r·z / p·Ap
-		v.multiply.Launch(s, cuda.Linear(8*n), int32(n), v.starts, v.columns, v.values, v.p, v.ap),
+		v.k.Multiply(s, cuda.Linear(8*n), int32(n), v.starts, v.columns, v.values, v.p, v.ap),
 		cublas.DotTo(s, v.pAp, vec(v.p), vec(v.ap)),
-		v.stepLength.Launch(s, once, v.rz, v.pAp, v.alpha, v.minusAlpha),
+		v.k.StepLength(s, once, v.rz, v.pAp, v.alpha, v.minusAlpha),
 		// x += alpha p, r -= alpha Ap
 		cublas.Axpy(s, v.alpha, vec(v.p), vec(v.x)),
 		cublas.Axpy(s, v.minusAlpha, vec(v.ap), vec(v.r)),
 		// z = r / diagonal, beta = the new r·z over the old
-		v.precondition.Launch(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.z),
+		v.k.Precondition(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.z),
 		cublas.DotTo(s, v.nextRZ, vec(v.r), vec(v.z)),
-		v.nextDirection.Launch(s, once, v.rz, v.nextRZ, v.beta),
+		v.k.NextDirection(s, once, v.rz, v.nextRZ, v.beta),
 		// p = z + beta p
 		cublas.Scal(s, v.beta, vec(v.p)),
 		cublas.Axpy(s, 1, vec(v.z), vec(v.p)),
@@ -130,7 +118,7 @@ func (v *solver) loop(s *cuda.Stream, g goal) error {
 	return cmp.Or(
 		err,
 		graph.While(s, more, func(s *cuda.Stream) error {
-			return cmp.Or(v.iterate(s), v.decide.Launch(s, cuda.LaunchConfig{}, more, v.progress, int32(v.x.Len()), g.tolerance, float64(g.limit)))
+			return cmp.Or(v.iterate(s), v.k.Decide(s, cuda.LaunchConfig{}, more, v.progress, int32(v.x.Len()), g.tolerance, float64(g.limit)))
 		}),
 		cuda.Copy(s, v.hostProgress, v.progress),
 	)

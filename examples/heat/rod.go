@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	_ "embed"
 	"errors"
 	"math"
 
@@ -10,10 +9,7 @@ import (
 	"github.com/cugo/cugo/graph"
 )
 
-//go:generate go run ../../internal/cmd/genptx kernels.cu
-
-//go:embed kernels.ptx
-var kernelsPTX []byte
+//go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 const (
 	sweeps      = 40 // in a step; an even number ends in the buffer where it began
@@ -28,24 +24,22 @@ func quenched(t int) bool { return t%quenchEvery == quenchEvery-1 }
 // A rod is temperatures on the GPU.
 type rod struct {
 	now, next *cuda.Buffer[float64]
-	module    *cuda.Module
-	diffuse   *cuda.Kernel
+	kernels   *Kernels
 }
 
 func newRod(s *cuda.Stream, cells int) (*rod, error) {
 	var r rod
-	var errs [4]error
+	var errs [3]error
 	r.now, errs[0] = cuda.Alloc[float64](s, cells)
 	r.next, errs[1] = cuda.Alloc[float64](s, cells)
-	r.module, errs[2] = s.Device().LoadModule(kernelsPTX)
-	r.diffuse, errs[3] = r.module.Kernel("diffuse")
+	r.kernels, errs[2] = LoadKernels(s.Device())
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return &r, nil
 }
 
-func (r *rod) Close() error { return errors.Join(r.now.Close(), r.next.Close(), r.module.Close()) }
+func (r *rod) Close() error { return errors.Join(r.now.Close(), r.next.Close(), r.kernels.Close()) }
 
 func (r *rod) cool(s *cuda.Stream) error { return cuda.Fill(s, r.now, 0) }
 
@@ -54,7 +48,7 @@ func (r *rod) cool(s *cuda.Stream) error { return cuda.Fill(s, r.now, 0) }
 func (r *rod) step(s *cuda.Stream, t int) error {
 	n, from, to := r.now.Len(), r.now, r.next
 	for range sweeps {
-		if err := r.diffuse.Launch(s, cuda.Linear(n), int32(n), from, to, torch(n, t)); err != nil {
+		if err := r.kernels.Diffuse(s, cuda.Linear(n), int32(n), from, to, torch(n, t)); err != nil {
 			return err
 		}
 		from, to = to, from

@@ -1,113 +1,164 @@
 package snapshot
 
 import (
-	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/cugo/cugo/internal/picture"
 )
 
-// caption returns the lines of text for a node's box.
-func (n *Node) caption() []string {
-	lines := []string{fmt.Sprint(n.Index, " ", n)}
-	switch {
-	case n.Kernel != nil && n.Knows(DetailLaunch):
-		return append(lines, fmt.Sprintf("grid %s, block %s", n.Kernel.Grid, n.Kernel.Block))
-	case n.Copy != nil:
-		return append(lines, fmt.Sprintf("%s to %s, %s", n.Copy.From.Memory, n.Copy.To.Memory, n.Copy.size()))
-	case n.Fill != nil:
-		return append(lines, fmt.Sprintf("%#x over %d bytes", n.Fill.Value, n.Fill.Bytes()))
-	case n.Allocation != nil && n.Type == NodeMemoryAlloc:
-		return append(lines, fmt.Sprint(n.Allocation.Bytes, " bytes"))
-	case n.Conditional != nil:
-		return append(lines, n.Conditional.Kind)
-	}
-	return lines
-}
-
-// A notation is a language for drawings. Each format takes names and then a text.
-type notation struct {
-	begin, end         string
-	node               string
-	edge, labelledEdge string
-	beginBody, endBody string
-	toBody             string // from a node, to a body's name or its first node's
-	newline            string
-	escape             string // the format of a character that could be taken for markup
-}
-
-var dotNotation = notation{
-	begin: "digraph {\ncompound=true;\nnode [shape=box];\n", end: "}\n",
-	node: "%s [label=\"%s\"];\n", edge: "%s -> %s;\n", labelledEdge: "%s -> %s [label=\"%s\" style=dashed];\n",
-	beginBody: "subgraph cluster_%s {\nlabel=\"%s\";\n", endBody: "}\n", toBody: "%[1]s -> %[3]s [lhead=cluster_%[2]s style=dotted];\n",
-	newline: `\n`, escape: "&#%d;",
-}
-
-var mermaidNotation = notation{
-	begin: "flowchart TD\n",
-	node:  "%s[\"%s\"]\n", edge: "%s --> %s\n", labelledEdge: "%[1]s -. \"%[3]s\" .-> %[2]s\n",
-	beginBody: "subgraph %s [\"%s\"]\n", endBody: "end\n", toBody: "%[1]s -.- %[2]s%.0[3]s\n",
-	newline: "<br>", escape: "#%d;",
-}
-
-func (f *notation) text(lines ...string) string {
-	var text strings.Builder
-	for i, line := range lines {
-		if i > 0 {
-			text.WriteString(f.newline)
-		}
-		for _, r := range line {
-			switch {
-			case unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" _-,./×", r):
-				text.WriteRune(r)
-			case unicode.IsPrint(r):
-				fmt.Fprintf(&text, f.escape, r)
-			default:
-				text.WriteRune(unicode.ReplacementChar)
-			}
-		}
-	}
-	return text.String()
-}
-
-func (f *notation) write(w io.Writer, g *Graph) error {
-	if err := g.check(1); err != nil {
-		return fmt.Errorf("snapshot: %w", err)
-	}
-	buffered := bufio.NewWriter(w)
-	fmt.Fprint(buffered, f.begin)
-	f.graph(buffered, g, "")
-	fmt.Fprint(buffered, f.end)
-	return buffered.Flush()
-}
-
-func (f *notation) graph(w io.Writer, g *Graph, prefix string) {
-	name := func(i int) string { return fmt.Sprint(prefix, "n", i) }
-	for i := range g.Nodes {
-		n := &g.Nodes[i]
-		fmt.Fprintf(w, f.node, name(i), f.text(n.caption()...))
-		for j, body := range n.Bodies {
-			inner := fmt.Sprint(name(i), "b", j)
-			fmt.Fprintf(w, f.beginBody, inner, f.text(fmt.Sprintf("body %d of node %d", j, i)))
-			if f.graph(w, body, inner); len(body.Nodes) == 0 {
-				fmt.Fprintf(w, f.node, inner+"n0", "no nodes")
-			}
-			fmt.Fprint(w, f.endBody)
-			fmt.Fprintf(w, f.toBody, name(i), inner, inner+"n0")
-		}
-	}
-	for _, e := range g.Edges {
-		if e.Data == (EdgeData{}) {
-			fmt.Fprintf(w, f.edge, name(e.From.Index), name(e.To.Index))
-		} else {
-			fmt.Fprintf(w, f.labelledEdge, name(e.From.Index), name(e.To.Index), f.text(e.Data.String()))
-		}
-	}
-}
-
 // WriteDOT draws the graph for Graphviz. [Read] does not take this drawing back.
-func (g *Graph) WriteDOT(w io.Writer) error { return dotNotation.write(w, g) }
+func (g *Graph) WriteDOT(w io.Writer) error { return g.draw(w, (*picture.Graph).WriteDOT) }
 
 // WriteMermaid draws the graph as a Mermaid flowchart.
-func (g *Graph) WriteMermaid(w io.Writer) error { return mermaidNotation.write(w, g) }
+func (g *Graph) WriteMermaid(w io.Writer) error { return g.draw(w, (*picture.Graph).WriteMermaid) }
+
+func (g *Graph) draw(w io.Writer, write func(*picture.Graph, io.Writer) error) error {
+	p, err := picture.Of(g)
+	if err != nil {
+		return err
+	}
+	return write(p, w)
+}
+
+func init() {
+	picture.Of = func(graph any) (*picture.Graph, error) {
+		g, _ := graph.(*Graph)
+		if err := g.check(1); err != nil {
+			return nil, fmt.Errorf("snapshot: %w", err)
+		}
+		return g.picture(nil, picture.Same), nil
+	}
+	picture.OfChanges = func(old, next any) (*picture.Graph, error) {
+		before, _ := old.(*Graph)
+		after, _ := next.(*Graph)
+		d, err := Diff(before, after)
+		if err != nil {
+			return nil, err
+		}
+		changes := changesByNode{}
+		for _, c := range d.Changes {
+			changes[c.New.String()] = append(changes[c.New.String()], c)
+		}
+		return changes.merge(before, after, nil, nil), nil
+	}
+}
+
+// picture draws the graph at a path, with one mark on everything.
+func (g *Graph) picture(at Path, mark picture.Mark) *picture.Graph {
+	p := new(picture.Graph)
+	for i := range g.Nodes {
+		p.Nodes = append(p.Nodes, g.Nodes[i].picture(at.with(i), mark))
+	}
+	for _, e := range g.Edges {
+		p.Edges = append(p.Edges, e.picture(e.From.Index, e.To.Index, mark))
+	}
+	return p
+}
+
+func (n *Node) picture(at Path, mark picture.Mark) picture.Node {
+	p := n.describe(at)
+	if p.Mark = mark; mark != picture.Same {
+		p.Note = mark.String()
+	}
+	for b, body := range n.Bodies {
+		p.Bodies = append(p.Bodies, n.titled(b, body.picture(at.with(b), mark)))
+	}
+	return p
+}
+
+func (n *Node) titled(b int, body *picture.Graph) *picture.Graph {
+	switch {
+	case n.Conditional == nil:
+		body.Title = "child graph"
+	case n.Conditional.Kind == "if" && b < 2:
+		body.Title = []string{"then", "else"}[b]
+	case n.Conditional.Kind == "switch":
+		body.Title = fmt.Sprint("case ", b)
+	default:
+		body.Title = "body"
+	}
+	return body
+}
+
+func (e Edge) picture(from, to int, mark picture.Mark) picture.Edge {
+	p := picture.Edge{From: from, To: to, Mark: mark}
+	if e.Data != (EdgeData{}) {
+		p.Label = e.Data.String()
+	}
+	return p
+}
+
+// changesByNode has a difference's changes by their paths in the new graph.
+type changesByNode map[string][]Change
+
+// merge draws next, with what only old has.
+func (c changesByNode) merge(old, next *Graph, oldAt, at Path) *picture.Graph {
+	p, place := new(picture.Graph), unpaired(len(old.Nodes))
+	for j, i := range align(old, next) {
+		if i < 0 {
+			p.Nodes = append(p.Nodes, next.Nodes[j].picture(at.with(j), picture.Added))
+			continue
+		}
+		place[i], p.Nodes = j, append(p.Nodes, c.mergeNode(&old.Nodes[i], &next.Nodes[j], oldAt.with(i), at.with(j)))
+	}
+	for i := range place {
+		if place[i] < 0 {
+			place[i], p.Nodes = len(p.Nodes), append(p.Nodes, old.Nodes[i].picture(oldAt.with(i), picture.Removed))
+		}
+	}
+	ends := func(e Edge) [2]int { return [2]int{place[e.From.Index], place[e.To.Index]} }
+	unmatched := map[[2]int]Edge{}
+	for _, e := range old.Edges {
+		unmatched[ends(e)] = e
+	}
+	for _, e := range next.Edges {
+		mark, key := picture.Same, [2]int{e.From.Index, e.To.Index}
+		if was, kept := unmatched[key]; !kept {
+			mark = picture.Added
+		} else if was.HasData && e.HasData && was.Data != e.Data {
+			mark = picture.Refused
+		}
+		delete(unmatched, key)
+		p.Edges = append(p.Edges, e.picture(key[0], key[1], mark))
+	}
+	for _, e := range old.Edges {
+		if _, lost := unmatched[ends(e)]; lost {
+			p.Edges = append(p.Edges, e.picture(ends(e)[0], ends(e)[1], picture.Removed))
+		}
+	}
+	return p
+}
+
+func (c changesByNode) mergeNode(old, next *Node, oldAt, at Path) picture.Node {
+	p := next.describe(at)
+	var facts []picture.Fact
+	for _, change := range c[at.String()] {
+		text, mark := strings.TrimPrefix(change.Text, fmt.Sprintf("node %s (%s): ", at, next)), picture.Refused
+		if change.Updatable {
+			mark = picture.Changed
+		}
+		if facts = append(facts, picture.Fact{Name: mark.String(), Value: text}); mark > p.Mark {
+			p.Mark, p.Note = mark, text
+		}
+	}
+	if what, _, found := strings.Cut(p.Note, " changed from "); found {
+		p.Note = what + " changed"
+	}
+	if p.Facts = slices.Concat(facts, p.Facts); len(facts) > 1 {
+		p.Note += fmt.Sprintf(" (+%d)", len(facts)-1)
+	}
+	for b := range max(len(old.Bodies), len(next.Bodies)) {
+		switch {
+		case b >= len(next.Bodies):
+			p.Bodies = append(p.Bodies, old.titled(b, old.Bodies[b].picture(oldAt.with(b), picture.Removed)))
+		case b >= len(old.Bodies) || old.Type != next.Type:
+			p.Bodies = append(p.Bodies, next.titled(b, next.Bodies[b].picture(at.with(b), picture.Added)))
+		default:
+			p.Bodies = append(p.Bodies, next.titled(b, c.merge(old.Bodies[b], next.Bodies[b], oldAt.with(b), at.with(b))))
+		}
+	}
+	return p
+}

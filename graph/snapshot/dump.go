@@ -40,12 +40,16 @@ type dumpParser struct {
 	quoted bool
 	err    error
 
+	cutShort bool // The last token has been reached, and it closes nothing.
+
 	graphs map[string]*dumpGraph
 	places map[string]dumpPlace
 }
 
 func (p *dumpParser) fail(format string, args ...any) {
-	if p.err == nil {
+	if p.err == nil && p.cutShort {
+		p.err = errors.New("the file ends before its graph does; it may be cut short")
+	} else if p.err == nil {
 		p.err = fmt.Errorf("line %d: %s", p.line, fmt.Sprintf(format, args...))
 	}
 	p.rest, p.word, p.quoted = "", "", false
@@ -77,6 +81,7 @@ func (p *dumpParser) next() string {
 	if p.word, p.rest = text[:n], text[n:]; p.quoted {
 		p.word = text[1 : n-1]
 	}
+	p.cutShort = p.cutShort || !p.atEnd() && p.word != "}" && strings.TrimSpace(p.rest) == ""
 	return current
 }
 
@@ -105,10 +110,14 @@ func (p *dumpParser) until(closer string) bool {
 
 func parseDump(data []byte) (*Graph, error) {
 	p := &dumpParser{rest: string(data), line: 1, graphs: map[string]*dumpGraph{}, places: map[string]dumpPlace{}}
-	if p.next(); !p.accept("digraph") {
+	if p.next(); p.atEnd() && p.err == nil {
+		return nil, errors.New("the input is empty")
+	} else if !p.accept("digraph") {
 		return nil, errors.New("the input is neither a snapshot's JSON nor DOT from the CUDA driver")
 	}
-	p.next()
+	if p.word != "{" {
+		p.next()
+	}
 	outermost := ""
 	for p.expect("{"); p.until("}"); {
 		if !p.accept("subgraph") {
@@ -124,6 +133,7 @@ func parseDump(data []byte) (*Graph, error) {
 		}
 	}
 	if !p.atEnd() {
+		p.cutShort = false
 		p.fail("there is more after the graph: %.40q", p.word)
 	}
 	if p.err != nil {

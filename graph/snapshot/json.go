@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // formatVersion changes when an older reader would misread the JSON.
@@ -91,6 +94,8 @@ func parseJSON(data []byte) (*Graph, error) {
 	switch {
 	case j.Version > formatVersion:
 		return nil, fmt.Errorf("the format has version %d, and this release reads up to %d: upgrade cugo", j.Version, formatVersion)
+	case syntax != nil && errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(new(struct{})), io.ErrUnexpectedEOF):
+		return nil, errors.New("the JSON ends early; it may be cut short")
 	case syntax != nil:
 		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 	case err != nil:
@@ -102,17 +107,32 @@ func parseJSON(data []byte) (*Graph, error) {
 }
 
 // Read reads a snapshot's JSON, or the DOT that cuGraphDebugDotPrint and PyTorch's
-// debug_dump write, verbose or not. It refuses input past [MaxInput] or [MaxDepth].
+// debug_dump write, verbose or not, in UTF-8 or UTF-16. It refuses input past
+// [MaxInput] or [MaxDepth].
 func Read(r io.Reader) (*Graph, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxInput+1))
+	if err == nil && len(data) <= MaxInput {
+		data, _, err = transform.Bytes(unicode.BOMOverride(unmarked(data)), data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("snapshot: %w", err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return parse(data, parseJSON)
 	}
 	return parse(data, parseDump)
+}
+
+// unmarked returns the decoder for data without a byte-order mark. Both formats
+// start with an ASCII character.
+func unmarked(data []byte) transform.Transformer {
+	switch bytes.IndexByte(data, 0) {
+	case 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	return transform.Nop
 }
 
 func parse(data []byte, format func([]byte) (*Graph, error)) (g *Graph, err error) {

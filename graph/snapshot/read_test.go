@@ -12,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -92,7 +95,7 @@ func TestDumpsGiveParameters(t *testing.T) {
 
 func TestADumpOfSemaphoresAndUnifiedAddresses(t *testing.T) {
 	g := load(t, "semaphores.dot")
-	if got := fmt.Sprint(&g.Nodes[0], g.Nodes[0].Semaphores, g.Nodes[2].caption()); got != "external-semaphores-wait [5] [2 memcpy managed to device, 84 bytes]" {
+	if got := fmt.Sprint(&g.Nodes[0], g.Nodes[0].Semaphores, g.Nodes[2].describe(nil).Lines); got != "external-semaphores-wait [5] [managed to device, 84 bytes]" {
 		t.Error(got)
 	}
 	alloc := load(t, "types.dot")
@@ -136,7 +139,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		return `{"version":1,` + strings.Repeat(`"nodes":[{"bodies":[{`, n) + strings.Repeat(`}]}]`, n) + "}"
 	}
 	for input, want := range map[string]string{
-		"":                     "neither",
+		"\r\n":                 "is empty",
+		"<svg/>":               "neither",
+		`{"version":1,"nod`:    "cut short",
 		"digraph g { a -> b }": "not from the CUDA driver",
 		dump[:300]:             "cut short",
 		dump[:len(dump)-2]:     "cut short",
@@ -162,15 +167,41 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	testenv.WantError(t, err, "nil")
 }
 
+func TestEveryTruncationSaysSo(t *testing.T) {
+	for _, name := range []string{"copy-host.dot", "nested-terse.dot", "version1.json"} {
+		whole := strings.TrimSpace(text(t, name))
+		for end := len("digraph"); end < len(whole); end++ {
+			if _, err := Read(strings.NewReader(whole[:end])); !strings.Contains(fmt.Sprint(err), "cut short") {
+				t.Fatalf("%s, up to %q: %v", name, whole[max(end-20, 0):end], err)
+			}
+		}
+	}
+}
+
+func TestEncodingsReadAlike(t *testing.T) {
+	for _, name := range append(dumps(t), "version1.json") {
+		for kind, e := range map[string]encoding.Encoding{
+			"UTF-8": unicode.UTF8, "UTF-8 with a mark": unicode.UTF8BOM,
+			"UTF-16LE with a mark": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+			"UTF-16BE with a mark": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		} {
+			saved := get(e.NewEncoder().String(strings.ReplaceAll(text(t, name), "\n", "\r\n")))(t)
+			if g, err := Read(strings.NewReader(saved)); !reflect.DeepEqual(g, load(t, name)) {
+				t.Errorf("%s, with CRLF in %s, reads as another graph: %v", name, kind, err)
+			}
+		}
+	}
+}
+
 func TestDrawingsKeepNamesAsText(t *testing.T) {
 	g := recordedGraph(t, "K 0 1 0 0 0;K 1 1 0 0 0 0 1;G 0 0 0 0 0 1 0")
 	g.Nodes[0].Label = "\"]; <b>&\\N\n"
 	var dot, mermaid strings.Builder
 	must(t, g.WriteDOT(&dot))
 	must(t, g.WriteMermaid(&mermaid))
-	testenv.WantError(t, fmt.Errorf("%s", &dot), `n0 [label="0 kernel first &#34;&#92;&#34;&#93;&#59; &#60;b&#62;&#38;&#92;&#92;N&#92;n&#34;\ngrid 8×1×1`,
+	testenv.WantError(t, fmt.Errorf("%s", &dot), `n0 [label="0 first\n&#34;&#92;&#34;&#93;&#59; &#60;b&#62;&#38;&#92;&#92;N&#92;n&#34;\ngrid 8,`,
 		`n0 -> n1 [label="programmatic"`, "n1 -> n2;", "subgraph cluster_n2b0 {", "n2 -> n2b0n0 [lhead=cluster_n2b0")
-	testenv.WantError(t, fmt.Errorf("%s", &mermaid), `n0["0 kernel first #34;#92;#34;#93;#59; #60;b#62;`, `n0 -. "programmatic" .-> n1`, "end\nn2 -.- n2b0\n")
+	testenv.WantError(t, fmt.Errorf("%s", &mermaid), `n0["0 first<br>#34;#92;#34;#93;#59; #60;b#62;`, `n0 -. "programmatic" .-> n1`, "end\nn2 -.- n2b0\n")
 }
 
 func TestEnumsHaveTheDriversValues(t *testing.T) {

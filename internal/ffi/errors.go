@@ -21,7 +21,8 @@ func (e *CallError) Unwrap() error { return e.Err }
 
 // An Attempt is a place where a library was looked for, and why it did not do.
 type Attempt struct {
-	Path, Problem string
+	Path string
+	Err  error
 }
 
 // A LoadError reports that a library could not be loaded.
@@ -35,7 +36,7 @@ func (e *LoadError) Error() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "cannot load %s. %s, or add its folder to %s. Tried:", e.Library, e.Remedy, PathVariable)
 	for _, a := range e.Tried {
-		fmt.Fprintf(&b, "\n\t%s: %s", a.Path, a.Problem)
+		fmt.Fprintf(&b, "\n\t%s: %v", a.Path, a.Err)
 	}
 	return b.String()
 }

@@ -96,7 +96,7 @@ func inspectDriver(f *File) (Version, error) {
 	var code int32
 	status, err := f.probe("cuDriverGetVersion", uintptr(unsafe.Pointer(&code)), 0)
 	if int32(status) == stubLibrary {
-		return Version{}, errStub
+		return Version{}, ErrStub
 	}
 	return CUDAVersion(code), err
 }
@@ -117,7 +117,7 @@ func inspectProperties(f *File, getter string) (Version, error) {
 // realVersion rejects a stub, which exports everything and fills in nothing.
 func realVersion(major, minor int32, err error) (Version, error) {
 	if err == nil && major == 0 {
-		err = errStub
+		err = ErrStub
 	}
 	return Version{int(major), int(minor)}, err
 }
@@ -130,7 +130,7 @@ func inspectCUTENSOR(f *File) (Version, error) {
 		return Version{}, err
 	}
 	if lt, built := CUBLASLt.file.Load(), CUDAVersion(int32(code)); lt != nil && lt.major != built.Major {
-		return Version{}, skipError(fmt.Sprintf("built for CUDA %d, unlike %s", built.Major, lt.Path))
+		return Version{}, MajorError(fmt.Sprintf("built for CUDA %d, unlike %s", built.Major, lt.Path))
 	}
 	code, err = f.probe("cutensorGetVersion", 0, 0)
 	return Version{int(code / 10000), int(code / 100 % 100)}, err

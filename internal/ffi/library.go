@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -68,6 +69,7 @@ type Toolkit struct {
 type File struct {
 	Path    string // absolute
 	Version Version
+	Passed  []Attempt // the places that were tried before it
 
 	major  int // in the file's name
 	handle uintptr
@@ -97,10 +99,11 @@ func (l *Library) load() (*File, error) {
 	for _, c := range l.candidates() {
 		f, err := l.try(c)
 		if err == nil {
+			f.Passed = failure.Tried
 			l.adopt(f)
 			return f, nil
 		}
-		failure.Tried = append(failure.Tried, Attempt{c.String(), err.Error()})
+		failure.Tried = append(failure.Tried, Attempt{c.String(), err})
 		if c.explicit && isBroken(err) {
 			break // Another copy would hide that the chosen one is broken.
 		}
@@ -125,14 +128,24 @@ type skipError string
 
 func (p skipError) Error() string { return string(p) }
 
+// Reasons to skip a candidate.
 const (
-	errAbsent skipError = "no such file"
-	errStub   skipError = "a stub for linking, not the real library"
+	ErrAbsent skipError = "no such file"
+	ErrStub   skipError = "a stub for linking, not the real library"
 )
 
+// A MajorError is the reason to skip a file of another major version of CUDA than
+// one that is loaded.
+type MajorError string
+
+func (e MajorError) Error() string { return string(e) }
+
 func isBroken(err error) bool {
-	_, skipped := err.(skipError) //nolint:errorlint // try never wraps it.
-	return !skipped
+	switch err.(type) { //nolint:errorlint // try never wraps them.
+	case skipError, MajorError:
+		return false
+	}
+	return true
 }
 
 // try opens one candidate together with its companion.
@@ -141,10 +154,10 @@ func (l *Library) try(c candidate) (*File, error) {
 		return l.trySystem(c)
 	}
 	if _, err := os.Stat(c.path()); os.IsNotExist(err) {
-		return nil, errAbsent
+		return nil, ErrAbsent
 	}
 	if inStubs(c.path()) {
-		return nil, errStub
+		return nil, ErrStub
 	}
 	if err := l.checkMajor(c); err != nil {
 		return nil, err
@@ -175,11 +188,10 @@ func (l *Library) try(c candidate) (*File, error) {
 // trySystem asks the system's loader where the file is, then holds that place
 // to the same rules as any other.
 func (l *Library) trySystem(c candidate) (*File, error) {
-	if err := l.checkMajor(c); err != nil {
-		return nil, err
-	}
 	handle, err := dlopen(c.file)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), c.file+": cannot open shared object file: No such") {
+		return nil, ErrAbsent
+	} else if err != nil {
 		return nil, err
 	}
 	path, err := dlpath(handle)
@@ -212,7 +224,7 @@ func (l *Library) systemCopyIsIn(dir string, major int) bool {
 
 func (l *Library) checkMajor(c candidate) error {
 	if l.Toolkit != nil && l.Toolkit.first != nil && l.Toolkit.first.major != c.major {
-		return skipError("not the same major version as " + l.Toolkit.first.Path)
+		return MajorError("not the same major version as " + l.Toolkit.first.Path)
 	}
 	return nil
 }

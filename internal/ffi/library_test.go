@@ -229,7 +229,7 @@ func TestRealStubIsRefused(t *testing.T) {
 	if err := os.WriteFile(c.path(), stub, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Driver.try(c); !errors.Is(err, errStub) {
+	if _, err := Driver.try(c); !errors.Is(err, ErrStub) {
 		t.Errorf("got %v, want the stub refused", err)
 	}
 }

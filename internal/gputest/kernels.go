@@ -10,7 +10,7 @@ import (
 	"github.com/cugo/cugo/sim"
 )
 
-//go:generate go run ../cmd/genptx kernels.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only kernels.cu
 
 // PTX is kernels.cu, compiled.
 //

@@ -12,7 +12,7 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"internal/intervals", "internal/lru"},
+	{"internal/intervals", "internal/lru", "internal/picture"},
 	{"internal/ffi", "internal/ptx", "graph/snapshot", "half"},
 	{"sys/"},
 	{"internal/core", "internal/dtype", "internal/sim/"},
@@ -22,11 +22,12 @@ var rows = [][]string{
 	{"nvrtc", "tensor"},
 	{"graph", "cublas", "cutensor", "sim"},
 	{"cudatest", "einsum", "gonumblas"},
-	{"examples/", "bench"},
+	{"cmd/cugo/internal/"},
+	{"cmd/cugo", "examples/", "bench"},
 }
 
 // families may import their own members.
-var families = []string{"sys/", "internal/sim/"}
+var families = []string{"sys/", "internal/sim/", "cmd/cugo/internal/"}
 
 // tooling may import anything, and only tests and other tooling may import it.
 var tooling = []string{"internal/cmd/", "internal/gputest", "internal/tensortest", "internal/testenv", "internal/timeline", "internal/repo"}
@@ -79,7 +80,7 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 			case !ours, family >= 0 && matches(dep)(families[family]):
 			case rowOf(dep) < 0 || rowOf(dep) >= row:
 				t.Errorf("%s imports %s, which is not in a lower row", pkg, dep)
-			case row == len(rows)-1 && strings.HasPrefix(dep, "internal/"):
+			case row == len(rows)-1 && pkg != "cmd/cugo" && strings.HasPrefix(dep, "internal/"):
 				t.Errorf("the program %s imports %s, which users cannot", pkg, dep)
 			}
 		}
@@ -87,7 +88,7 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 }
 
 func TestUsersLinkOnlySmallDependencies(t *testing.T) {
-	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle"}
+	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "golang.org/x/text"}
 	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas") {
 		if from, pkg, _ := strings.Cut(line, " "); !slices.Contains(allowed, from) || strings.HasPrefix(pkg, module+"/internal/sim/") {
 			t.Errorf("a user's binary would link %s", pkg)

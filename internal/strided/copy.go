@@ -10,7 +10,7 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-//go:generate go run ../cmd/genptx copy.cu sum.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only copy.cu sum.cu
 
 //go:embed copy.ptx
 var copyPTX string

@@ -3,6 +3,6 @@
 // docs/testing.md says how to record them again.
 package conformance
 
-//go:generate go run ../../cmd/genptx -arch compute_80 testdata/arrays.cu testdata/floats.cu testdata/halves.cu testdata/integers.cu
-//go:generate go run ../../cmd/genptx -arch compute_80 testdata/language.cu testdata/libraries.cu testdata/reductions.cu testdata/sorts.cu
-//go:generate go run ../../cmd/genptx -arch compute_80 testdata/output.cu
+//go:generate go tool cugo gen --arch compute_80 --images-only -o testdata testdata/arrays.cu testdata/floats.cu testdata/halves.cu testdata/integers.cu
+//go:generate go tool cugo gen --arch compute_80 --images-only -o testdata testdata/language.cu testdata/libraries.cu testdata/reductions.cu testdata/sorts.cu
+//go:generate go tool cugo gen --arch compute_80 --images-only -o testdata testdata/output.cu

@@ -1,0 +1,217 @@
+package main
+
+import (
+	"errors"
+	"go/format"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/cugo/cugo/cmd/cugo/internal/gen"
+	"github.com/cugo/cugo/cuda"
+	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/internal/testenv"
+)
+
+type files map[string]string
+
+// project moves the test to a new folder with some files.
+func project(t *testing.T, content files) {
+	gt.NeedNVRTC(t)
+	dir := filepath.Join(t.TempDir(), "my-app")
+	for name, text := range content {
+		path := filepath.Join(dir, name)
+		gt.Do(t, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+	}
+	t.Chdir(dir)
+}
+
+// generate runs gen, and returns the files that it wrote and its methods' signatures.
+func generate(t *testing.T, args ...string) (files, []string) {
+	t.Helper()
+	o := cugo(t, "", append([]string{"gen", "--json"}, args...)...)
+	if o.status != 0 {
+		t.Fatal(o.stderr)
+	}
+	result, written, methods := decode[gen.Result](t, o.stdout), files{}, []string{}
+	for _, path := range result.Files {
+		written[path] = read(t, path)
+		if strings.HasSuffix(path, ".go") && string(gt.Get(format.Source([]byte(written[path])))(t)) != written[path] {
+			t.Errorf("gofmt would change %s", path)
+		}
+	}
+	for _, l := range result.Launchers {
+		methods = append(methods, l.Method+"("+strings.TrimPrefix(l.Params, "s *cuda.Stream, cfg cuda.LaunchConfig, ")+")")
+	}
+	return written, methods
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	outcome{t: t, stdout: text}.prints(0, parts...)
+}
+
+func TestGenSignatures(t *testing.T) {
+	for source, want := range map[string][]string{
+		`#define DEFINE(T) extern "C" __global__ void zero_##T(T *x) {}
+		DEFINE(int) DEFINE(double)`: {"ZeroDouble(x *cuda.Buffer[float64])", "ZeroInt(x *cuda.Buffer[int32])"},
+		`// __global__ void commented(int);
+		#if 0
+		__global__ void disabled(int) {}
+		#endif
+		__global__ void declared(int first);
+		__device__ void helper(int) {}
+		__global__ void __launch_bounds__(64) declared(int /* a, b) */ second) {}`: {"Declared(second int32)"},
+		`template <class... A> __global__ void pack(A... args) {}
+		template __global__ void pack<int, float>(int, float);`: {"PackIntFloat(args int32, args2 float32)"},
+		`__global__ void a_b(int _) {} __global__ void aB(float x[], volatile long long *const y) {}`: {"AB(x *cuda.Buffer[float32], y *cuda.Buffer[int64])", "AB2(arg1 int32)"},
+		`namespace a { struct P { int x; }; } namespace b { struct P { double x; }; extern "C" __global__ void f(a::P *p, P *q) {} }
+		__global__ void g(a::P p, b::P q) {}`: {"F(p *cuda.Buffer[P], q *cuda.Buffer[P2])", "G(p P, q P2)"},
+		`namespace a { namespace b { struct P { double x; }; extern "C" __global__ void f(P *q) {} } }`:         {"F(q *cuda.Buffer[P])"},
+		`typedef struct { int x; } Item; class List { Item *items; }; __global__ void f(List list, Item *i) {}`: {"F(list List, i *cuda.Buffer[Item])"},
+		`#include <cuda_fp8.h>
+		#include <cuda/std/complex>
+		__global__ void f(__nv_fp8_e4m3 *x, cuda::std::complex<double> z, cuda::std::complex<float> *w, const __grid_constant__ double2 v) {}`: {"F(x *cuda.Buffer[half.E4M3], z complex128, w *cuda.Buffer[complex64], v [2]float64)"},
+		`#include <cuda.h>
+		#include <cuda_runtime.h>
+		#include <cstdint>
+		#include <stdio.h>
+		#include <limits.h>
+		#include <cmath>
+		__global__ void f(std::uint16_t n) { printf("%d %f", INT_MAX - UINT8_MAX, M_PI - INFINITY); }`: {"F(n uint16)"},
+	} {
+		project(t, files{"k.cu": source})
+		if _, got := generate(t, "k.cu"); !slices.Equal(got, want) {
+			t.Errorf("%s\ngives %q, want %q", source, got, want)
+		}
+	}
+}
+
+func TestGenNamesEveryUnsupportedParameter(t *testing.T) {
+	project(t, files{"k.cu": `
+		union Value { int i; float f; };
+		struct Flags { unsigned on : 1; };
+		struct Outer { Flags flags[2]; };
+		struct __attribute__((packed)) Tight { char c; int i; };
+		struct Shape { virtual __device__ void draw() {} };
+		__global__ void bad(Value v, Outer *o, Tight t, Shape *s, int &r, float (*f)(float), __int128) {}
+		__global__ void good() {}`})
+	cugo(t, "", "gen", "k.cu", "--", "--device-int128").fails(failed, "k.cu: kernel bad, parameter v: Value: a union", "parameter o: Outer, field flags: Flags: the bit-field on",
+		"parameter t: Tight, field i: it is packed", "parameter s: Shape: a class with virtual", "parameter r: a reference", "parameter f: a pointer to a function", "parameter 7: ", "--skip")
+	if left := gt.Get(os.ReadDir("."))(t); len(left) != 1 {
+		t.Errorf("a failure left %v", left)
+	}
+	if _, methods := generate(t, "k.cu", "--skip", "bad", "--", "--device-int128"); len(methods) != 1 {
+		t.Errorf("got %q", methods)
+	}
+}
+
+func TestGenRefusals(t *testing.T) {
+	const mine = "package app\n\ntype Point struct{}\n"
+	project(t, files{
+		"k.cu": "template <int N> __global__ void f() {}\n__device__ int v;", "point.cu": "struct Point { int x; }; __global__ void f(Point) {}", "mine.go": mine,
+		"broken.cu": "\n\n__global__ void f() { nonsense; }", "host.cu": "__global__ void f() {}\nint main() { f<<<1, 1>>>(); cudaDeviceReset(); }",
+		"include.cu": "#include <vector>", "binary.cu": "\x7fELF\x00", "sub/k.cu": "__global__ void f() {}",
+		"arch.cu": "#if __CUDA_ARCH__ >= 900\n__global__ void f() {}\n#endif",
+	})
+	for args, want := range map[string]string{
+		"missing.cu": "no such file", "broken.cu": "broken.cu(3): error", "host.cu": "__CUDACC_RTC__", "include.cu": "with -I", "binary.cu": "NUL bytes",
+		"k.cu": "--instance", "k.cu -t g<1>": `"g" is undefined`, "k.cu -t f<1> -t &v": "is not a kernel", "k.cu -t f<1> --skip g": `no kernel "g"`,
+		"k.cu --arch 90": "form sm_90", "k.cu --arch sm_99": "does not know that architecture", "k.cu --arch compute_80,compute_90": "one PTX",
+		"arch.cu --arch sm_90,sm_80": "other kernels for sm_90", "k.cu --name 1a": "not a name", "k.cu point.cu --name X": "single source",
+		"k.cu sub/k.cu --images-only": "both be written", "point.cu -o mine.go": "would be lost", "point.cu": "Point is already declared in mine.go",
+	} {
+		cugo(t, "", append([]string{"gen"}, strings.Fields(args)...)...).fails(failed, want)
+	}
+	written, _ := generate(t, "point.cu", "--prefix", "gpu")
+	if contains(t, written["point_gen.go"], "package app\n", "type gpuPoint struct", "func LoadPointKernels("); read(t, "mine.go") != mine {
+		t.Error("mine.go has changed")
+	}
+}
+
+func TestGenSharesTypesAmongSources(t *testing.T) {
+	project(t, files{
+		"src/common.h": "struct Point { int x; };", "src/a.cu": "#include \"common.h\"\nstruct Own { int x; }; __global__ void f(Point p, Own o) {}",
+		"src/_b c.cu": "#include \"common.h\"\nstruct Own { float x; }; __global__ void f(Point *p, Own o) {}",
+	})
+	written, methods := generate(t, "src/a.cu", "src/_b c.cu", "-o", "gpu")
+	contains(t, written["gpu/a_gen.go"], "package gpu\n", "type AKernels struct", "type BCKernels struct", "//go:embed b_c.ptx")
+	if want := []string{"F(p Point, o Own)", "F(p *cuda.Buffer[Point], o Own2)"}; !slices.Equal(methods, want) {
+		t.Errorf("got %q, want %q", methods, want)
+	}
+}
+
+// However a source was saved, wherever it is and whichever process compiles it, the output is the same.
+func TestGenIsDeterministic(t *testing.T) {
+	if testenv.IsChild() {
+		generate(t, "k.cu", "-I", "inc", "-DSTEP=2", "-t", "f<Item>", "--arch", "sm_80")
+		return
+	}
+	self := gt.Get(os.Executable())(t)
+	clean := files{
+		"k.cu":        "#include <lib/item.h>\nnamespace {\n// Größe → 中文\ntemplate <class T> __global__ void f(T *x) { x->n += \\\n STEP; assert(x->n); } }\n",
+		"inc/lib/n.h": "#pragma once\ntypedef short N; // é\n", "inc/lib/item.h": "#include \"n.h\"\n#include \"../lib/n.h\"\nstruct Item { N n; };\n",
+	}
+	var first files
+	for _, save := range []func(string) (string, error){
+		unicode.UTF8.NewEncoder().String, unicode.UTF8BOM.NewEncoder().String, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
+	} {
+		saved := files{}
+		for name, text := range clean {
+			if first != nil {
+				text = strings.ReplaceAll(text, "\n", "\r\n")
+			}
+			saved[name] = gt.Get(save(text))(t)
+		}
+		project(t, saved)
+		child := exec.Command(self, "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "CUGO_TEST_CHILD=1")
+		if out, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		written := files{"go": read(t, "k_gen.go"), "ptx": read(t, "k.ptx"), "cubin": read(t, "k.sm_80.cubin")}
+		if first == nil {
+			first = written
+			contains(t, first["go"], "package myapp\n", "// Größe → 中文\n", "N int16")
+		}
+		for _, kind := range slices.Sorted(maps.Keys(first)) {
+			if written[kind] != first[kind] {
+				t.Errorf("the %s differs for %.8q", kind, saved["k.cu"])
+			}
+		}
+	}
+}
+
+func TestGenTakesCommentsInAnyEncoding(t *testing.T) {
+	project(t, files{"k.cu": "/// Caf\xe9 \ufeff*/\n///go:build ignore\n__global__ void f() {}\nconst int n = 1; /* on n */\n__global__ void g() {}"})
+	written, _ := generate(t, "k.cu")
+	contains(t, written["k_gen.go"], "// Caf\ufffd\n// go:build ignore\nfunc", "the kernel g.\nfunc")
+}
+
+// The generated loader tries the images in order, for as long as the driver refuses them.
+func TestGenCubinsAreRefusedOrRun(t *testing.T) {
+	project(t, files{"k.cu": `extern "C" __global__ void arch(int *out) { *out = __CUDA_ARCH__; }`})
+	dev, s := gt.Open(t)
+	written, _ := generate(t, "k.cu", "--arch", "sm_75,sm_90", "--arch", "sm_80")
+	var loaded []string
+	for _, name := range []string{"k.sm_90.cubin", "k.sm_80.cubin", "k.sm_75.cubin", "k.ptx"} {
+		mod, err := dev.LoadModule([]byte(written[name]))
+		if _, refused := errors.AsType[*cuda.ModuleError](err); refused {
+			continue
+		}
+		out := gt.Own(cuda.Alloc[int32](s, 1))(t)
+		gt.Do(t, gt.Get(gt.Own(mod, err)(t).Kernel("arch"))(t).Launch(s, cuda.LaunchConfig{}, out))
+		gt.Holds(t, s, out, map[string]int32{"k.sm_90.cubin": 900, "k.sm_80.cubin": 800, "k.sm_75.cubin": 750, "k.ptx": 750}[name])
+		loaded = append(loaded, name)
+	}
+	if !slices.Contains(loaded, "k.ptx") {
+		t.Errorf("only %q loaded", loaded)
+	}
+	contains(t, strings.Join(strings.Fields(written["k_gen.go"]), " "), "mod, err := dev.LoadModule(kKernelsSM90) if refusal", "mod, err = dev.LoadModule(kKernelsPTX) } if err != nil")
+}

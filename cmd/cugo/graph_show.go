@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/picture"
+)
+
+const fileHelp = `A graph is the JSON of a snapshot.Graph, or the DOT that cuGraphDebugDotPrint, cudaGraphDebugDotPrint or PyTorch's debug_dump wrote.`
+
+type statsCommand struct {
+	File graphFile `arg:"" optional:"" default:"-" help:"The graph, or - for standard input."`
+}
+
+func (*statsCommand) Help() string {
+	return fileHelp + " The counts include nested graphs; the rest is about the outermost one."
+}
+
+func (cmd *statsCommand) Run(c *console) error {
+	g, err := cmd.File.read(c)
+	if err != nil {
+		return err
+	}
+	s, err := g.Summary()
+	if err != nil {
+		return err
+	}
+	if c.json {
+		s.Roots, s.Leaves = append([]int{}, s.Roots...), append([]int{}, s.Leaves...) // not null
+		return writeJSON(c.out, s)
+	}
+	c.printf(bold, "%s\n", size(s))
+	for _, t := range slices.Sorted(maps.Keys(s.Types)) {
+		c.printf(plain, "%7d %s\n", s.Types[t], t)
+	}
+	c.printf(plain, "depth   %d\nwidth   %d\nroots   %s\nleaves  %s\n", s.Depth, s.Width, some(s.Roots), some(s.Leaves))
+	return nil
+}
+
+func size(s snapshot.Summary) string { return plural(s.Nodes, "node") + ", " + plural(s.Edges, "edge") }
+
+// some lists the first few nodes.
+func some(nodes []int) string {
+	const most = 10
+	if len(nodes) == 0 {
+		return "none"
+	}
+	text := "node " + strings.ReplaceAll(strings.Trim(fmt.Sprint(nodes[:min(len(nodes), most)]), "[]"), " ", ", ")
+	if len(nodes) > most {
+		text += fmt.Sprintf(" and %d more", len(nodes)-most)
+	}
+	return text
+}
+
+type showCommand struct {
+	File graphFile `arg:"" optional:"" default:"-" help:"The graph, or - for standard input."`
+	drawing
+	Verbose bool `short:"v" help:"List all that is known of each node."`
+}
+
+func (*showCommand) Help() string {
+	return fileHelp + " The HTML page pans, zooms and searches, and shows a node's details on a click. JSON is the snapshot format."
+}
+
+func (cmd *showCommand) Run(c *console) error {
+	g, err := cmd.File.read(c)
+	if err != nil {
+		return err
+	}
+	summary, err := g.Summary()
+	if err != nil {
+		return err
+	}
+	p, err := picture.Of(g)
+	if err != nil {
+		return err
+	}
+	s := subject{p, []string{filepath.Base(cmd.File.String()) + ": " + size(summary)}, func(w io.Writer) error { return writeJSON(w, g) }}
+	if cmd.wanted() {
+		if err := cmd.write(c, s, cmd.File); err != nil || cmd.printed() || !c.json {
+			return err
+		}
+	}
+	if c.json {
+		return s.json(c.out)
+	}
+	c.printf(bold, "%s\n", size(summary))
+	cmd.list(c, p, "")
+	return nil
+}
+
+// list prints a line for each node, with those that it depends on.
+func (cmd *showCommand) list(c *console, g *picture.Graph, indent string) {
+	after, idWidth, typeWidth := make([][]string, len(g.Nodes)), 0, 0
+	for _, e := range g.Edges {
+		text := g.Nodes[e.From].ID
+		if e.Label != "" {
+			text += " (" + e.Label + ")"
+		}
+		after[e.To] = append(after[e.To], text)
+	}
+	for _, n := range g.Nodes {
+		idWidth, typeWidth = max(idWidth, len(n.ID)), max(typeWidth, len(n.Type))
+	}
+	for i, n := range g.Nodes {
+		c.printf(plain, "%s%*s  ", indent, idWidth, n.ID)
+		if n.Name == "" && n.Lines == nil && after[i] == nil {
+			c.printf(cyan, "%s", n.Type)
+		} else {
+			c.printf(cyan, "%-*s", typeWidth, n.Type)
+		}
+		if n.Name != "" {
+			c.printf(bold, "  %s", picture.Shorten(picture.Printable(n.Name), 60))
+		}
+		for _, line := range n.Lines {
+			c.printf(plain, "  %s", line)
+		}
+		if after[i] != nil {
+			c.printf(faint, "  after %s", strings.Join(after[i], ", "))
+		}
+		c.printf(plain, "\n")
+		inner := indent + strings.Repeat(" ", idWidth+2)
+		if cmd.Verbose {
+			for _, fact := range n.Facts[1:] { // The first is the type.
+				c.printf(faint, "%s%s: %s\n", inner, fact.Name, picture.Printable(fact.Value))
+			}
+		}
+		for _, body := range n.Bodies {
+			c.printf(purple, "%s%s:\n", inner, body.Title)
+			cmd.list(c, body, inner+"  ")
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"gonum.org/v1/gonum/graph/formats/dot"
+
+	gt "github.com/cugo/cugo/internal/gputest"
+)
+
+const (
+	dumps  = "../../graph/snapshot/testdata/"
+	resnet = "testdata/resnet18.dot" // from PyTorch 2.11, for a batch of 8
+)
+
+func rows(t *testing.T, name string) (rows [][]string) {
+	for line := range strings.Lines(read(t, dumps+name)) {
+		rows = append(rows, strings.Fields(line))
+	}
+	return rows[1:]
+}
+
+func TestStats(t *testing.T) {
+	for _, row := range append(rows(t, "counts.tsv"), []string{"nested.dot", "20", "9"}) {
+		s := decode[struct{ Nodes, Edges int }](t, cugo(t, "", "graph", "stats", "--json", dumps+row[0]).prints(0))
+		if fmt.Sprint(s.Nodes, s.Edges) != row[1]+" "+row[2] {
+			t.Errorf("%v: got %+v", row, s)
+		}
+	}
+	saved := gt.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(read(t, resnet), "\n", "\r\n")))(t)
+	cugo(t, saved, "graph", "stats").prints(0, "119 nodes, 118 edges\n", "119 kernel", "depth   119", "leaves  node 118")
+	cugo(t, `{"version":1}`, "graph", "stats", "-", "--json").prints(0, `"roots": []`)
+}
+
+func TestBadGraphs(t *testing.T) {
+	whole := read(t, dumps+"mlp.dot")
+	for input, want := range map[string]string{whole[:2000]: "cut short", "": "empty", "\x89PNG\r\n": "neither", "digraph { a -> b }": "not from the CUDA driver", `{"a":1}`: "not a snapshot"} {
+		cugo(t, input, "graph", "show").fails(failed, "cugo: standard input: ", want)
+		cugo(t, input, "graph", "diff", resnet, "-").fails(trouble, want)
+	}
+	cugo(t, "", "graph", "stats", "missing.dot").fails(failed, "missing.dot", "no such file")
+	cugo(t, "", "graph", "stats", "testdata").fails(failed, "is a directory")
+	cugo(t, whole, "graph", "diff", "-", "-").fails(trouble, "only one")
+}
+
+func TestListing(t *testing.T) {
+	cugo(t, "", "graph", "show", resnet).prints(0, " 16  kernel  vectorized_elementwise_kernel  <CUDAFunctor_add>  grid 1568, block 128  after 15\n", "…")
+	cugo(t, "", "graph", "show", dumps+"nested.dot").prints(0, "   else:\n     2/1/0  kernel  first", "case 1:")
+	cugo(t, "", "graph", "show", "-v", dumps+"version1.json").prints(0, "after 1 (programmatic)", "label: first", "argument 1: ", "pitch")
+	cugo(t, `{"version":1,"nodes":[{"type":"kernel","label":"\u001b[2J","kernel":{"name":"\u001b[2J"}}]}`, "graph", "show", "-v").prints(0, "[2J")
+}
+
+func TestFormats(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name string) string {
+		cugo(t, "", "graph", "show", dumps+"version1.json", "-o", filepath.Join(dir, name)).prints(0)
+		return read(t, filepath.Join(dir, name))
+	}
+	for name, format := range map[string]string{"a.svg": "svg", "b.PNG": "png", "c.html": "html", "d.dot": "dot", "e.mmd": "mermaid", "f.json": "json"} {
+		if text := write(name); text != cugo(t, "", "graph", "show", dumps+"version1.json", "--format", format).prints(0) || !strings.Contains(text, "programmatic") && format != "png" && format != "json" {
+			t.Errorf("%s is not the %s of the graph", name, format)
+		}
+	}
+	gt.Get(png.Decode(strings.NewReader(write("g.png"))))(t)
+	gt.Get(dot.ParseString(write("g.dot")))(t)
+	cugo(t, write("g.json"), "graph", "diff", dumps+"version1.json", "-").prints(0, "the same")
+
+	input := filepath.Join(dir, "input.dot")
+	gt.Do(t, os.WriteFile(input, []byte(read(t, resnet)), 0o644))
+	cugo(t, "", "graph", "show", input, "-o", dir+"/./input.dot").fails(failed, "would be lost")
+	cugo(t, "", "graph", "show", input, "-o", dir+"/a.pdf").fails(failed, `"pdf" is not a format`, "svg")
+	cugo(t, "", "graph", "show", input, "-o", dir+"/no/a.svg").fails(failed, "no such file")
+	if read(t, input) != read(t, resnet) {
+		t.Error("the input was overwritten")
+	}
+}
+
+func TestDiffPredictsWhatTheDriverAnswered(t *testing.T) {
+	for _, row := range rows(t, "updates.tsv") {
+		status := failed
+		if row[0] == row[1] {
+			status = 0
+		}
+		r := decode[diffReport](t, cugo(t, "", "graph", "diff", "--json", dumps+row[0], dumps+row[1]).prints(status))
+		if r.Update != row[2] || r.Reason == "" {
+			t.Errorf("%v: got %+v", row, r)
+		}
+	}
+	cugo(t, "", "graph", "diff", resnet, resnet, "--json").prints(0, `"changes": []`, "CU_GRAPH_EXEC_UPDATE_SUCCESS")
+	cugo(t, "", "graph", "diff", dumps+"mlp-terse.dot", dumps+"mlp-terse.dot", "--json").prints(0, `"update": "unknown"`, "lacks")
+	cugo(t, "", "graph", "diff", dumps+"copy-device.dot", dumps+"copy-host.dot").prints(failed, "! node", "would refuse this with CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED", "from device to host memory")
+	cugo(t, "", "graph", "diff", dumps+"add-mul.dot", dumps+"sub-div.dot").prints(failed, "~ node", "would accept")
+}
+
+func TestDiffDrawsBothGraphsInOne(t *testing.T) {
+	draw := func(old, next string, parts ...string) {
+		cugo(t, "", "graph", "diff", dumps+old, dumps+next, "--format", "dot").prints(failed, parts...)
+	}
+	draw("mlp.dot", "mlp-softmax.dot", `\nadded" fillcolor="#dbeafe" color="#1a7f37"`, `n6 -> n7 [color="#1a7f37"`)
+	draw("mlp-softmax.dot", "mlp.dot", `\nremoved"`, `n6 -> n7 [color="#8250df"`)
+	draw("copy-device.dot", "copy-host.dot", `changed" fillcolor="#d3f5dd" color="#cf222e"`)
+	all := gt.Get(filepath.Glob(dumps + "*.dot"))(t)
+	for _, old := range all {
+		for _, next := range all {
+			if o := cugo(t, "", "graph", "diff", old, next, "--format", "svg"); o.status == trouble || !strings.Contains(o.stdout, "cuGraphExecUpdate would") {
+				t.Errorf("%s to %s: %s", old, next, o.stderr)
+			}
+		}
+	}
+}

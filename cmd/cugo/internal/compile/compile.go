@@ -1,0 +1,161 @@
+// Package compile turns a CUDA C++ file into images, and tells what kernels it has.
+//
+// It parses no C++. The names, types and layouts come from the debugging
+// information of a second build, so they are the compiler's own.
+package compile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cugo/cugo/nvrtc"
+)
+
+// Options say how to compile.
+type Options struct {
+	// Archs has an sm_ name for each cubin, and at most one compute_ name, for the PTX.
+	Archs     []string
+	Includes  []string // folders
+	Defines   []string // as in "N=4"
+	Instances []string // as in "scale<float, 4>"
+	Flags     []string
+}
+
+// An Image is compiled code.
+type Image struct {
+	Arch string
+	Data []byte
+}
+
+// A Unit is a compiled file.
+type Unit struct {
+	PTX      Image
+	Cubins   []Image // the newest architecture first
+	Warnings string
+
+	source  *source
+	symbols map[string]string // of the instances
+}
+
+// DefaultArch is the oldest architecture that every supported NVRTC accepts.
+const DefaultArch = "compute_75"
+
+// File compiles the file at path.
+func File(path string, opts Options) (*Unit, error) {
+	virtual, cubins, err := splitArchs(opts.Archs)
+	if err != nil {
+		return nil, err
+	}
+	src, err := readSource(path, opts)
+	if err != nil {
+		return nil, err
+	}
+	p, err := src.compile(virtual, "", opts.Flags)
+	if strings.Contains(fmt.Sprint(err), hostCode) {
+		// Mere declarations of host functions, as in <cuda.h>, do no harm.
+		src.opts.Flags = append(slices.Clip(opts.Flags), "-default-device")
+		if again, failure := src.compile(virtual, "", src.opts.Flags); failure == nil {
+			p, err = again, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	u := &Unit{PTX: Image{virtual, p.PTX}, Warnings: p.Log, source: src, symbols: p.Symbols}
+	for _, arch := range cubins {
+		p, err := src.compile(arch, "", src.opts.Flags)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Equal(entries(p.PTX), entries(u.PTX.Data)) {
+			return nil, fmt.Errorf("%s has other kernels for %s than for %s: test __CUDA_ARCH__ inside a kernel, not around it", path, arch, virtual)
+		}
+		u.Cubins = append(u.Cubins, Image{arch, p.CUBIN})
+	}
+	return u, nil
+}
+
+var archName = regexp.MustCompile(`^(sm|compute)_(\d{2,3})[af]?$`)
+
+func archNumber(arch string) int {
+	n, _ := strconv.Atoi(archName.FindStringSubmatch(arch)[2])
+	return n
+}
+
+// splitArchs returns the architecture of the PTX, and those of the cubins.
+func splitArchs(archs []string) (virtual string, cubins []string, err error) {
+	for _, arch := range archs {
+		switch m := archName.FindStringSubmatch(arch); {
+		case m == nil:
+			return "", nil, fmt.Errorf("the architecture %q is not of the form sm_90 or compute_90", arch)
+		case m[1] == "sm":
+			cubins = append(cubins, arch)
+		case virtual != "" && virtual != arch:
+			return "", nil, fmt.Errorf("there is one PTX file, so choose %s or %s", virtual, arch)
+		default:
+			virtual = arch
+		}
+	}
+	slices.SortFunc(cubins, func(a, b string) int { return cmp.Or(archNumber(b)-archNumber(a), strings.Compare(b, a)) })
+	if cubins = slices.Compact(cubins); virtual == "" && cubins != nil {
+		virtual = strings.Replace(cubins[len(cubins)-1], "sm_", "compute_", 1)
+	}
+	return cmp.Or(virtual, DefaultArch), cubins, nil
+}
+
+// anchor gives every source an external name. Without one, the compiler puts its
+// process number into the symbols of anonymous namespaces.
+const anchor = "extern \"C\" __device__ void cugo_anchor() {}\n#line 1\n"
+
+// compile compiles the source with more text after it.
+func (s *source) compile(arch, more string, flags []string) (*nvrtc.Program, error) {
+	standard, err := os.MkdirTemp("", "cugo-gen-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(standard)
+	if err := writeStandardHeaders(standard); err != nil {
+		return nil, err
+	}
+	opts := []nvrtc.Option{
+		nvrtc.WithFileName(filepath.Base(s.path)), nvrtc.WithCacheDir(""), nvrtc.WithInstances(s.opts.Instances...),
+		nvrtc.WithFlags(flags...),
+	}
+	for _, dir := range append(s.searchPath(), standard) {
+		opts = append(opts, nvrtc.WithFlags("-I"+dir))
+	}
+	for _, define := range s.opts.Defines {
+		opts = append(opts, nvrtc.WithFlags("-D"+define))
+	}
+	for name, text := range s.headers {
+		opts = append(opts, nvrtc.WithHeader(name, text))
+	}
+	p, err := nvrtc.Compile(anchor+s.text+more, arch, opts...)
+	if refusal, ok := errors.AsType[*nvrtc.CompileError](err); ok {
+		return nil, fmt.Errorf("%s does not compile for %s: %w%s", s.path, arch, refusal, advice(refusal.Log))
+	}
+	return p, err
+}
+
+// hostCode is in NVRTC's refusals of it.
+const hostCode = "not allowed in JIT mode"
+
+func advice(log string) string {
+	switch {
+	case strings.Contains(log, hostCode):
+		return "\nNVRTC compiles device code only: put host code between #ifndef __CUDACC_RTC__ and #endif."
+	case strings.Contains(log, "open source file"):
+		return "\nName the folder of your own header with -I. NVRTC has no C++ library but the toolkit's <cuda/std/...>."
+	case strings.Contains(log, "--gpu-architecture"):
+		major, minor, _ := nvrtc.Version()
+		return fmt.Sprintf("\nNVRTC %d.%d does not know that architecture.", major, minor)
+	}
+	return ""
+}

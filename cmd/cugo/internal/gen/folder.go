@@ -1,0 +1,99 @@
+package gen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A folder is the Go package that is written to, apart from the file being generated.
+type folder struct {
+	pkg      string
+	declared map[string]string // from a name to its file
+}
+
+// readFolder reads the Go files beside output. It passes over what it cannot parse,
+// which is for the compiler to report.
+func readFolder(output string) (*folder, error) {
+	if old, err := os.ReadFile(output); err == nil && len(old) > 0 && !bytes.Contains(old, []byte(header)) {
+		return nil, fmt.Errorf("%s is not from cugo gen, and would be lost: choose another name with -o", output)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	dir, f := filepath.Dir(output), &folder{declared: map[string]string{}}
+	entries, _ := os.ReadDir(dir) // It may be yet to be made.
+	for _, e := range entries {
+		name := e.Name()
+		if built, _ := build.Default.MatchFile(dir, name); !built || !strings.HasSuffix(name, ".go") || name == filepath.Base(output) {
+			continue
+		}
+		file, _ := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
+		if file == nil || file.Name.Name == "" || strings.HasSuffix(file.Name.Name, "_test") {
+			continue
+		}
+		f.pkg = file.Name.Name
+		for _, ident := range topLevel(file) {
+			f.declared[ident.Name] = name
+		}
+	}
+	return f, nil
+}
+
+func topLevel(file *ast.File) (names []*ast.Ident) {
+	ast.Inspect(file, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			if n.Recv == nil {
+				names = append(names, n.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, n.Name)
+		case *ast.ValueSpec:
+			names = append(names, n.Names...)
+		default:
+			return true
+		}
+		return false
+	})
+	return names
+}
+
+// checkNames refuses names that the package already has.
+func (f *folder) checkNames(names scope) error {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if file := f.declared[name]; file != "" {
+			return fmt.Errorf("%s is already declared in %s: rename with --name or --prefix, or give sources that share types to one cugo gen", name, file)
+		}
+	}
+	return nil
+}
+
+// write replaces the files only when all of them have been written in full.
+func write(files map[string][]byte) error {
+	const suffix = ".tmp"
+	for path, data := range files {
+		defer os.Remove(path + suffix) //nolint:errcheck // After the rename there is no such file.
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path+suffix, data, 0o666); err != nil {
+			return err
+		}
+	}
+	for path := range files {
+		if err := os.Rename(path+suffix, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+// Package picture is what a drawing of a CUDA graph shows, before it is laid out.
+package picture
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+)
+
+// Of returns the picture of a *snapshot.Graph, and OfChanges that of two in one.
+// Package snapshot sets them, to keep these types out of its API.
+var (
+	Of        func(graph any) (*Graph, error)
+	OfChanges func(old, next any) (*Graph, error)
+)
+
+// A Graph is a whole picture, or a body of a node.
+type Graph struct {
+	Title string
+	Nodes []Node
+	Edges []Edge // Removed ones may close a cycle.
+}
+
+// A Node is a box.
+type Node struct {
+	ID     string // as in "7" or "2/0/1"
+	Type   string
+	Name   string   // of a kernel, short
+	Lines  []string // under the heading
+	Facts  []Fact   // all that is known
+	Mark   Mark
+	Note   string // what the mark is for
+	Bodies []*Graph
+}
+
+// A Fact is one property of a node.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// An Edge joins two nodes by their indices.
+type Edge struct {
+	From, To int
+	Label    string // its data, unless that is plain
+	Mark     Mark
+}
+
+// A Mark says how something differs between two graphs.
+type Mark int
+
+// The marks. An update can make a Changed node's changes, but not a Refused one's.
+const (
+	Same Mark = iota
+	Changed
+	Refused
+	Added
+	Removed
+)
+
+func (m Mark) String() string {
+	return [...]string{"same", "changed", "cannot be updated", "added", "removed"}[m]
+}
+
+// Color returns the colour of a line with the mark.
+func (m Mark) Color() string {
+	return [...]string{"#57606a", "#b26a00", "#cf222e", "#1a7f37", "#8250df"}[m]
+}
+
+var fills = map[string]string{
+	"kernel": "#dbeafe", "memcpy": "#d3f5dd", "memset": "#fdf3bf", "host": "#ffdcc2", "graph": "#e6e0fb", "empty": "#ffffff",
+	"wait-event": "#fcdcec", "event-record": "#f5bfdc", "external-semaphores-signal": "#e8d5c0", "external-semaphores-wait": "#f3e9dc",
+	"memory-alloc": "#b9efe8", "memory-free": "#dcf0ee", "batch-mem-op": "#e0efb5", "conditional": "#f0d3fa",
+}
+
+// Fill returns the colour of a type of node.
+func Fill(nodeType string) string { return cmp.Or(fills[nodeType], "#e4e6e9") }
+
+// Caption returns the text of the node's box: a heading, the lines, and the note.
+func (n *Node) Caption() []string {
+	const width = 38
+	lines := append([]string{n.ID + " " + cmp.Or(n.Name, n.Type)}, n.Lines...)
+	if n.Note != "" {
+		lines = append(lines, n.Note)
+	}
+	for i, line := range lines {
+		lines[i] = Shorten(Printable(line), width)
+	}
+	return lines
+}
+
+// Shorten cuts the middle out of a text of more than most characters.
+func Shorten(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) <= most {
+		return text
+	}
+	tail := most / 4
+	return string(runes[:most-tail-1]) + "…" + string(runes[len(runes)-tail:])
+}
+
+// Printable replaces what a terminal would obey or XML would refuse.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
