@@ -54,7 +54,7 @@ func newDiffReport(d *snapshot.Difference) (r diffReport, verdict string, s styl
 	case u.Ignored != nil:
 		r.Reason, s = fmt.Sprintf("but node %s would keep its old cluster size", u.Ignored), yellow
 	default:
-		r.Reason, s = "the topology is the same, and no parameter changed that has to stay", green
+		r.Reason, s = "the topology is the same, and nothing changed that an update must keep", green
 	}
 	return r, "cuGraphExecUpdate would accept this with " + r.Update, s
 }

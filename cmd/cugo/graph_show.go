@@ -12,6 +12,8 @@ import (
 	"github.com/cugo/cugo/internal/picture"
 )
 
+//go:generate go run . graph show testdata/resnet18.dot -o ../../docs/resnet18.svg
+
 const fileHelp = `A graph is the JSON of a snapshot.Graph, or the DOT that cuGraphDebugDotPrint, cudaGraphDebugDotPrint or PyTorch's debug_dump wrote.`
 
 type statsCommand struct {

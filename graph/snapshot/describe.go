@@ -57,8 +57,8 @@ func (n *Node) describe(at Path) picture.Node {
 	case n.Semaphores != nil:
 		d.fact("values", "%d", n.Semaphores)
 	}
-	for _, detail := range n.Unknown {
-		d.fact("not in the file", "%s", detail)
+	if n.Unknown != nil {
+		d.fact("not in the file", "%s", strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Unknown), "[]"), " ", ", "))
 	}
 	return d.Node
 }

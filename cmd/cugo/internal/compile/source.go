@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -32,7 +33,7 @@ func readText(path string) (text string, marked bool, err error) {
 	if bytes.Contains(data, []byte{0}) {
 		return "", false, fmt.Errorf("%s has NUL bytes, so it is not source text; if it is UTF-16, save it as UTF-8", path)
 	}
-	return string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), !bytes.Equal(raw, data), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), !bytes.Equal(raw, data), nil
 }
 
 func readSource(path string, opts Options) (*source, error) {

@@ -61,12 +61,12 @@ var checks = []struct {
 func examineDevice(ctx context.Context, ordinal int, timeout time.Duration) Device {
 	d := Device{Ordinal: ordinal}
 	dev, err := cuda.Open(ordinal)
-	defer dev.Close()
 	memory, memoryErr := dev.MemoryInfo()
 	if err = cmp.Or(err, memoryErr); err != nil {
 		d.Checks = []Check{{"open", Failed, err.Error()}}
 		return d
 	}
+	defer dev.Close()
 	major, minor := dev.ComputeCapability()
 	d.Name, d.Capability, d.TotalBytes, d.FreeBytes = dev.Name(), fmt.Sprint(major, ".", minor), memory.Total, memory.Free
 	for _, check := range checks {

@@ -105,11 +105,11 @@ func TestPageInChromium(t *testing.T) {
 	if nowX, nowY := b.node(30).middle(); math.Hypot(nowX-x, nowY-y) > 3 {
 		t.Errorf("the node under the pointer moved from %v, %v to %v, %v", x, y, nowX, nowY)
 	}
-	b.do(chromedp.Click("#fit"))
+	b.do(chromedp.Click(chromedp.CSS("#fit")))
 	b.want("Math.abs("+nodeArea+".x - %v) < 1", 30, before.X)
 
 	// A search covers the whole names, and Enter goes to what it found.
-	b.do(chromedp.SendKeys("#search", "cudafunctor_add<float>"))
+	b.do(chromedp.SendKeys(chromedp.CSS("#search"), "cudafunctor_add<float>"))
 	b.want(`document.querySelectorAll(".found").length === 8 && count.textContent.startsWith("8 found")`)
 	b.do(chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Enter))
 	b.want(`count.textContent === "2 of 8" && details.querySelector("h2").textContent.startsWith("27 ")`)

@@ -132,9 +132,9 @@ func layOut(g *picture.Graph) *frame {
 		left, start = c.right+lanes+laneMargin, end
 	}
 	for _, r := range routes(chains, bands, top) {
-		if f.routes = append(f.routes, r); r.Label != "" {
-			f.size.x = max(f.size.x, r.labelAt.x+textWidth(r.Label))
-		}
+		reach := textWidth(r.Label) / 2
+		r.labelAt.x = max(r.labelAt.x, reach)
+		f.routes, f.size.x = append(f.routes, r), max(f.size.x, r.labelAt.x+reach)
 	}
 	return f
 }

@@ -109,6 +109,13 @@ func (f *frame) paint(c canvas, origin point) {
 	for _, r := range f.routes {
 		r.paint(c, origin)
 	}
+	for _, r := range f.routes {
+		if width := textWidth(r.Label); width > 0 {
+			at := origin.plus(r.labelAt.x-width/2, r.labelAt.y-fontSize/2)
+			c.rect(at, point{width, fontSize}, paper, pen{color: paper, width: 2})
+			c.text(at.plus(0, fontSize-2), r.Label, faintInk, false)
+		}
+	}
 	for _, b := range f.boxes {
 		b.paint(c, origin.plus(b.at.x, b.at.y))
 	}
@@ -124,9 +131,6 @@ func (r *route) paint(c canvas, origin point) {
 	}
 	at, wing := origin.plus(tip.x, tip.y), 2.5+line.width
 	c.triangle([3]point{at, at.plus(-wing, back), at.plus(wing, back)}, line.color)
-	if r.Label != "" {
-		c.text(origin.plus(r.labelAt.x, r.labelAt.y), r.Label, faintInk, false)
-	}
 }
 
 func (b *box) paint(c canvas, at point) {

@@ -15,7 +15,7 @@ type route struct {
 	picture.Edge
 	steps   []step
 	upward  bool // The arrow is at its start.
-	labelAt point
+	labelAt point // its middle
 }
 
 // A step goes to a point, straight or in a curve that starts and ends vertically.
@@ -82,7 +82,7 @@ func routes(chains []chain, bands []band, top float64) []route {
 			}
 			if j == 0 {
 				r.line(point{start.x, upper.top + from.size().y})
-				r.labelAt = point{max((start.x+end.x)/2, end.x) + padding, end.y - padding}
+				r.labelAt = point{(start.x + end.x) / 2, (start.y + end.y - arrowLength) / 2}
 			}
 			r.line(start)
 			if !turns {
@@ -94,7 +94,7 @@ func routes(chains []chain, bands []band, top float64) []route {
 			side, below := upper.column.right+out, upper.column.bottom+out
 			r.line(point{start.x, below}, point{side, below}, point{side, top - in}, point{end.x, top - in}, end)
 			if j == 0 {
-				r.labelAt = start.plus(padding, lineHeight-3)
+				r.labelAt = start.plus(0, laneMargin/2)
 			}
 		}
 	}

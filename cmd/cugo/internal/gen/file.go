@@ -42,12 +42,13 @@ func (f *goFile) Ours() []string {
 var commentLine = regexp.MustCompile(`(?m)^//.*`)
 
 func (f *goFile) imports(paths ...string) []string {
-	code := commentLine.ReplaceAllString(strings.Join(f.texts, "\n"), "")
+	texts := slices.Clone(f.texts)
 	for _, m := range f.Modules {
 		for _, l := range m.Launchers {
-			code += l.Params
+			texts = append(texts, l.Params)
 		}
 	}
+	code := commentLine.ReplaceAllString(strings.Join(texts, "\n"), "")
 	return slices.DeleteFunc(paths, func(path string) bool { return !strings.Contains(code, path[strings.LastIndex(path, "/")+1:]+".") })
 }
 

@@ -13,13 +13,14 @@ var word = regexp.MustCompile(`[\pL\p{Nd}]+`)
 
 // exported turns C++ text such as "ns::scale_by<float, -4>" into "NsScaleByFloatMinus4".
 func exported(text string) string {
-	var name string
-	for _, w := range word.FindAllString(strings.NewReplacer("<-", " minus", ",-", " minus", " -", " minus").Replace(text), -1) {
+	words := word.FindAllString(strings.NewReplacer("<-", " minus", ",-", " minus", " -", " minus").Replace(text), -1)
+	for i, w := range words {
 		if strings.ToUpper(w) == w && strings.Contains(text, "_") {
 			w = strings.ToLower(w) // as in MODE_FAST
 		}
-		name += withInitial(w, unicode.ToUpper)
+		words[i] = withInitial(w, unicode.ToUpper)
 	}
+	name := strings.Join(words, "")
 	if !token.IsExported(name) {
 		return "X" + name
 	}

@@ -13,9 +13,7 @@ import (
 
 func TestMain(m *testing.M) { gt.Main(m) }
 
-var once cuda.LaunchConfig
-
-func threads(n int) cuda.LaunchConfig { return cuda.LaunchConfig{Block: cuda.Dim3{X: n}} }
+var once, twice = cuda.LaunchConfig{}, cuda.LaunchConfig{Block: cuda.Dim3{X: 2}}
 
 func open(t *testing.T) (*Kernels, *cuda.Stream) {
 	dev, s := gt.Open(t)
@@ -52,7 +50,7 @@ func TestStructsByValueAndByPointer(t *testing.T) {
 		return p
 	}
 	particles := upload(t, s, particle(1), particle(2))
-	gt.Do(t, k.PhysicsNudge(s, threads(2), particles, awake(particle(10))))
+	gt.Do(t, k.PhysicsNudge(s, twice, particles, awake(particle(10))))
 	gt.Holds(t, s, particles, awake(particle(11)), awake(particle(12)))
 
 	size := upload[int32](t, s, 0)
@@ -71,7 +69,7 @@ func TestPointersInStructs(t *testing.T) {
 func TestTemplatesAndOverloads(t *testing.T) {
 	k, s := open(t)
 	floats, doubles, ints := upload[float32](t, s, 0, 0), upload[float64](t, s, 1, 2), upload[int32](t, s, 0, 0)
-	gt.Do(t, k.FillFloat32(s, threads(2), floats, 1.5), k.FillInt32(s, threads(2), ints, 4), k.ScaleFloat2(s, threads(2), floats), k.Triple(s, threads(2), doubles))
+	gt.Do(t, k.FillFloat32(s, twice, floats, 1.5), k.FillInt32(s, twice, ints, 4), k.ScaleFloat2(s, twice, floats), k.Triple(s, twice, doubles))
 	gt.Holds(t, s, floats, 3, 3)
 	gt.Holds(t, s, doubles, 3, 6)
 	gt.Holds(t, s, ints, 4, 4)
