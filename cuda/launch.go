@@ -69,7 +69,8 @@ func Linear(n int) LaunchConfig {
 //
 // Each argument must have the size of its parameter: an int32 for a C int, a
 // float32 for a float. The driver tells sizes only, so a mix-up of two types of
-// one size goes unnoticed. An argument is one of:
+// one size goes unnoticed; the command cugo gen writes methods that rule it out.
+// An argument is one of:
 //
 //   - a [*Buffer], [*Pinned] or [*Managed] for a pointer, or nil for a null one;
 //   - a number, a bool or a [libcuda.CUdeviceptr];

@@ -80,7 +80,7 @@ func TestAMissingEntryPointNamesItself(t *testing.T) {
 		"cuArrayDestroy":         {cu.ArrayDestroy(0), cu.CUDA_ERROR_NOT_SUPPORTED},
 		"cublasSetSmCountTarget": {libcublas.SetSmCountTarget(0, 0), libcublas.CUBLAS_STATUS_NOT_SUPPORTED},
 		"cublasLtDestroy":        {libcublaslt.Destroy(0), libcublas.CUBLAS_STATUS_NOT_SUPPORTED},
-		"cutensorDestroy":        {libcutensor.Destroy(0), libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED},
+		"cutensorLoggerSetLevel": {libcutensor.LoggerSetLevel(0), libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED},
 	} {
 		if testenv.WantError(t, c.err, name, "not supported by the simulator"); !errors.Is(c.err, errors.ErrUnsupported) || !errors.Is(c.err, c.status) {
 			t.Errorf("%v does not match %v", c.err, c.status)

@@ -54,7 +54,7 @@ func TestDoctorExplainsAnInstall(t *testing.T) {
 			install{"libcuda.so.1": "12080", "libcublas.so.12": "12080", "libcublasLt.so.12": "12080", "libnvrtc.so.13": "13000"},
 			[]string{"Mixed major versions: NVRTC", "not the same major version as", "libcublasLt.so.12"},
 		},
-		"stub":   {install{"stubs/libcuda.so.1": "0", "libcuda.so.1": "13000"}, []string{"A stub of the NVIDIA driver", "stubs/libcuda.so.1"}},
+		"stub":   {install{"stubs/libcuda.so.1": "0", "libcuda.so.1": "13000"}, []string{"stubs/libcuda.so.1 is a stub of the NVIDIA driver"}},
 		"broken": {install{"libcuda.so.1": "13000", "libcutensor.so.2": "0"}, []string{"cuTENSOR  not found", "pip's cutensor-cu13", "Looked for:", "libcutensor.so.2: it does not export"}},
 	} {
 		t.Run(name, func(t *testing.T) {

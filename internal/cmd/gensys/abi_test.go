@@ -72,7 +72,7 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 		}
 		for name, want := range files {
 			if have, _ := os.ReadFile(filepath.Join(dir, name)); string(have) != string(want) {
-				t.Errorf("%s differs: run go generate ./sys/...", name)
+				t.Errorf("%s differs: run scripts/generate.sh", name)
 			}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/cugo/cugo/internal/ffi"
 )
@@ -66,7 +67,11 @@ func (r *Report) find(lib *ffi.Library, name string) (Library, *ffi.File) {
 		}
 		if errors.Is(a.Err, ffi.ErrStub) && !stub {
 			stub = true
-			r.warn("stub", "A stub of %s is on the library path (%s: %v). cugo passes over it, but other programs fail with it: take its folder off the path.", lib.Name, a.Path, a.Err)
+			path := a.Path
+			if resolved, _, found := strings.Cut(a.Err.Error(), ": "); found { // by the system's loader
+				path = resolved
+			}
+			r.warn("stub", "%s is a stub of %s, for linking only. cugo passes over it, but other programs fail with it: take its folder off the library path.", path, lib.Name)
 		} else if mismatch := new(ffi.MajorError); errors.As(a.Err, mismatch) && !mixed {
 			mixed = true
 			r.warn("mixed-versions", "Mixed major versions: %s (%s) is %v. A program can use only one: install all the libraries for one version of CUDA.", lib.Name, a.Path, *mismatch)
