@@ -72,6 +72,23 @@ var CUTENSOR = Library{
 	Inspect: inspectCUTENSOR,
 }
 
+// NCCL is the library of collectives, a download of its own for Linux.
+var NCCL = Library{
+	Name:    "NCCL",
+	Remedy:  "It is not part of the CUDA toolkit, and only for Linux: install conda's nccl or pip's nvidia-nccl-cu13 (nvidia-nccl-cu12 for CUDA 12)",
+	Stem:    "nccl",
+	DLL:     "nccl.dll",
+	Majors:  []int{2},
+	Wheels:  []string{"nvidia/nccl"},
+	Inspect: inspectNCCL,
+}
+
+func inspectNCCL(f *File) (Version, error) {
+	var code int32
+	_, err := f.probe("ncclGetVersion", uintptr(unsafe.Pointer(&code)), 0)
+	return Version{int(code / 10000), int(code / 100 % 100)}, err
+}
+
 func nvrtcBuiltins(v Version) string {
 	if runtime.GOOS == "windows" {
 		return fmt.Sprintf("nvrtc-builtins64_%d%d.dll", v.Major, v.Minor)

@@ -212,7 +212,7 @@ func TestLoadsTheRealLibraries(t *testing.T) {
 		testenv.RunChild(t, PathVariable+"="+filepath.Join(sdk, "lib"))
 		return
 	}
-	for l, want := range map[*Library]Version{&NVRTC: {13, 0}, &CUBLAS: {13, 1}, &CUBLASLt: {13, 1}, &CUTENSOR: {2, 5}} {
+	for l, want := range map[*Library]Version{&NVRTC: {13, 0}, &CUBLAS: {13, 1}, &CUBLASLt: {13, 1}, &CUTENSOR: {2, 5}, &NCCL: {2, 29}} {
 		if f, err := l.Load(); err != nil || f.Version != want || !strings.HasPrefix(f.Path, sdk) {
 			t.Errorf("%s: %+v, %v; want version %s", l.Name, f, err, want)
 		}

@@ -257,7 +257,7 @@ func TestNothingIsMissing(t *testing.T) {
 					continue
 				}
 				seen++
-				if !accounted[name] && pkg.Scope().Lookup(name) == nil && pkg.Scope().Lookup(a.typeName(name)) == nil {
+				if !accounted[name] && !a.omits(name) && pkg.Scope().Lookup(name) == nil && pkg.Scope().Lookup(a.typeName(name)) == nil {
 					accounted[name] = true
 					t.Errorf("%s is neither bound nor listed as left out", name)
 				}

@@ -58,7 +58,7 @@ func (p *parser) declaration(decl *cc.Declaration) {
 	for list := decl.InitDeclaratorList; list != nil; list = list.InitDeclaratorList {
 		init := list.InitDeclarator
 		d := init.Declarator
-		if _, omit := p.Omit[d.Name()]; omit || !p.owns(decl) {
+		if p.omits(d.Name()) || !p.owns(decl) {
 			continue
 		}
 		switch {

@@ -64,7 +64,7 @@ func (p *parser) function(d *cc.Declarator, decl *cc.Declaration) {
 		}
 	}
 	for _, name := range p.sourceNames(symbol) {
-		if _, omit := p.Omit[name]; !omit {
+		if !p.omits(name) {
 			f.c, f.name, f.older = name, p.funcName(name), p.Older[name]
 			p.funcs = append(p.funcs, f)
 		}

@@ -5,12 +5,13 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 )
 
 // libraries lists the files in libs/, each after those whose types it uses.
-var libraries = []string{"libcuda", "libnvrtc", "libcublas", "libcublaslt", "libcutensor"}
+var libraries = []string{"libcuda", "libnvrtc", "libcublas", "libcublaslt", "libcutensor", "libnccl"}
 
 //go:embed libs/*.json
 var specFiles embed.FS
@@ -33,7 +34,7 @@ type spec struct {
 
 	Types   map[string]string // Go types for C types that are not generated
 	Older   map[string]string // a function's symbol, same signature, in older libraries
-	Omit    map[string]string // what is left out, and why
+	Omit    map[string]string // what is left out, and why; a name may have a *
 	Prelude string            // C text to parse before the headers
 	Reveal  *regexp.Regexp    // an #if that hides exports from C; group 1 is kept
 
@@ -55,6 +56,15 @@ func loadSpec(name string) (*spec, error) {
 		return nil, fmt.Errorf("libs/%s.json: %w", name, err)
 	}
 	return s, nil
+}
+
+func (s *spec) omits(name string) bool {
+	for pattern := range s.Omit {
+		if match, _ := path.Match(pattern, name); match {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *spec) subject(key string) string {

@@ -28,7 +28,7 @@ type Place struct {
 func (r *Report) findLibraries() {
 	var driver *ffi.File
 	r.Driver, driver = r.find(&ffi.Driver, "CUDA")
-	for _, lib := range []*ffi.Library{&ffi.CUBLAS, &ffi.CUBLASLt, &ffi.CUTENSOR, &ffi.NVRTC} {
+	for _, lib := range []*ffi.Library{&ffi.CUBLAS, &ffi.CUBLASLt, &ffi.CUTENSOR, &ffi.NVRTC, &ffi.NCCL} {
 		found, file := r.find(lib, lib.Name)
 		r.Libraries = append(r.Libraries, found)
 		switch {

@@ -14,7 +14,7 @@ const laneMargin = 16.0
 type route struct {
 	picture.Edge
 	steps   []step
-	upward  bool // The arrow is at its start.
+	upward  bool  // The arrow is at its start.
 	labelAt point // its middle
 }
 
