@@ -72,7 +72,8 @@ func (s *Stream) Device() *Device { return deviceOf(s.core().Handle()) }
 func (s *Stream) Priority() (int, error) { return s.core().Priority("cuda.Stream.Priority") }
 
 // Synchronize waits for the work that was queued before the call. It returns
-// the first error of the host callbacks that have run since the last wait.
+// the first error of the host callbacks that have run since the last wait, and
+// that of a communicator that was aborted under the stream's work.
 //
 // If ctx ends first, the error matches ctx.Err() and the work goes on. Other
 // goroutines may queue more work meanwhile. It cannot be captured.

@@ -148,35 +148,3 @@ func (f *hostFunc) run(done chan<- error) {
 		err = fmt.Errorf("a host callback failed: %w", err)
 	}
 }
-
-// failures holds a stream's callback errors until somebody waits for it.
-type failures struct {
-	mu    sync.Mutex
-	first error
-	more  int
-}
-
-func (f *failures) add(err error) {
-	// Take the lock for a success too: it orders the callback before the wait
-	// that follows, in a way that the race detector can see.
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	switch {
-	case err == nil:
-	case f.first == nil:
-		f.first = err
-	default:
-		f.more++
-	}
-}
-
-func (f *failures) take() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	err := f.first
-	if f.more > 0 {
-		err = fmt.Errorf("%w (and %d later callbacks failed)", err, f.more)
-	}
-	f.first, f.more = nil, 0
-	return err
-}

@@ -118,6 +118,13 @@ func Open(ordinal int) (*Device, error) {
 	return d, nil
 }
 
+// Opened returns the devices that have been opened.
+func Opened() []*Device {
+	devices.Lock()
+	defer devices.Unlock()
+	return slices.Collect(maps.Values(devices.byOrdinal))
+}
+
 // BeforeFirstOpen runs f unless a device has been opened.
 func BeforeFirstOpen(f func()) {
 	devices.Lock()

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -14,8 +15,9 @@ type Event struct {
 	raw      libcuda.CUevent
 	borrowed bool
 
-	mu      sync.Mutex
-	capture *Capture // in which it was last recorded
+	mu       sync.Mutex
+	capture  *Capture  // in which it was last recorded
+	failures *failures // of the stream on which it was
 }
 
 // NewEvent creates an event. The caller has the context current.
@@ -71,7 +73,7 @@ func (op *Op) Record(e *Event) error {
 		if err := libcuda.EventRecord(e.raw, op.q.raw); err != nil {
 			return err
 		}
-		e.capture = op.capture
+		e.capture, e.failures = op.capture, &op.q.failures
 		return nil
 	})
 }
@@ -116,7 +118,7 @@ func (e *Event) Done() (bool, error) {
 		if err := libcuda.EventQuery(raw); err != nil {
 			return err
 		}
-		return libcuda.EventSynchronize(raw) // flushes printf output
+		return cmp.Or(libcuda.EventSynchronize(raw), e.failures.peekSpoiled()) // The call flushes printf output.
 	})
 	if isNotReady(err) {
 		return false, nil

@@ -5,6 +5,7 @@ package core
 type Set struct {
 	res       *Resource
 	callbacks []*hostFunc
+	links     []*Link
 
 	allocates, frees []*Resource // graph memory
 }
@@ -24,18 +25,29 @@ func (s *Set) Release() error {
 }
 
 // UseSet keeps a graph's resources alive until this launch of it is finished,
-// and sends its callbacks' failures to this stream. In [Record], it makes them
+// and sends its callbacks' and links' failures to this stream. In [Record], it makes them
 // part of the new set.
 func (op *Op) UseSet(s *Set) error {
-	if c := op.capture; c != nil {
-		c.set.callbacks = append(c.set.callbacks, s.callbacks...)
-		c.set.allocates, c.set.frees = append(c.set.allocates, s.allocates...), append(c.set.frees, s.frees...)
-		return c.hold(s.res)
+	if op.capture != nil {
+		return op.capture.include(s)
+	}
+	for _, l := range s.links {
+		if err := op.UseLink(l); err != nil {
+			return err
+		}
 	}
 	for _, f := range s.callbacks {
 		f.failures.Store(&op.q.failures)
 	}
 	return op.useResource(s.res)
+}
+
+func (c *Capture) include(s *Set) error {
+	c.mu.Lock()
+	c.set.callbacks, c.set.links = append(c.set.callbacks, s.callbacks...), append(c.set.links, s.links...)
+	c.set.allocates, c.set.frees = append(c.set.allocates, s.allocates...), append(c.set.frees, s.frees...)
+	c.mu.Unlock()
+	return c.hold(s.res)
 }
 
 // Record returns what f uses through an operation that has no stream. The caller

@@ -48,6 +48,11 @@ func waitUntil(ctx context.Context, poll func() (bool, error), abandon func()) e
 	}
 }
 
+// Poll calls ready until it reports true or fails, or ctx ends, at the pace of a wait for a stream.
+func Poll(ctx context.Context, ready func() (bool, error)) error {
+	return waitUntil(ctx, ready, func() {})
+}
+
 func cancellation(ctx context.Context) error {
 	if cause := context.Cause(ctx); !errors.Is(cause, ctx.Err()) {
 		return Errorf(ctx.Err(), "%w", cause)
