@@ -6,8 +6,10 @@
 package cudatest
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -32,7 +34,18 @@ import (
 // is using it.
 func Open(t testing.TB) (*cuda.Device, *cuda.Stream) {
 	t.Helper()
-	onSimulator(t)
+	devs, streams := OpenDevices(t, 1)
+	return devs[0], streams[0]
+}
+
+// OpenDevices is [Open] for the first n devices. The simulator gets that many, and
+// on a machine with fewer GPUs the test is skipped.
+func OpenDevices(t testing.TB, n int) (devs []*cuda.Device, streams []*cuda.Stream) {
+	t.Helper()
+	onSimulator(t, sim.WithDevices(n))
+	if count, err := cuda.DeviceCount(); err == nil && count < n {
+		t.Skipf("needs %d GPUs, and there are %d", n, count)
+	}
 	users.add()
 	var tracker *core.Tracker
 	if _, timed := t.(*testing.B); !timed {
@@ -42,8 +55,16 @@ func Open(t testing.TB) (*cuda.Device, *cuda.Stream) {
 		t.Helper()
 		finish(t, tracker)
 	})
+	for ordinal := range n {
+		dev, s := open(t, ordinal)
+		devs, streams = append(devs, dev), append(streams, s)
+	}
+	return devs, streams
+}
 
-	dev, err := cuda.Open(0)
+func open(t testing.TB, ordinal int) (*cuda.Device, *cuda.Stream) {
+	t.Helper()
+	dev, err := cuda.Open(ordinal)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,9 +89,9 @@ func NeedGPU(t testing.TB, why string) {
 	}
 }
 
-func onSimulator(t testing.TB) bool {
+func onSimulator(t testing.TB, opts ...sim.Option) bool {
 	t.Helper()
-	enabled, err := sim.EnableIfNoGPU()
+	enabled, err := sim.EnableIfNoGPU(opts...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,29 +138,39 @@ func finish(t testing.TB, tracker *core.Tracker) {
 	}
 }
 
-// settle waits for the device, and reports whether all went well.
+// settle waits for the devices, and reports whether all went well.
 func settle(t testing.TB) bool {
 	t.Helper()
-	dev, _ := core.Open(0)
-	if dev == nil {
-		return false
+	var errs []error
+	devs := core.Opened()
+	// A fault ends every simulated device, so it is enough that one has told of it.
+	told := slices.ContainsFunc(devs, (*core.Device).FaultReported)
+	for _, dev := range devs {
+		errs = append(errs, drain(dev))
 	}
+	err := cmp.Or(errs...)
+	if err != nil && !told {
+		t.Errorf("after the test: %v", err)
+	}
+	if simulated := system.Driver(); simulated != nil && errors.Is(errors.Join(errs...), cuda.ErrFatal) {
+		core.Reap(true)
+		simulated.Revive()
+		for _, dev := range devs {
+			dev.Revive()
+		}
+	}
+	return err == nil && devs != nil
+}
+
+func drain(dev *core.Device) error {
 	wait := func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), longestWait)
 		defer cancel()
 		return dev.Synchronize(ctx)
 	}
-	err, simulated := wait(), system.Driver()
-	if simulated != nil && errors.Is(err, context.DeadlineExceeded) {
+	err := wait()
+	if system.Driver() != nil && errors.Is(err, context.DeadlineExceeded) {
 		err = wait() // Giving up has told it to stop an endless kernel.
 	}
-	if err != nil && !dev.FaultReported() {
-		t.Errorf("after the test: %v", err)
-	}
-	if simulated != nil && errors.Is(err, cuda.ErrFatal) {
-		core.Reap(true)
-		simulated.Revive()
-		dev.Revive()
-	}
-	return err == nil
+	return err
 }

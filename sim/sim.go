@@ -1,6 +1,6 @@
 // Package sim runs a program's GPU work on the CPU.
 //
-// After [Enable], packages cuda, graph and cublas work on one simulated device,
+// After [Enable], packages cuda, graph and cublas work on a simulated device,
 // with nothing installed but Go. Kernels are interpreted from PTX, with a GPU's
 // results. An access out of bounds, misaligned or to freed memory, and a deadlock
 // within a block, fail with the kernel, the thread and the line.
@@ -27,6 +27,7 @@ type Option func(*options)
 
 type options struct {
 	patience *time.Duration
+	devices  *int
 }
 
 const defaultPatience = 3 * time.Second
@@ -40,6 +41,11 @@ func WithPatience(span time.Duration) Option {
 	return func(o *options) { o.patience = &span }
 }
 
+// WithDevices makes the simulator have at least n devices, up to 64. The default is one.
+func WithDevices(n int) Option {
+	return func(o *options) { o.devices = &n }
+}
+
 // Enable makes the process use the simulator from now on, whether or not it has a
 // GPU. It fails if a real device has been opened. It may be repeated, which only
 // applies the options.
@@ -50,6 +56,9 @@ func enable(opts []Option) error {
 	if o.patience != nil && *o.patience <= 0 {
 		return core.Invalidf("the patience %v is not positive", *o.patience)
 	}
+	if o.devices != nil && (*o.devices < 1 || *o.devices > driver.MaxDevices) {
+		return core.Invalidf("the simulator has from 1 to %d devices, not %d", driver.MaxDevices, *o.devices)
+	}
 	core.BeforeFirstOpen(func() {
 		if !Enabled() {
 			d := driver.New()
@@ -59,6 +68,9 @@ func enable(opts []Option) error {
 	})
 	if !Enabled() {
 		return errors.New("a real GPU is already in use; enable the simulator before cuda.Open")
+	}
+	if o.devices != nil {
+		system.Driver().AddDevices(*o.devices)
 	}
 	if o.patience != nil {
 		system.Driver().SetPatience(*o.patience)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/internal/sim/driver"
@@ -141,4 +142,23 @@ func TestACubinIsRefused(t *testing.T) {
 	if gt.Refused(t, err, cu.CUDA_ERROR_NO_BINARY_FOR_GPU, "give it PTX"); strings.Contains(err.Error(), "sm_") {
 		t.Errorf("it suggests another cubin: %v", err)
 	}
+}
+
+func TestSeveralDevices(t *testing.T) {
+	devs, streams := cudatest.OpenDevices(t, 3)
+	gt.Refused(t, sim.Enable(sim.WithDevices(65)), cuda.ErrInvalid, "from 1 to 64")
+	gt.Refused(t, gt.Err(cuda.Open(3)), cuda.ErrInvalid, "0 to 2")
+	before := gt.Get(devs[1].MemoryInfo())(t)
+	x, y := gt.Own(cuda.Upload(streams[2], []float32{1, 2}))(t), gt.Own(cuda.Upload(streams[0], []float32{0, 0}))(t)
+	if after, own := gt.Get(devs[1].MemoryInfo())(t), gt.Get(devs[2].MemoryInfo())(t); after != before || own.Free >= before.Free {
+		t.Errorf("an allocation on device 2 left it %+v, and changed device 1 from %+v to %+v", own, before, after)
+	}
+	gt.Do(t, cuda.Copy(streams[0], y, x))
+	k := gt.Load(t, devs[0])
+	launch := func() error { return k.Saxpy.Launch(streams[0], cuda.Linear(2), float32(2), x, y, int32(2)) }
+	gt.Refused(t, launch(), cuda.ErrInvalid, "EnablePeerAccess")
+	gt.Do(t, devs[0].EnablePeerAccess(devs[2]), launch())
+	gt.Holds(t, streams[0], y, 3, 6)
+	gt.Own(devs[2].BorrowStream(streams[2].Raw()))(t)
+	gt.Refused(t, gt.Err(devs[1].BorrowStream(streams[2].Raw())), cuda.ErrInvalid, "primary context")
 }

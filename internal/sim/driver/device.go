@@ -56,8 +56,41 @@ var attributes = map[cu.CUdevice_attribute]int{
 	cu.CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:                       1,
 }
 
-func checkDevice(dev cu.CUdevice) error {
-	if dev != 0 {
+// MaxDevices is the most that a driver has.
+const MaxDevices = 64
+
+// AddDevices adds devices until there are n.
+func (d *Driver) AddDevices(n int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for dev := cu.CUdevice(d.devices.Load()); int(dev) < min(n, MaxDevices); dev++ {
+		d.pools[defaultPool+cu.CUmemoryPool(dev)], d.pools[noPool+cu.CUmemoryPool(dev)] = &pool{device: dev}, &pool{device: dev}
+		d.devices.Add(1)
+	}
+}
+
+func contextOf(dev cu.CUdevice) cu.CUcontext { return primaryContext + cu.CUcontext(dev) }
+
+func (d *Driver) isContext(ctx cu.CUcontext) bool {
+	return ctx >= primaryContext && ctx < contextOf(cu.CUdevice(d.devices.Load()))
+}
+
+// current returns the device of the calling thread's context, or else the first.
+// The caller has the lock.
+func (d *Driver) current() cu.CUdevice {
+	if stack := d.contexts[ffi.ThreadID()]; len(stack) > 0 {
+		return cu.CUdevice(stack[len(stack)-1] - primaryContext)
+	}
+	return 0
+}
+
+// CtxGetDevice is cuCtxGetDevice.
+func (d *Driver) CtxGetDevice(dev *cu.CUdevice) error {
+	return d.inContext(func() error { return put(dev, d.current()) })
+}
+
+func (d *Driver) checkDevice(dev cu.CUdevice) error {
+	if dev < 0 || int32(dev) >= d.devices.Load() {
 		return cu.CUDA_ERROR_INVALID_DEVICE
 	}
 	return nil
@@ -72,18 +105,18 @@ func (*Driver) initialize(flags uint32) error {
 
 func (*Driver) driverGetVersion(version *int32) error { return put(version, cu.CUDA_VERSION) }
 
-func (*Driver) deviceGetCount(count *int32) error { return put(count, 1) }
+func (d *Driver) deviceGetCount(count *int32) error { return put(count, d.devices.Load()) }
 
-func (*Driver) deviceGet(dev *cu.CUdevice, ordinal int32) error {
-	return cmp.Or(checkDevice(cu.CUdevice(ordinal)), put(dev, 0))
+func (d *Driver) deviceGet(dev *cu.CUdevice, ordinal int32) error {
+	return cmp.Or(d.checkDevice(cu.CUdevice(ordinal)), put(dev, cu.CUdevice(ordinal)))
 }
 
-func (*Driver) deviceGetName(name *byte, size int32, dev cu.CUdevice) error {
+func (d *Driver) deviceGetName(name *byte, size int32, dev cu.CUdevice) error {
 	if name == nil || size < 1 {
 		return cu.CUDA_ERROR_INVALID_VALUE
 	}
 	putText(unsafe.Slice(name, size), deviceName)
-	return checkDevice(dev)
+	return d.checkDevice(dev)
 }
 
 // putText copies as much of text as fits before a NUL.
@@ -93,19 +126,19 @@ func putText(buf []byte, text string) {
 	}
 }
 
-func (*Driver) deviceGetAttribute(value *int32, attr cu.CUdevice_attribute, dev cu.CUdevice) error {
+func (d *Driver) deviceGetAttribute(value *int32, attr cu.CUdevice_attribute, dev cu.CUdevice) error {
 	if !attr.Known() {
 		return cu.CUDA_ERROR_INVALID_VALUE
 	}
-	return cmp.Or(checkDevice(dev), put(value, int32(attributes[attr])))
+	return cmp.Or(d.checkDevice(dev), put(value, int32(attributes[attr])))
 }
 
-func (*Driver) deviceTotalMem(bytes *uintptr, dev cu.CUdevice) error {
-	return cmp.Or(checkDevice(dev), put(bytes, totalMemory))
+func (d *Driver) deviceTotalMem(bytes *uintptr, dev cu.CUdevice) error {
+	return cmp.Or(d.checkDevice(dev), put(bytes, totalMemory))
 }
 
-func (*Driver) devicePrimaryCtxRetain(ctx *cu.CUcontext, dev cu.CUdevice) error {
-	return cmp.Or(checkDevice(dev), put(ctx, primaryContext))
+func (d *Driver) devicePrimaryCtxRetain(ctx *cu.CUcontext, dev cu.CUdevice) error {
+	return cmp.Or(d.checkDevice(dev), put(ctx, contextOf(dev)))
 }
 
 // restack replaces the calling thread's stack of contexts with f of it.
@@ -128,7 +161,7 @@ func (d *Driver) ctxGetCurrent(ctx *cu.CUcontext) error {
 }
 
 func (d *Driver) ctxPushCurrent(ctx cu.CUcontext) error {
-	if ctx != primaryContext {
+	if !d.isContext(ctx) {
 		return cu.CUDA_ERROR_INVALID_CONTEXT
 	}
 	d.restack(func(stack []cu.CUcontext) []cu.CUcontext { return append(stack, ctx) })
@@ -148,7 +181,7 @@ func (d *Driver) ctxPopCurrent(ctx *cu.CUcontext) error {
 }
 
 func (d *Driver) ctxSetCurrent(ctx cu.CUcontext) error {
-	if ctx != 0 && ctx != primaryContext {
+	if ctx != 0 && !d.isContext(ctx) {
 		return cu.CUDA_ERROR_INVALID_CONTEXT
 	}
 	if _ = d.ctxPopCurrent(nil); ctx == 0 {
@@ -160,7 +193,9 @@ func (d *Driver) ctxSetCurrent(ctx cu.CUcontext) error {
 func (d *Driver) ctxSynchronize() error {
 	return d.inContext(func() (err error) {
 		for _, s := range d.streams {
-			err = cmp.Or(s.notCapturing(), err)
+			if s.device == d.current() {
+				err = cmp.Or(s.notCapturing(), err)
+			}
 		}
 		if err == nil {
 			d.drain()
@@ -169,9 +204,14 @@ func (d *Driver) ctxSynchronize() error {
 	})
 }
 
-// A context cannot be its own peer, and there is no other.
-func (d *Driver) ctxEnablePeerAccess(cu.CUcontext, uint32) error {
-	return d.inContext(func() error { return cu.CUDA_ERROR_PEER_ACCESS_UNSUPPORTED })
+// Every device can reach every other's memory already.
+func (d *Driver) ctxEnablePeerAccess(peer cu.CUcontext, _ uint32) error {
+	return d.inContext(func() error {
+		if !d.isContext(peer) || peer == contextOf(d.current()) {
+			return cu.CUDA_ERROR_PEER_ACCESS_UNSUPPORTED
+		}
+		return nil
+	})
 }
 
 func (d *Driver) ctxGetStreamPriorityRange(least, greatest *int32) error {

@@ -1,4 +1,5 @@
-// Package driver simulates the CUDA driver, with one device.
+// Package driver simulates the CUDA driver. Its devices share one address space, and a
+// fault ends them all.
 //
 // Its unexported methods have the names and types of the functions in
 // sys/libcuda, and [Driver.Funcs] lists them for the table under that package.
@@ -17,11 +18,12 @@ import (
 	cu "github.com/cugo/cugo/sys/libcuda"
 )
 
-// A Driver is the state of the simulated driver and its device.
+// A Driver is the state of the simulated driver and its devices.
 type Driver struct {
 	machine  vm.Machine
 	patience atomic.Int64 // see SetPatience
 	life     atomic.Pointer[life]
+	devices  atomic.Int32
 
 	mu       sync.Mutex
 	progress sync.Cond // a task has finished
@@ -57,18 +59,20 @@ func (l *life) err() error {
 
 // The handles that always exist.
 const (
+	// These three are device 0's, and those of the others follow them.
 	primaryContext cu.CUcontext    = 0x100
 	defaultPool    cu.CUmemoryPool = 0x200
 	noPool         cu.CUmemoryPool = 0x300 // accounts for cuMemAlloc
-	firstHandle                    = 0x1000
+
+	firstHandle = 0x1000
 )
 
-// New returns a driver with an idle device.
+// New returns a driver with one idle device.
 func New() *Driver {
 	d := &Driver{
 		last: firstHandle, contexts: map[uintptr][]cu.CUcontext{},
 		streams: map[cu.CUstream]*stream{cu.CU_STREAM_LEGACY: {}}, busy: map[*stream]struct{}{}, events: map[cu.CUevent]*event{},
-		pools: map[cu.CUmemoryPool]*pool{defaultPool: {}, noPool: {}}, owners: map[cu.CUdeviceptr]*pool{},
+		pools: map[cu.CUmemoryPool]*pool{}, owners: map[cu.CUdeviceptr]*pool{},
 		modules: map[cu.CUmodule]*module{}, kernels: map[cu.CUfunction]*kernel{},
 		graphs: map[cu.CUgraph]*graph{}, nodes: map[cu.CUgraphNode]*node{}, execs: map[cu.CUgraphExec]*executable{},
 		routines: map[string]cu.CUfunction{}, semaphores: map[cu.CUexternalSemaphore]*semaphore{},
@@ -76,6 +80,7 @@ func New() *Driver {
 	}
 	d.progress.L = &d.mu
 	d.Revive()
+	d.AddDevices(1)
 	return d
 }
 

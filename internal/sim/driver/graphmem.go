@@ -98,7 +98,7 @@ func (d *Driver) admit(g *graph, autoFree bool) error {
 		}
 		ops, demand = append(ops, op), max(demand, held)
 	}
-	if m := &d.graphMemory; demand > d.freeMemory()+m.reserved-m.outstanding {
+	if m := &d.graphMemory; demand > d.freeMemory(d.current())+m.reserved-m.outstanding {
 		return cu.CUDA_ERROR_OUT_OF_MEMORY
 	}
 	for _, op := range ops {
@@ -120,7 +120,7 @@ func (d *Driver) graphMemFreeNodeGetParams(handle cu.CUgraphNode, addr *cu.CUdev
 // Reserved memory counts as used, as it does on a GPU while its graph lives.
 func (d *Driver) deviceGetGraphMemAttribute(dev cu.CUdevice, attr cu.CUgraphMem_attribute, value unsafe.Pointer) error {
 	return d.locked(func() error {
-		switch err := checkDevice(dev); {
+		switch err := d.checkDevice(dev); {
 		case err != nil:
 			return err
 		case attr == cu.CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT || attr == cu.CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT:
@@ -135,6 +135,6 @@ func (d *Driver) deviceGetGraphMemAttribute(dev cu.CUdevice, attr cu.CUgraphMem_
 func (d *Driver) deviceGraphMemTrim(dev cu.CUdevice) error {
 	return d.locked(func() error {
 		d.graphMemory.reserved = d.graphMemory.outstanding
-		return checkDevice(dev)
+		return d.checkDevice(dev)
 	})
 }

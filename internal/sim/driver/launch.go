@@ -12,14 +12,14 @@ import (
 type launch struct {
 	vm.Launch
 	fn           cu.CUfunction
-	routine      func() error // for a library's kernel, which is written in Go
-	priority     *int32       // nil for that of its stream
+	routine      func(*task) error // for a library's kernel, which is written in Go
+	priority     *int32            // nil for that of its stream
 	programmatic bool
 }
 
 func (l *launch) run(d *Driver, t *task) error {
 	if l.routine != nil {
-		return l.routine()
+		return l.routine(t)
 	}
 	run := l.Launch
 	if t.replay != nil {
@@ -41,6 +41,16 @@ func (l launch) withClusterOf(other *launch) *launch {
 // Launch queues f as a kernel of the given name, for a simulated library. An error
 // from f is a fault of the device.
 func (d *Driver) Launch(handle cu.CUstream, name string, f func() error) error {
+	return d.launchRoutine(handle, name, func(*task) error { return f() })
+}
+
+// LaunchWaiting is Launch for a kernel that waits for others: begin starts it, and
+// returns what tells whether it has ended.
+func (d *Driver) LaunchWaiting(handle cu.CUstream, name string, begin func() (ended func() (bool, error))) error {
+	return d.launchRoutine(handle, name, func(t *task) error { return d.poll(t, name, begin()) })
+}
+
+func (d *Driver) launchRoutine(handle cu.CUstream, name string, f func(*task) error) error {
 	d.mu.Lock()
 	if d.routines[name] == 0 {
 		d.routines[name] = add(d, d.kernels, &kernel{Kernel: &vm.Kernel{Name: name, MaxThreads: 1}, name: ffi.CString(name)})

@@ -10,23 +10,26 @@ import (
 
 // A pool only counts: freed memory is never handed out again.
 type pool struct {
-	used uintptr
+	device cu.CUdevice
+	used   uintptr
 }
 
 // contextMemory is what the context is said to take of the device.
 const contextMemory = 64 << 20
 
-func (d *Driver) freeMemory() uintptr {
+func (d *Driver) freeMemory(dev cu.CUdevice) uintptr {
 	free := totalMemory - contextMemory - d.graphMemory.reserved
 	for _, p := range d.pools {
-		free -= p.used
+		if p.device == dev {
+			free -= p.used
+		}
 	}
 	return free
 }
 
 func (d *Driver) memGetInfo(free, total *uintptr) error {
 	return d.inContext(func() error {
-		_, _ = put(free, d.freeMemory()), put(total, totalMemory) // Either may be nil.
+		_, _ = put(free, d.freeMemory(d.current())), put(total, totalMemory) // Either may be nil.
 		return nil
 	})
 }
@@ -37,7 +40,7 @@ func (d *Driver) allocate(addr *cu.CUdeviceptr, size uintptr, p *pool) error {
 		return cu.CUDA_ERROR_INVALID_VALUE
 	}
 	var r *mem.Region
-	if size <= d.freeMemory() {
+	if size <= d.freeMemory(p.device) {
 		r = d.machine.Memory.Alloc(mem.Buffer, int(size))
 	}
 	if r == nil {
@@ -66,7 +69,7 @@ func (d *Driver) memAlloc(addr *cu.CUdeviceptr, size uintptr) error {
 		if size == 0 {
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}
-		return d.allocate(addr, size, d.pools[noPool])
+		return d.allocate(addr, size, d.pools[noPool+cu.CUmemoryPool(d.current())])
 	})
 }
 
@@ -88,7 +91,9 @@ func (d *Driver) memFree(addr cu.CUdeviceptr) error {
 }
 
 func (d *Driver) memAllocAsync(addr *cu.CUdeviceptr, size uintptr, handle cu.CUstream) error {
-	return d.memAllocFromPoolAsync(addr, size, defaultPool, handle)
+	from := defaultPool
+	_ = d.onStream(handle, func(s *stream) error { from += cu.CUmemoryPool(s.device); return nil }) // The next call reports a bad one.
+	return d.memAllocFromPoolAsync(addr, size, from, handle)
 }
 
 func (d *Driver) memAllocFromPoolAsync(addr *cu.CUdeviceptr, size uintptr, from cu.CUmemoryPool, handle cu.CUstream) error {
@@ -223,8 +228,11 @@ func (d *Driver) pointerGetAttribute(value unsafe.Pointer, attr cu.CUpointer_att
 	return put((*cu.CUmemorytype)(value), cu.CU_MEMORYTYPE_DEVICE)
 }
 
-func (d *Driver) memPoolCreate(handle *cu.CUmemoryPool, _ *cu.CUmemPoolProps) error {
-	return d.locked(func() error { return put(handle, add(d, d.pools, new(pool))) })
+func (d *Driver) memPoolCreate(handle *cu.CUmemoryPool, props *cu.CUmemPoolProps) error {
+	if props == nil || d.checkDevice(cu.CUdevice(props.Location.Id)) != nil {
+		return cu.CUDA_ERROR_INVALID_VALUE
+	}
+	return d.locked(func() error { return put(handle, add(d, d.pools, &pool{device: cu.CUdevice(props.Location.Id)})) })
 }
 
 func (d *Driver) memPoolGetAttribute(handle cu.CUmemoryPool, attr cu.CUmemPool_attribute, value unsafe.Pointer) error {

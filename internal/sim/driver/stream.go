@@ -10,6 +10,7 @@ import (
 )
 
 type stream struct {
+	device   cu.CUdevice
 	priority int32
 	blocking bool    // it takes turns with the default stream
 	queue    []*task // the first is running
@@ -62,7 +63,7 @@ func (d *Driver) streamCreateWithPriority(handle *cu.CUstream, flags uint32, pri
 		if flags > uint32(cu.CU_STREAM_NON_BLOCKING) {
 			return cu.CUDA_ERROR_INVALID_VALUE
 		}
-		return put(handle, add(d, d.streams, &stream{blocking: flags == 0, priority: clampPriority(priority)}))
+		return put(handle, add(d, d.streams, &stream{device: d.current(), blocking: flags == 0, priority: clampPriority(priority)}))
 	})
 }
 
@@ -76,7 +77,12 @@ func (d *Driver) streamDestroy(handle cu.CUstream) error {
 }
 
 func (d *Driver) streamGetCtx(handle cu.CUstream, ctx *cu.CUcontext) error {
-	return d.onStream(handle, func(*stream) error { return put(ctx, primaryContext) })
+	return d.onStream(handle, func(s *stream) error {
+		if s == d.streams[cu.CU_STREAM_LEGACY] {
+			return put(ctx, contextOf(d.current()))
+		}
+		return put(ctx, contextOf(s.device))
+	})
 }
 
 func (d *Driver) streamGetPriority(handle cu.CUstream, priority *int32) error {

@@ -87,11 +87,13 @@ func (d *Driver) await(tasks ...*task) {
 	}
 }
 
-// drain awaits the work of every stream.
+// drain awaits the work of every stream of the current device.
 func (d *Driver) drain() {
 	var tails []*task
 	for s := range d.busy {
-		tails = append(tails, s.tail())
+		if s.device == d.current() || s == d.streams[cu.CU_STREAM_LEGACY] {
+			tails = append(tails, s.tail())
+		}
 	}
 	d.await(tails...)
 }

@@ -6,11 +6,13 @@ import (
 
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/sim/blas"
+	"github.com/cugo/cugo/internal/sim/collective"
 	"github.com/cugo/cugo/internal/sim/driver"
 	"github.com/cugo/cugo/internal/sim/tensors"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/sys/libcutensor"
+	"github.com/cugo/cugo/sys/libnccl"
 )
 
 var installed atomic.Pointer[driver.Driver]
@@ -28,5 +30,6 @@ func Install(d *driver.Driver) {
 	ffi.CUBLAS.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, classic))
 	ffi.CUBLASLt.Install(table(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, lt))
 	ffi.CUTENSOR.Install(table(libcutensor.CUTENSOR_STATUS_NOT_SUPPORTED, tensors.Funcs(d)))
+	ffi.NCCL.Install(table(libnccl.NcclInvalidUsage, collective.Funcs(d)))
 	installed.Store(d)
 }
