@@ -5,7 +5,6 @@ import (
 	"go/format"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -153,7 +152,6 @@ func TestGenIsDeterministic(t *testing.T) {
 		generate(t, "k.cu", "-I", "inc", "-DSTEP=2", "-t", "f<Item>", "--arch", "sm_80")
 		return
 	}
-	self := gt.Get(os.Executable())(t)
 	clean := files{
 		"k.cu":        "#include <lib/item.h>\nnamespace {\n// Größe → 中文\ntemplate <class T> __global__ void f(T *x) { x->n += \\\n STEP; assert(x->n); } }\n",
 		"inc/lib/n.h": "#pragma once\ntypedef short N; // é\n", "inc/lib/item.h": "#include \"n.h\"\n#include \"../lib/n.h\"\nstruct Item { N n; };\n",
@@ -170,11 +168,7 @@ func TestGenIsDeterministic(t *testing.T) {
 			saved[name] = gt.Get(save(text))(t)
 		}
 		project(t, saved)
-		child := exec.Command(self, "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), "CUGO_TEST_CHILD=1")
-		if out, err := child.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+		testenv.RunChild(t)
 		written := files{"go": read(t, "k_gen.go"), "ptx": read(t, "k.ptx"), "cubin": read(t, "k.sm_80.cubin")}
 		if first == nil {
 			first = written

@@ -1,6 +1,7 @@
 package gputest
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sys/libcutensor"
+	"github.com/cugo/cugo/sys/libnccl"
 )
 
 // NeedNVRTC ends a test that cannot run without the compiler, and gives the
@@ -24,6 +26,18 @@ func NeedNVRTC(t testing.TB) {
 func NeedCuTENSOR(t testing.TB) {
 	t.Helper()
 	need(t, "cuTENSOR", Err(libcutensor.GetVersion()))
+}
+
+// NeedNCCL ends a test that has a real GPU, but not that library.
+func NeedNCCL(t testing.TB) {
+	t.Helper()
+	need(t, "NCCL", libnccl.GetVersion(new(int32)))
+}
+
+// Loopback returns the environment in which NCCL takes a process on this GPU for one
+// on a host of its own, as it must to give the GPU several ranks.
+func Loopback(rank int) []string {
+	return []string{fmt.Sprint("NCCL_HOSTID=rank", rank), "NCCL_SOCKET_IFNAME=lo", "NCCL_IB_DISABLE=1"}
 }
 
 func need(t testing.TB, library string, missing error) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/internal/sim/blas"
+	"github.com/cugo/cugo/internal/sim/collective"
 	"github.com/cugo/cugo/internal/sim/driver"
 	"github.com/cugo/cugo/internal/sim/tensors"
 )
@@ -46,7 +47,7 @@ var aliases = map[string]string{"libcublas": "|cb", "libcublaslt": "|lt", "libcu
 func safeCalls(t *testing.T, library string) (calls []call) {
 	t.Helper()
 	used := map[string]bool{}
-	for _, dir := range []string{"internal/core", "internal/blas", "internal/strided", "internal/tensorop", "cuda", "nvrtc", "graph", "cublas", "cutensor", "einsum"} {
+	for _, dir := range []string{"internal/core", "internal/blas", "internal/strided", "internal/tensorop", "cuda", "nvrtc", "graph", "cublas", "cutensor", "einsum", "nccl"} {
 		for _, m := range regexp.MustCompile(`\b(?:`+library+aliases[library]+`)\.(\w+)`).FindAllStringSubmatch(sources(t, dir+"/*.go"), -1) {
 			used[m[1]] = true
 		}
@@ -87,7 +88,7 @@ func TestSafePackagesNeedOnlyTheOldestDriver(t *testing.T) {
 func TestTheSimulatorHasWhatSafePackagesCall(t *testing.T) {
 	d := driver.New()
 	classic, lt := blas.Funcs(d)
-	for library, funcs := range map[string]map[string]any{"libcuda": d.Funcs(), "libcublas": classic, "libcublaslt": lt, "libcutensor": tensors.Funcs(d)} {
+	for library, funcs := range map[string]map[string]any{"libcuda": d.Funcs(), "libcublas": classic, "libcublaslt": lt, "libcutensor": tensors.Funcs(d), "libnccl": collective.Funcs(d)} {
 		for _, c := range safeCalls(t, library) {
 			if funcs[c.name] == nil {
 				t.Errorf("the simulator lacks %s", c.name)

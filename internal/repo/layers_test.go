@@ -20,7 +20,7 @@ var rows = [][]string{
 	{"internal/tensorop"},
 	{"cuda"},
 	{"nvrtc", "tensor"},
-	{"graph", "cublas", "cutensor", "sim"},
+	{"graph", "cublas", "cutensor", "nccl", "sim"},
 	{"cudatest", "einsum", "gonumblas"},
 	{"cmd/cugo/internal/"},
 	{"cmd/cugo", "examples/", "bench"},
@@ -89,7 +89,7 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 
 func TestUsersLinkOnlySmallDependencies(t *testing.T) {
 	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "golang.org/x/text"}
-	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas") {
+	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas", "./nccl") {
 		if from, pkg, _ := strings.Cut(line, " "); !slices.Contains(allowed, from) || strings.HasPrefix(pkg, module+"/internal/sim/") {
 			t.Errorf("a user's binary would link %s", pkg)
 		}

@@ -35,17 +35,23 @@ func IsChild() bool { return os.Getenv(childVariable) != "" }
 // InChild reports whether this process was started by [RunChild] for t.
 func InChild(t *testing.T) bool { return os.Getenv(childVariable) == t.Name() }
 
-// RunChild runs the test again, alone, in a process with more environment, and
-// returns its output. The test fails or skips if the child does.
-func RunChild(t *testing.T, env ...string) string {
-	t.Helper()
+// Child returns a process that runs the test again, alone, with more environment.
+func Child(t *testing.T, env ...string) *exec.Cmd {
 	parts := strings.Split(t.Name(), "/")
 	for i, part := range parts {
 		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
 	}
-	cmd := exec.Command(os.Args[0], "-test.v", "-test.timeout=2m", "-test.run="+strings.Join(parts, "/"))
+	cmd := exec.Command(executable, "-test.v", "-test.timeout=2m", "-test.run="+strings.Join(parts, "/"))
 	cmd.Env = append(append(os.Environ(), childVariable+"="+t.Name()), env...)
-	raw, err := cmd.CombinedOutput()
+	return cmd
+}
+
+var executable, _ = os.Executable()
+
+// RunChild runs [Child], and returns its output. The test fails or skips if the child does.
+func RunChild(t *testing.T, env ...string) string {
+	t.Helper()
+	raw, err := Child(t, env...).CombinedOutput()
 	out := string(raw)
 	// The child's result lines must not be counted as the parent's.
 	quoted := strings.ReplaceAll(out, "--- ", "child: ")

@@ -1,0 +1,192 @@
+package nccl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/sys/libnccl"
+)
+
+// An Option changes how a communicator behaves.
+type Option func(*options)
+
+type options struct {
+	timeout time.Duration
+}
+
+// WithTimeout aborts the communicator when a call, or the work that it queued, has
+// not ended after this long. That includes what was on the stream before it. The
+// default is 10 minutes, and 0 means never.
+func WithTimeout(span time.Duration) Option {
+	return func(o *options) { o.timeout = span }
+}
+
+// NewComm joins a communicator of size ranks, by ncclCommInitRankConfig. It blocks
+// until all have joined with the same ID, or ctx ends. The caller closes the result.
+func NewComm(ctx context.Context, dev *cuda.Device, id ID, rank, size int, opts ...Option) (*Comm, error) {
+	r, err := prepare(ctx, dev, rank, size, opts)
+	if err == nil {
+		err = join(ctx, id, r)
+	}
+	if err != nil {
+		return nil, core.Wrap("nccl.NewComm", err)
+	}
+	return newComm(r), nil
+}
+
+// NewComms returns a communicator within this process, with rank i on devs[i]. The
+// caller closes each rank. If one fails, all are aborted.
+func NewComms(ctx context.Context, devs []*cuda.Device, opts ...Option) ([]*Comm, error) {
+	ranks, err := joinAll(ctx, devs, opts)
+	if err != nil {
+		return nil, core.Wrap("nccl.NewComms", err)
+	}
+	var comms []*Comm
+	for _, r := range ranks {
+		comms = append(comms, newComm(r))
+	}
+	return comms, nil
+}
+
+func joinAll(ctx context.Context, devs []*cuda.Device, opts []Option) (ranks []*rank, err error) {
+	if len(devs) == 0 {
+		return nil, core.Invalidf("there are no devices")
+	}
+	for i, dev := range devs {
+		r, err := prepare(ctx, dev, i, len(devs), opts)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(ranks, func(other *rank) bool { return other.dev == r.dev }) {
+			return nil, core.Invalidf("device %d is there twice, and can have only one rank", r.dev.Ordinal)
+		}
+		ranks = append(ranks, r)
+	}
+	for _, r := range ranks {
+		r.siblings = ranks
+	}
+	id, err := NewID()
+	if err != nil {
+		return nil, err
+	}
+	return ranks, join(ctx, id, ranks...)
+}
+
+// prepare checks the arguments, and returns a rank that is yet to join.
+func prepare(ctx context.Context, dev *cuda.Device, number, size int, opts []Option) (*rank, error) {
+	const oldestMinor = 18
+	o := core.Apply(&options{timeout: 10 * time.Minute}, opts)
+	d, err := (*core.DeviceRef)(dev).Get()
+	switch {
+	case err != nil:
+		return nil, err
+	case ctx == nil:
+		return nil, core.Invalidf("the context is nil")
+	case size < 1 || size > math.MaxInt32 || number < 0 || number >= size:
+		return nil, core.Invalidf("a communicator of %d ranks cannot have a rank %d", size, number)
+	case o.timeout < 0:
+		return nil, core.Invalidf("the timeout %v is negative", o.timeout)
+	}
+	major, minor, err := Version()
+	if err == nil && major <= 2 && minor < oldestMinor {
+		err = fmt.Errorf("NCCL is %d.%d, and 2.%d is needed: %w", major, minor, oldestMinor, errors.ErrUnsupported)
+	}
+	return newRank(d, number, size, o.timeout), cmp.Or(err, ctx.Err())
+}
+
+// join starts every rank, and waits for them. They are all siblings.
+func join(ctx context.Context, id ID, ranks ...*rank) (err error) {
+	if id == (ID{}) {
+		return core.Invalidf("the ID is zero: take it from NewID")
+	}
+	for _, r := range ranks {
+		err = cmp.Or(err, r.dev.Do("", func() error {
+			config := libnccl.NewConfig()
+			config.Blocking = 0
+			return begun(libnccl.CommInitRankConfig(&r.handle, int32(r.size), id.raw, int32(r.number), &config))
+		}))
+	}
+	if err = cmp.Or(errors.Unwrap(err), err); err == nil {
+		err = core.Poll(ctx, func() (all bool, err error) {
+			all = true
+			for _, r := range ranks {
+				ok, failure := idle(r.handle)
+				all, err = all && ok, cmp.Or(err, failure)
+			}
+			return all, err
+		})
+	}
+	if err == nil {
+		return nil
+	}
+	if _ = ranks[0].abort(err); ctx.Err() != nil {
+		return fmt.Errorf("not all of the %d ranks have joined: %w", ranks[0].size, err)
+	}
+	return err
+}
+
+// NoColor is the colour of a rank that [Comm.Split] leaves out.
+const NoColor = libnccl.NCCL_SPLIT_NOCOLOR
+
+// Split returns this rank of a new communicator, of the ranks that give the same
+// colour, by ncclCommSplit. They are numbered in the order of their keys, and then
+// of their ranks in c. For [NoColor] the result is nil; otherwise the caller closes it.
+//
+// It waits for c's queued work, and for every rank of c to call it, each on its own
+// goroutine. If ctx ends while it waits for those, c is aborted.
+func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
+	const name = "nccl.Comm.Split"
+	var child *rank
+	err := c.usable()
+	switch {
+	case err != nil:
+	case c.group != nil:
+		err = core.Invalidf("a split cannot be part of a group")
+	case color < NoColor || color > math.MaxInt32 || key != int(int32(key)):
+		err = core.Invalidf("the colour %d or the key %d is out of range", color, key)
+	default:
+		if err = core.Poll(ctx, c.r.link.Pending()); err == nil {
+			err = c.h.Do(name, func() (err error) {
+				child, err = c.r.split(ctx, color, key)
+				return err
+			})
+		}
+	}
+	if err != nil || child == nil {
+		return nil, core.Wrap(name, err)
+	}
+	return newComm(child), nil
+}
+
+func (r *rank) split(ctx context.Context, color, key int) (*rank, error) {
+	if err := r.lock(); err != nil {
+		return nil, err
+	}
+	defer r.mu.Unlock()
+	r.child = 0
+	err := begun(libnccl.CommSplit(r.handle, int32(color), int32(key), &r.child, nil))
+	if err == nil {
+		err = r.finish(ctx)
+	}
+	if err != nil {
+		return nil, r.abort(err)
+	}
+	if color == NoColor {
+		return nil, nil
+	}
+	child := newRank(r.dev, 0, 0, r.timeout)
+	child.handle = r.child
+	var number, size int32
+	if err := cmp.Or(child.finish(ctx), libnccl.CommUserRank(child.handle, &number), libnccl.CommCount(child.handle, &size)); err != nil {
+		return nil, child.abort(err)
+	}
+	child.number, child.size = int(number), int(size)
+	return child, nil
+}
