@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/half"
 )
 
 //go:embed kernels.ptx
@@ -17,8 +18,9 @@ type Kernels struct {
 	Module *cuda.Module
 	// Untyped has the kernels themselves, for their attributes and for nodes of graphs.
 	Untyped struct {
-		Noise *cuda.Kernel
-		Saxpy *cuda.Kernel
+		Noise         *cuda.Kernel
+		NoiseBfloat16 *cuda.Kernel
+		Saxpy         *cuda.Kernel
 	}
 }
 
@@ -30,6 +32,9 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	}
 	k := &Kernels{Module: mod}
 	if k.Untyped.Noise, err = mod.Kernel("noise"); err != nil {
+		return nil, errors.Join(err, mod.Close())
+	}
+	if k.Untyped.NoiseBfloat16, err = mod.Kernel("noise_bfloat16"); err != nil {
 		return nil, errors.Join(err, mod.Close())
 	}
 	if k.Untyped.Saxpy, err = mod.Kernel("saxpy"); err != nil {
@@ -47,10 +52,13 @@ func (k *Kernels) Close() error {
 }
 
 // Noise queues the kernel noise.
-//
-// noise gives numbers between -1 and 1, the same as peer/peer.py does.
 func (k *Kernels) Noise(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[float32], n int64, seed uint32) error {
 	return k.Untyped.Noise.Launch(s, cfg, kernelsPointer(x), n, seed)
+}
+
+// NoiseBfloat16 queues the kernel noise_bfloat16.
+func (k *Kernels) NoiseBfloat16(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[half.BFloat16], n int64, seed uint32) error {
+	return k.Untyped.NoiseBfloat16.Launch(s, cfg, kernelsPointer(x), n, seed)
 }
 
 // Saxpy queues the kernel saxpy.

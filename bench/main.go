@@ -1,117 +1,115 @@
-// Bench times cugo beside a peer on the same GPU, alternating between the two, and
+// Bench times cugo beside C and beside PyTorch on the same GPU, taking turns, and
 // prints the medians as tab-separated values. See docs/performance.md.
 //
 // Usage:
 //
-//	bench         launches, graphs and memory, against C; needs cc and a CUDA toolkit
-//	bench tccg    einsum, against PyTorch; needs python3 with torch
+//	bench [-run pattern] [-v] [bcsstk13.mtx]
+//
+// The cases against C need cc and a CUDA toolkit, and the others python3 with torch.
+// The case cg needs the matrix.
 package main
 
 import (
-	"cmp"
 	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
-	"testing"
-	"time"
+	"sync"
 
 	"github.com/cugo/cugo/cuda"
 )
 
-const batches = 201
+//go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 func main() {
-	if err := run(); err != nil {
+	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each contraction of tccg to standard error")
+	flag.Parse()
+	chosen, err := regexp.Compile(*pattern)
+	if err != nil || flag.NArg() > 1 {
+		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [bcsstk13.mtx]")
+		os.Exit(2)
+	}
+	b := &bench{chosen: chosen, matrix: flag.Arg(0), log: io.Discard}
+	if *verbose {
+		b.log = os.Stderr
+	}
+	if err := b.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	dev, err := cuda.Open(0)
-	if err != nil {
-		return err
-	}
-	switch strings.Join(os.Args[1:], " ") {
-	case "":
-		return againstC(dev)
-	case "tccg":
-		return againstPyTorch(dev)
-	}
-	return errors.New("usage: bench [tccg]")
+// A bench is one run. Its small objects live until the process ends.
+type bench struct {
+	chosen *regexp.Regexp
+	matrix string
+	log    io.Writer
+
+	dev      *cuda.Device
+	s        *cuda.Stream
+	kernels  *Kernels
+	c, torch func() (*peer, error)
 }
 
-func againstC(dev *cuda.Device) error {
-	ours, err := newSide(dev)
-	if err != nil {
+// run goes on after a case has failed, and then reports them all.
+func (b *bench) run() (err error) {
+	if b.dev, err = cuda.Open(0); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "cugo-bench")
-	if err != nil {
+	if b.s, err = b.dev.NewStream(); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	theirs, err := startC(dir)
-	if err != nil {
+	if b.kernels, err = LoadKernels(b.dev); err != nil {
 		return err
 	}
-	defer theirs.Close()
-
-	fmt.Fprintln(os.Stderr, dev)
-	fmt.Println("case\tpeer\tcugo_ns\tpeer_ns\tspeedup\tcugo_allocs")
-	var ourKernels, theirKernels int
-	for _, c := range ours.cases() {
-		cugoNs, peerNs, err := measure(c, ours, theirs)
-		if err != nil {
-			return err
+	b.c, b.torch = sync.OnceValues(startC), sync.OnceValues(startPyTorch) // They end when their input does.
+	fmt.Fprintln(os.Stderr, b.dev)
+	fmt.Println("case\tpeer\tcugo_ns\tpeer_ns\tspeedup")
+	var failures []error
+	try := func(names string, measure func() error) {
+		if !slices.ContainsFunc(strings.Fields(names), b.chosen.MatchString) {
+			return
 		}
-		allocs := testing.AllocsPerRun(c.batch-1, func() { err = cmp.Or(err, c.run()) }) // It adds a run.
-		if err := cmp.Or(err, ours.wait()); err != nil {
-			return err
+		if err := measure(); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", names, err))
 		}
-		fmt.Printf("%s\tC\t%.0f\t%.0f\t%.3f\t%.0f\n", c.name, cugoNs, peerNs, peerNs/cugoNs, allocs)
-		theirKernels += batches * c.batch * c.kernels
-		ourKernels += (batches + 1) * c.batch * c.kernels
 	}
-
-	// Each kernel added 1.
-	y, errOurs := cuda.Download(ours.s, ours.y)
-	sum, errTheirs := theirs.ask("check", 0)
-	if err := cmp.Or(errOurs, errTheirs); err != nil {
-		return err
+	for _, c := range b.casesAgainstC() {
+		try(c.name, func() error { return b.againstC(c) })
 	}
-	if int(y[0]) != ourKernels || int(sum) != theirKernels {
-		return fmt.Errorf("cugo ran %v of %d kernels, and C %d of %d", y[0], ourKernels, sum, theirKernels)
-	}
-	return nil
+	try("gemm-bf16", b.gemmBF16)
+	try("einsum-small", b.einsumSmall)
+	try("tccg tccg-untuned tccg-cublas", b.tccg)
+	try("cg", b.cg)
+	return errors.Join(failures...)
 }
 
-// measure returns each side's median time for one operation.
-func measure(c benchCase, ours *side, theirs *peer) (cugoNs, peerNs float64, err error) {
-	var cugoTimes, peerTimes []int64
-	for range batches {
-		start := time.Now()
-		for range c.batch {
-			if err := c.run(); err != nil {
-				return 0, 0, err
+func report(name, peer string, ours, theirs float64) {
+	fmt.Printf("%s\t%s\t%.0f\t%.0f\t%.3f\n", name, peer, ours, theirs, theirs/ours)
+}
+
+// A side does one batch of a case, and returns its time in nanoseconds.
+type side func() (int64, error)
+
+// alternate returns each side's median, after a round that does not count.
+func alternate(rounds int, sides ...side) ([]float64, error) {
+	times := make([][]int64, len(sides))
+	for range rounds + 1 {
+		for i, batch := range sides {
+			ns, err := batch()
+			if err != nil {
+				return nil, err
 			}
+			times[i] = append(times[i], ns)
 		}
-		cugoTimes = append(cugoTimes, time.Since(start).Nanoseconds())
-		if err := ours.wait(); err != nil {
-			return 0, 0, err
-		}
-		ns, err := theirs.ask(c.name, c.batch)
-		if err != nil {
-			return 0, 0, err
-		}
-		peerTimes = append(peerTimes, ns)
 	}
-	return median(cugoTimes) / float64(c.batch), median(peerTimes) / float64(c.batch), nil
-}
-
-func median(times []int64) float64 {
-	slices.Sort(times)
-	return float64(times[len(times)/2])
+	var medians []float64
+	for _, list := range times {
+		medians = append(medians, float64(slices.Sorted(slices.Values(list[1:]))[rounds/2]))
+	}
+	return medians, nil
 }

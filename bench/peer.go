@@ -25,18 +25,28 @@ type peer struct {
 	out *bufio.Reader
 }
 
-// startC builds the C program in dir, against the toolkit, and starts it.
-func startC(dir string) (*peer, error) {
+// startC builds the C program against the toolkit, and starts it.
+func startC() (*peer, error) {
+	dir, err := os.MkdirTemp("", "cugo-bench")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
 	source, ptx, exe := filepath.Join(dir, "peer.c"), filepath.Join(dir, "kernels.ptx"), filepath.Join(dir, "peer")
 	if err := errors.Join(os.WriteFile(source, peerSource, 0o644), os.WriteFile(ptx, kernelsPTX, 0o644)); err != nil {
 		return nil, err
 	}
 	toolkit := cmp.Or(os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), "/usr/local/cuda")
-	build := exec.Command("cc", "-O2", "-o", exe, source, "-I"+toolkit+"/include", "-L"+toolkit+"/lib64/stubs", "-lcuda")
+	build := exec.Command("cc", "-O2", "-o", exe, source, "-I"+toolkit+"/include", "-L"+toolkit+"/lib64", "-L"+toolkit+"/lib64/stubs",
+		"-Wl,-rpath,"+toolkit+"/lib64", "-lcuda", "-lcublas", "-pthread")
 	if log, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("the C side needs cc and a CUDA toolkit in CUDA_PATH: %w\n%s", err, log)
 	}
-	return start(exec.Command(exe, ptx))
+	p, err := start(exec.Command(exe, ptx))
+	if err == nil {
+		_, err = query[int64](p, "launch", 1, -1) // Once it answers, it is finished with the files.
+	}
+	return p, err
 }
 
 func startPyTorch() (*peer, error) { return start(exec.Command("python3", "-uc", pythonSource)) }
@@ -51,13 +61,6 @@ func start(cmd *exec.Cmd) (*peer, error) {
 	return &peer{cmd, in, bufio.NewReader(out)}, cmd.Start()
 }
 
-func (p *peer) ask(name string, count int) (answer int64, err error) {
-	if answer, err = query[int64](p, name, count, currentCPU()); answer < 0 {
-		return 0, fmt.Errorf("the C side does not know %q", name)
-	}
-	return answer, err
-}
-
 func query[T int64 | float64](p *peer, words ...any) (answer T, err error) {
 	if _, err = fmt.Fprintln(p.in, words...); err == nil {
 		_, err = fmt.Fscanln(p.out, &answer)
@@ -67,5 +70,3 @@ func query[T int64 | float64](p *peer, words ...any) (answer T, err error) {
 	}
 	return answer, nil
 }
-
-func (p *peer) Close() error { return errors.Join(p.in.Close(), p.cmd.Wait()) }

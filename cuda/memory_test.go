@@ -1,8 +1,11 @@
 package cuda_test
 
 import (
+	"errors"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -247,4 +250,39 @@ func TestCast(t *testing.T) {
 	gt.Refused(t, gt.Err(cuda.Cast[byte, int](nil)), cuda.ErrInvalid)
 	gt.Do(t, x.Close())
 	gt.Refused(t, gt.Err(cuda.Download(s, pairs)), cuda.ErrClosed)
+}
+
+func TestSmallUploadsShareStaging(t *testing.T) {
+	dev, s := gt.Open(t)
+	k, other := gt.Load(t, dev), gt.Own(dev.NewStream())(t)
+	want := count[int32](300_000)
+	x, y := gt.Own(cuda.Alloc[int32](s, len(want)))(t), gt.Own(cuda.Alloc[int32](other, len(want)))(t)
+	release := k.Block(t, s)
+	for i, n := 0, 1; i < len(want); i, n = i+n, n*7%3001 {
+		end := min(i+n, len(want))
+		part := slices.Clone(want[i:end])
+		gt.Do(t, cuda.Copy(s, gt.Get(x.Slice(i, end))(t), cuda.Host(part)), cuda.Copy(other, gt.Get(y.Slice(i, end))(t), cuda.Host(part)))
+		clear(part)
+		gt.Holds(t, other, gt.Get(y.Slice(i, end))(t), want[i:end]...)
+	}
+	release()
+	gt.Holds(t, s, x, want...)
+}
+
+func TestLargeCopiesAtOnce(t *testing.T) {
+	dev, _ := gt.Open(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16))
+	var running sync.WaitGroup
+	for i := range 4 {
+		s := gt.Own(dev.NewStream())(t)
+		running.Go(func() {
+			want := count[int32](5*(i+1)*words + i)[i:]
+			x, err := cuda.Upload(s, want)
+			got, downloadErr := cuda.Download(s, x)
+			if err := errors.Join(err, downloadErr, x.Close()); err != nil || !slices.Equal(got, want) {
+				t.Errorf("copy %d is wrong: %v", i, err)
+			}
+		})
+	}
+	running.Wait()
 }

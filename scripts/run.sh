@@ -2,7 +2,7 @@
 # Runs the bundle that scripts/bundle.sh makes.
 #
 #   run.sh [test [FLAGS]]   every test, with flags such as -test.run=Launch
-#   run.sh bench [tccg]     the benchmark against C, or PyTorch; writes bench.tsv
+#   run.sh bench [MATRIX]   the benchmark against C and PyTorch; writes bench.tsv
 #   run.sh EXAMPLE [ARGS]   an example, such as cg
 #   run.sh cugo doctor      the command
 #

@@ -1,51 +1,176 @@
-// The C side of the benchmark, on the driver API. It reads lines "CASE COUNT CPU",
-// does the case that many times, and answers with the nanoseconds that it took.
-// The case "check" answers with the number of kernels that have run.
+// The C side of the benchmark, on the driver API and cuBLAS. It reads lines
+// "CASE COUNT CPU", does the case that many times, and answers with the nanoseconds
+// that it took. A count of 0 ends the case, and checks its results.
 #define _GNU_SOURCE
+#include <cublas_v2.h>
 #include <cuda.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#define CHECK(call)                                       \
-  do {                                                    \
-    CUresult status = (call);                             \
-    if (status) {                                         \
-      fprintf(stderr, "peer: %s: %d\n", #call, status);   \
-      exit(1);                                            \
-    }                                                     \
+#define CHECK(call)                                     \
+  do {                                                  \
+    int status = (call);                                \
+    if (status) {                                       \
+      fprintf(stderr, "peer: %s: %d\n", #call, status); \
+      exit(1);                                          \
+    }                                                   \
   } while (0)
 
-enum { ELEMENTS = 256, GRAPH_NODES = 100 };
+enum { ELEMENTS = 256, GRAPH_NODES = 100, THREADS = 8, SIDE = 64 };
 
-static CUstream stream;
+static CUcontext context;
 static CUfunction saxpy;
-static CUdeviceptr x, y;
+static CUstream stream;  // that of the first lane
 static CUgraphExec exec;
 
-static void launch(void) {
-  float a = 1;
+// A lane adds multiples of x to y.
+static struct lane {
+  _Alignas(128) CUstream stream;
+  CUdeviceptr x, y;
+  int total, count;
+} lanes[THREADS];
+
+static float numbers[SIDE * SIDE];
+
+static unsigned hash(unsigned h) {
+  for (int round = 0; round < 3; round++) h = (h ^ h >> 16) * 0x45d9f3b;
+  return h;
+}
+
+static void launch_on(struct lane *l, int count, float a) {
   int n = ELEMENTS;
-  void *args[] = {&a, &x, &y, &n};
-  CHECK(cuLaunchKernel(saxpy, 1, 1, 1, ELEMENTS, 1, 1, 0, stream, args, NULL));
+  void *args[] = {&a, &l->x, &l->y, &n};
+  for (int i = 0; i < count; i++) CHECK(cuLaunchKernel(saxpy, 1, 1, 1, ELEMENTS, 1, 1, 0, l->stream, args, NULL));
+  l->total += count * (int)a;
 }
 
-static void launch_wait(void) {
-  launch();
+static void launch(int count) { launch_on(lanes, count, 1); }
+
+static void launch_wait(int count) {
+  while (count--) {
+    launch(1);
+    CHECK(cuStreamSynchronize(stream));
+  }
+}
+
+static void *run_lane(void *lane) {
+  struct lane *l = lane;
+  CHECK(cuCtxSetCurrent(context));
+  launch_on(l, l->count, 1);
+  return NULL;
+}
+
+static void launch_parallel(int count) {
+  pthread_t threads[THREADS];
+  for (int i = 0; i < THREADS; i++) {
+    lanes[i].count = count / THREADS;
+    CHECK(pthread_create(&threads[i], NULL, run_lane, &lanes[i]));
+  }
+  for (int i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], NULL));
+}
+
+static void replay(int count) {
+  for (; count--; lanes->total += GRAPH_NODES) {
+    CHECK(cuGraphLaunch(exec, stream));
+    CHECK(cuStreamSynchronize(stream));
+  }
+}
+
+static void loop(int count) {
+  while (count--) {
+    launch(GRAPH_NODES);
+    CHECK(cuStreamSynchronize(stream));
+  }
+}
+
+static void changing_loop(int count) {
+  for (int step = 0; step < count; step++) launch_on(lanes, GRAPH_NODES, 1 + step % 3);
   CHECK(cuStreamSynchronize(stream));
 }
 
-static void replay(void) {
-  CHECK(cuGraphLaunch(exec, stream));
+static void check_lanes(void) {
+  for (struct lane *l = lanes; l < lanes + THREADS; l++) {
+    float y[ELEMENTS];
+    CHECK(cuMemcpyDtoH(y, l->y, sizeof y));
+    for (int i = 0; i < ELEMENTS; i++) CHECK(y[i] != l->total * numbers[i]);
+    CHECK(cuMemsetD32Async(l->y, 0, ELEMENTS, l->stream));
+    l->total = 0;
+  }
+}
+
+static void alloc(int count) {
+  for (CUdeviceptr p; count--;) {
+    CHECK(cuMemAllocAsync(&p, 1 << 20, stream));
+    CHECK(cuMemFreeAsync(p, stream));
+  }
+}
+
+// The memory of a copy is made by its first batch, which does not count.
+static size_t copy_size;
+static unsigned *data, *back;
+static CUdeviceptr copied;
+
+static void prepare_copy(size_t size) {
+  if (copy_size) return;
+  copy_size = size, data = malloc(size), back = calloc(size, 1);
+  CHECK(!data || !back);
+  for (size_t i = 0; i < size / 4; i++) data[i] = hash(i);
+  CHECK(cuMemAlloc(&copied, size));
+}
+
+static void upload_size(size_t size, int count) {
+  prepare_copy(size);
+  while (count--) CHECK(cuMemcpyHtoDAsync(copied, data, size, stream));
   CHECK(cuStreamSynchronize(stream));
 }
 
-static void alloc(void) {
-  CUdeviceptr p;
-  CHECK(cuMemAllocAsync(&p, 1 << 20, stream));
-  CHECK(cuMemFreeAsync(p, stream));
+static void upload(int count) { upload_size(1 << 30, count); }
+
+static void upload_small(int count) { upload_size(4 << 10, count); }
+
+static void download(int count) {
+  if (!copy_size) upload(1);
+  while (count--) CHECK(cuMemcpyDtoHAsync(back, copied, copy_size, stream));
+  CHECK(cuStreamSynchronize(stream));
+}
+
+static void check_download(void) {
+  CHECK(memcmp(data, back, copy_size));
+  CHECK(cuMemFree(copied));
+  free(data), free(back), copy_size = 0;
+}
+
+static void check_upload(void) {
+  download(1);
+  check_download();
+}
+
+static CUdeviceptr factor, product;
+
+static void gemm_small(int count) {
+  static cublasHandle_t handle;
+  const float one = 1, zero = 0;
+  if (!handle) {
+    CHECK(cublasCreate(&handle));
+    CHECK(cublasSetStream(handle, stream));
+  }
+  while (count--) {
+    CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, SIDE, SIDE, SIDE, &one, (float *)factor, SIDE, (float *)factor, SIDE, &zero,
+                      (float *)product, SIDE));
+  }
+}
+
+static void check_gemm(void) {
+  static float got[SIDE * SIDE];
+  CHECK(cuMemcpyDtoH(got, product, sizeof got));
+  for (int i = 0; i < SIDE * SIDE; i++) {
+    for (int k = 0; k < SIDE; k++) got[i] -= numbers[i / SIDE * SIDE + k] * numbers[k * SIDE + i % SIDE];
+    CHECK(got[i] != 0);
+  }
 }
 
 static long long now(void) {
@@ -54,65 +179,82 @@ static long long now(void) {
   return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
-// The time of a launch differs between processors by a fifth, so each batch runs
-// where the other side's just did.
+static cpu_set_t every_cpu;
+
+// The time of a launch differs between processors by a fifth, so a batch runs where
+// the other side's just did, unless cpu is negative.
 static void move_to(int cpu) {
-  cpu_set_t set;
-  if (cpu < 0) return;
-  CPU_ZERO(&set);
-  CPU_SET(cpu, &set);
+  cpu_set_t set = every_cpu;
+  if (cpu >= 0) {
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+  }
   sched_setaffinity(0, sizeof set, &set);
 }
 
 static void set_up(const char *ptx_path) {
-  CUcontext context;
   CUmodule module;
   CUmemoryPool pool;
   CUgraph graph;
   cuuint64_t keep = -1;
+  CHECK(sched_getaffinity(0, sizeof every_cpu, &every_cpu));
   CHECK(cuInit(0));
   CHECK(cuDevicePrimaryCtxRetain(&context, 0));
   CHECK(cuCtxSetCurrent(context));
   CHECK(cuDeviceGetDefaultMemPool(&pool, 0));
   CHECK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep));
-  CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
   CHECK(cuModuleLoad(&module, ptx_path));
   CHECK(cuModuleGetFunction(&saxpy, module, "saxpy"));
-  CHECK(cuMemAllocAsync(&x, ELEMENTS * sizeof(float), stream));
-  CHECK(cuMemAllocAsync(&y, ELEMENTS * sizeof(float), stream));
-  CHECK(cuMemsetD32Async(x, 0x3f800000 /* 1.0f */, ELEMENTS, stream));
-  CHECK(cuMemsetD32Async(y, 0, ELEMENTS, stream));
+  for (int i = 0; i < SIDE * SIDE; i++) numbers[i] = (float)(hash(i) % 7) - 3;
+  CHECK(cuMemAlloc(&factor, sizeof numbers));
+  CHECK(cuMemAlloc(&product, sizeof numbers));
+  CHECK(cuMemcpyHtoD(factor, numbers, sizeof numbers));
+  for (struct lane *l = lanes; l < lanes + THREADS; l++) {
+    CHECK(cuStreamCreate(&l->stream, CU_STREAM_NON_BLOCKING));
+    CHECK(cuMemAllocAsync(&l->x, ELEMENTS * sizeof(float), l->stream));
+    CHECK(cuMemAllocAsync(&l->y, ELEMENTS * sizeof(float), l->stream));
+    CHECK(cuMemcpyHtoDAsync(l->x, numbers, ELEMENTS * sizeof(float), l->stream));
+    CHECK(cuMemsetD32Async(l->y, 0, ELEMENTS, l->stream));
+  }
+  stream = lanes->stream;
   CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-  for (int i = 0; i < GRAPH_NODES; i++) launch();
+  launch(GRAPH_NODES);
   CHECK(cuStreamEndCapture(stream, &graph));
   CHECK(cuGraphInstantiate(&exec, graph, 0));
+  lanes->total = 0;
 }
 
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
-    void (*run)(void);
-  } cases[] = {{"launch", launch}, {"launch-wait", launch_wait}, {"replay", replay}, {"alloc", alloc}};
+    void (*run)(int count);
+    void (*check)(void);
+  } cases[] = {
+      {"launch", launch, check_lanes},
+      {"launch-wait", launch_wait, check_lanes},
+      {"launch-parallel", launch_parallel, check_lanes},
+      {"replay", replay, check_lanes},
+      {"loop", loop, check_lanes},
+      {"changing-loop", changing_loop, check_lanes},
+      {"alloc", alloc, check_lanes},
+      {"upload", upload, check_upload},
+      {"upload-small", upload_small, check_upload},
+      {"download", download, check_download},
+      {"gemm-small", gemm_small, check_gemm},
+  };
   char name[32];
   int count, cpu;
   if (argc != 2) return 2;
   set_up(argv[1]);
   while (scanf("%31s %d %d", name, &count, &cpu) == 3) {
+    size_t c = 0;
+    while (strcmp(name, cases[c].name) != 0) CHECK(++c == sizeof cases / sizeof *cases);
     move_to(cpu);
-    long long answer = -1;
-    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
-      if (strcmp(name, cases[c].name) != 0) continue;
-      long long start = now();
-      for (int i = 0; i < count; i++) cases[c].run();
-      answer = now() - start;
-      CHECK(cuStreamSynchronize(stream));
-    }
-    if (strcmp(name, "check") == 0) {
-      float sum;
-      CHECK(cuMemcpyDtoH(&sum, y, sizeof sum));
-      answer = (long long)sum;
-    }
-    printf("%lld\n", answer);
+    long long start = now();
+    count ? cases[c].run(count) : cases[c].check();
+    long long took = now() - start;
+    CHECK(cuCtxSynchronize());
+    printf("%lld\n", took);
     fflush(stdout);
   }
   return 0;

@@ -19,7 +19,10 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 	if err != nil {
 		return nil, Wrap(name, err)
 	}
-	var r *Resource
+	r := q.allocQuickly(size)
+	if r != nil {
+		return spanFor(r), nil
+	}
 	err = q.dev.retryIfFull(size, func() error {
 		var full error // It leaves a capture intact, so Submit must not see it.
 		err := s.submit(name, allocation, func(op *Op) (err error) {
@@ -33,7 +36,34 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 	if err != nil {
 		return nil, Wrap(name, err)
 	}
-	return &Span{owner: handleFor(r), addr: r.address, size: size}, nil
+	return spanFor(r), nil
+}
+
+// spanFor hands device memory to the user.
+func spanFor(r *Resource) *Span {
+	both := new(struct {
+		Span
+		Handle
+	})
+	both.owner, both.addr, both.size = both.adopt(r), r.address, r.Bytes
+	return &both.Span
+}
+
+// allocQuickly makes the usual allocation, for which the driver takes the context
+// from the stream. It returns nil for any other, and after a failure.
+func (q *queue) allocQuickly(size int) *Resource {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed || q.capture.Load() != nil || q.shared.Load() || q.dev.pool == 0 {
+		return nil
+	}
+	q.op.foreign = false
+	r, err := q.op.allocate(size)
+	if err != nil {
+		return nil
+	}
+	q.submitted.Add(1)
+	return r
 }
 
 func isFull(err error) bool { return err != nil && errors.Is(err, libcuda.CUDA_ERROR_OUT_OF_MEMORY) }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -55,14 +54,16 @@ func (s *Stream) copySlice(name string, dst, src *Span) error {
 	switch {
 	case err != nil:
 		return err
+	case src.goData && src.size == 0:
+		return nil
 	case src.goData:
 		t := transfer{name, s, src.bytes(), dst, true}
-		return t.toDevice()
+		return t.run()
 	case dst.size == 0:
 		err = s.drain()
 	default:
 		t := transfer{name, s, dst.bytes(), src, false}
-		err = t.toHost()
+		err = t.run()
 	}
 	if err != nil {
 		return err
@@ -127,7 +128,7 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 			slice = end.Span
 		}
 	}
-	submit := func(unsafe.Pointer) (m Mark, err error) {
+	submit := func() (m Mark, err error) {
 		err = s.Submit(name, func(op *Op) error {
 			m = op.mark()
 			return op.copyBox(dst, src, e)
@@ -135,13 +136,17 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 		return m, err
 	}
 	if slice == nil {
-		_, err := submit(nil)
+		_, err := submit()
 		return err
 	}
-	if _, err := s.outsideCapture(sliceCopy); err != nil {
-		return Wrap(name, err)
+	q, err := s.outsideCapture(sliceCopy)
+	if err == nil {
+		err = s.blocking(slice.host, submit)
 	}
-	return Wrap(name, s.blocking(slice.host, submit))
+	if err == nil && slice == dst.Span {
+		err = q.failures.take()
+	}
+	return Wrap(name, err)
 }
 
 // NodeCopy checks a copy between spans that a GPU can reach, and returns it as a

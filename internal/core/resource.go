@@ -152,14 +152,20 @@ func (r *Resource) freeInOrder() (bool, error) {
 	if q.closed || q.capture.Load() != nil || q.dev != r.Dev {
 		return false, nil
 	}
-	freed := false
-	err := r.Dev.bound(func() error {
-		if q.capturedByOthers() {
-			return nil
-		}
-		freed = true
-		return libcuda.MemFreeAsync(r.address, q.raw)
-	})
+	var err error
+	freed := !q.shared.Load()
+	if freed {
+		err = libcuda.MemFreeAsync(r.address, q.raw) // The driver takes the context from the stream.
+	}
+	if !freed || errors.Is(err, libcuda.CUDA_ERROR_INVALID_CONTEXT) {
+		err = r.Dev.bound(func() error {
+			if q.capturedByOthers() {
+				return nil
+			}
+			freed = true
+			return libcuda.MemFreeAsync(r.address, q.raw)
+		})
+	}
 	if freed {
 		q.submitted.Add(1)
 		r.record.noteFreed()
@@ -202,12 +208,11 @@ type Handle struct {
 }
 
 // NewHandle returns the first reference to r, which must not refer to the handle.
-func NewHandle(r *Resource) *Handle { return handleFor(r.start()) }
+func NewHandle(r *Resource) *Handle { return new(Handle).adopt(r.start()) }
 
-// handleFor hands the caller's reference to the user.
-func handleFor(r *Resource) *Handle {
-	h := &Handle{res: r}
-	r.record = track(r.What)
+// adopt makes h the user's form of the caller's reference.
+func (h *Handle) adopt(r *Resource) *Handle {
+	h.res, r.record = r, track(r.What)
 	h.cleanup = runtime.AddCleanup(h, func(r *Resource) {
 		r.closed.Store(true)
 		reaper.release(r)

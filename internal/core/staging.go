@@ -1,8 +1,6 @@
 package core
 
 import (
-	"context"
-	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
@@ -13,7 +11,7 @@ import (
 // Copies between Go slices and the GPU pass through pinned slots. The driver
 // does not promise to be finished with ordinary memory when an asynchronous
 // copy returns, and it would wait for the stream with our lock held.
-var slotClasses = [...]struct{ size, limit int }{{64 << 10, 256}, {4 << 20, 16}}
+var slotClasses = [...]struct{ size, limit int }{{64 << 10, 256}, {2 << 20, 32}}
 
 // A stagingPool's slots are never freed, since freeing stalls the device.
 type stagingPool struct {
@@ -28,11 +26,43 @@ type slot struct {
 	data  []byte
 	class int
 	busy  Mark
+	used  int // by uploads on busy's stream, which may share a small slot
 }
 
-func (s *slot) address() libcuda.CUdeviceptr { return hostAddress(unsafe.Pointer(&s.data[0])) }
+func hostAddress(data []byte) libcuda.CUdeviceptr {
+	return libcuda.CUdeviceptr(uintptr(unsafe.Pointer(unsafe.SliceData(data))))
+}
 
-func hostAddress(p unsafe.Pointer) libcuda.CUdeviceptr { return libcuda.CUdeviceptr(uintptr(p)) }
+// takeShared returns a small slot with room for size bytes more from q, or else a
+// free one, or nil. Sharing spares most small uploads the event that frees a slot.
+func (d *Device) takeShared(q *queue, size int) *slot {
+	p, c := &d.staging, &d.staging.classes[0]
+	p.mu.Lock()
+	for i := len(c.slots) - 1; i >= 0; i-- {
+		if s := c.slots[i]; s.busy.q == q {
+			if s.used == 0 || s.used+size > len(s.data) {
+				break
+			}
+			c.slots = slices.Delete(c.slots, i, i+1)
+			p.mu.Unlock()
+			return s
+		}
+	}
+	p.mu.Unlock()
+	return d.takeSlot(size)
+}
+
+// takeSlots returns as many free slots as there are for a copy of size bytes, up to what it fills.
+func (d *Device) takeSlots(size int) (slots []*slot) {
+	for room := 0; room < size; room += len(slots[0].data) {
+		s := d.takeSlot(size)
+		if s == nil {
+			break
+		}
+		slots = append(slots, s)
+	}
+	return slots
+}
 
 // takeSlot returns a free slot for a copy of size bytes, or nil if there is none.
 func (d *Device) takeSlot(size int) *slot {
@@ -49,7 +79,7 @@ func (d *Device) takeSlot(size int) *slot {
 			_, _ = s.busy.poll()
 		}
 		if s.busy.passed() {
-			c.slots = slices.Delete(c.slots, i, i+1)
+			c.slots, s.used = slices.Delete(c.slots, i, i+1), 0
 			p.mu.Unlock()
 			return s
 		}
@@ -79,142 +109,4 @@ func (d *Device) returnSlot(s *slot) {
 	defer d.staging.mu.Unlock()
 	c := &d.staging.classes[s.class]
 	c.slots = append(c.slots, s)
-}
-
-// A transfer is a copy between a Go slice and GPU memory.
-type transfer struct {
-	name   string
-	s      *Stream
-	data   []byte
-	span   *Span
-	upload bool
-}
-
-const sliceCopy = "a copy from or to a Go slice (use pinned memory)"
-
-// submit copies the n bytes at offset between the GPU and the given host memory.
-func (t *transfer) submit(host libcuda.CUdeviceptr, offset, n int) (m Mark, err error) {
-	err = t.s.Submit(t.name, func(op *Op) error {
-		if err := op.NotCaptured(sliceCopy); err != nil {
-			return err
-		}
-		if err := op.Use(t.span.owner); err != nil {
-			return err
-		}
-		m = op.mark()
-		op.q.wantFence.Store(true)
-		dst, src := host, t.span.addr+libcuda.CUdeviceptr(offset)
-		if t.upload {
-			dst, src = src, dst
-		}
-		return libcuda.MemcpyAsync(dst, src, uintptr(n), op.q.raw)
-	})
-	return m, err
-}
-
-// direct copies the n bytes at offset without a slot.
-func (t *transfer) direct(offset, n int) error {
-	return t.s.blocking(unsafe.Pointer(&t.data[offset]), func(host unsafe.Pointer) (Mark, error) {
-		return t.submit(hostAddress(host), offset, n)
-	})
-}
-
-// blocking runs a copy that the driver makes straight from or to Go memory.
-// Waiting first keeps the driver from waiting while it holds the stream.
-func (s *Stream) blocking(data unsafe.Pointer, submit func(unsafe.Pointer) (Mark, error)) error {
-	var pinner runtime.Pinner
-	pinner.Pin(data)
-	defer pinner.Unpin()
-	if err := s.drain(); err != nil {
-		return err
-	}
-	m, err := submit(data)
-	if err != nil {
-		return err
-	}
-	return m.Wait(context.Background())
-}
-
-func (s *Stream) drain() error {
-	return Mark{s.q, s.q.submitted.Load()}.Wait(context.Background())
-}
-
-func (t *transfer) toDevice() error {
-	d := t.s.q.dev
-	for offset := 0; offset < len(t.data); {
-		sl := d.takeSlot(len(t.data))
-		if sl == nil {
-			// The slots may be waiting on this very stream.
-			if err := t.s.drain(); err != nil {
-				return err
-			}
-			if sl = d.takeSlot(len(t.data)); sl == nil {
-				return t.direct(offset, len(t.data)-offset)
-			}
-		}
-		n := copy(sl.data, t.data[offset:])
-		var err error
-		sl.busy, err = t.submit(sl.address(), offset, n)
-		d.returnSlot(sl)
-		if err != nil {
-			return err
-		}
-		offset += n
-	}
-	return nil
-}
-
-// toHost has the GPU fill one slot while the CPU empties the other.
-func (t *transfer) toHost() error {
-	d := t.s.q.dev
-	var slots []*slot
-	for room := 0; room < len(t.data) && len(slots) < 2; {
-		sl := d.takeSlot(len(t.data))
-		if sl == nil {
-			break
-		}
-		defer d.returnSlot(sl)
-		slots, room = append(slots, sl), room+len(sl.data)
-	}
-	if len(slots) == 0 {
-		return t.direct(0, len(t.data))
-	}
-	size := len(slots[0].data)
-	chunks := (len(t.data) + size - 1) / size
-	for filled, emptied := 0, 0; emptied < chunks; emptied++ {
-		for ; filled < min(chunks, emptied+len(slots)); filled++ {
-			sl := slots[filled%len(slots)]
-			var err error
-			if sl.busy, err = t.submit(sl.address(), filled*size, min(size, len(t.data)-filled*size)); err != nil {
-				return err
-			}
-		}
-		sl := slots[emptied%len(slots)]
-		if err := sl.busy.Wait(context.Background()); err != nil {
-			return err
-		}
-		copy(t.data[emptied*size:], sl.data)
-	}
-	return nil
-}
-
-// Upload returns new device memory that holds a Go slice's bytes. Other streams
-// that use it wait for the bytes to arrive.
-func (s *Stream) Upload(name string, data *Span) (*Span, error) {
-	q, err := s.outsideCapture(sliceCopy)
-	if err != nil {
-		return nil, Wrap(name, err)
-	}
-	span, err := s.Alloc(name, data.size)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Copy(name, span, data); err != nil {
-		_ = span.Close()
-		return nil, err
-	}
-	r := span.owner.res // Nobody else has it yet.
-	r.births = append(r.births[:0], r.uses...)
-	q.wantFence.Store(true)
-	return span, nil
 }
