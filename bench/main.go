@@ -3,19 +3,21 @@
 //
 // Usage:
 //
-//	bench [-run pattern] [-v] [bcsstk13.mtx]
+//	bench [-run pattern] [-v] [-cpuprofile file] [bcsstk13.mtx]
 //
 // The cases against C need cc and a CUDA toolkit, and the others python3 with torch.
 // The case cg needs the matrix.
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
@@ -27,20 +29,36 @@ import (
 
 func main() {
 	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each contraction of tccg to standard error")
+	profile := flag.String("cpuprofile", "", "write our side's profile to a `file`, with each case as a label")
 	flag.Parse()
 	chosen, err := regexp.Compile(*pattern)
 	if err != nil || flag.NArg() > 1 {
-		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [bcsstk13.mtx]")
+		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [-cpuprofile file] [bcsstk13.mtx]")
 		os.Exit(2)
 	}
 	b := &bench{chosen: chosen, matrix: flag.Arg(0), log: io.Discard}
 	if *verbose {
 		b.log = os.Stderr
 	}
-	if err := b.run(); err != nil {
+	if err := profiled(*profile, b.run); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func profiled(path string, run func() error) error {
+	if path == "" {
+		return run()
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err = pprof.StartCPUProfile(file); err == nil {
+		err = run()
+		pprof.StopCPUProfile()
+	}
+	return errors.Join(err, file.Close())
 }
 
 // A bench is one run. Its small objects live until the process ends.
@@ -74,9 +92,11 @@ func (b *bench) run() (err error) {
 		if !slices.ContainsFunc(strings.Fields(names), b.chosen.MatchString) {
 			return
 		}
-		if err := measure(); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", names, err))
-		}
+		pprof.Do(context.Background(), pprof.Labels("case", names), func(context.Context) {
+			if err := measure(); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", names, err))
+			}
+		})
 	}
 	for _, c := range b.casesAgainstC() {
 		try(c.name, func() error { return b.againstC(c) })

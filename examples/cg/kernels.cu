@@ -13,20 +13,23 @@ extern "C" __global__ void multiply(int n, const int *starts, const int *columns
   if (row < n && lane == 0) y[row] = sum;
 }
 
-// z = r / diagonal: the Jacobi preconditioner.
-extern "C" __global__ void precondition(int n, const double *diagonal, const double *r, double *z) {
-  long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
-  if (i < n) z[i] = r[i] / diagonal[i];
-}
-
-extern "C" __global__ void step_length(const double *rz, const double *pAp, double *alpha, double *minus_alpha) {
+// alpha = r·z / p·Ap. It keeps r·z, which is about to change.
+extern "C" __global__ void step_length(const double *rz, const double *pAp, double *alpha, double *last_rz) {
   *alpha = *rz / *pAp;
-  *minus_alpha = -*alpha;
+  *last_rz = *rz;
 }
 
-extern "C" __global__ void next_direction(double *rz, const double *next_rz, double *beta) {
-  *beta = *next_rz / *rz;
-  *rz = *next_rz;
+// r -= alpha Ap, and z = r / diagonal: the Jacobi preconditioner.
+extern "C" __global__ void next_residual(int n, const double *alpha, const double *ap, const double *diagonal, double *r,
+                                         double *z) {
+  long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
+  if (i < n) z[i] = (r[i] -= *alpha * ap[i]) / diagonal[i];
+}
+
+// p = z + beta p, where beta is the new r·z over the last.
+extern "C" __global__ void next_direction(int n, const double *rz, const double *last_rz, const double *z, double *p) {
+  long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
+  if (i < n) p[i] = z[i] + *rz / *last_rz * p[i];
 }
 
 extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value);

@@ -21,7 +21,7 @@ type Kernels struct {
 		Decide        *cuda.Kernel
 		Multiply      *cuda.Kernel
 		NextDirection *cuda.Kernel
-		Precondition  *cuda.Kernel
+		NextResidual  *cuda.Kernel
 		StepLength    *cuda.Kernel
 	}
 }
@@ -42,7 +42,7 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	if k.Untyped.NextDirection, err = mod.Kernel("next_direction"); err != nil {
 		return nil, errors.Join(err, mod.Close())
 	}
-	if k.Untyped.Precondition, err = mod.Kernel("precondition"); err != nil {
+	if k.Untyped.NextResidual, err = mod.Kernel("next_residual"); err != nil {
 		return nil, errors.Join(err, mod.Close())
 	}
 	if k.Untyped.StepLength, err = mod.Kernel("step_length"); err != nil {
@@ -74,20 +74,24 @@ func (k *Kernels) Multiply(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, start
 }
 
 // NextDirection queues the kernel next_direction.
-func (k *Kernels) NextDirection(s *cuda.Stream, cfg cuda.LaunchConfig, rz, next_rz, beta *cuda.Buffer[float64]) error {
-	return k.Untyped.NextDirection.Launch(s, cfg, kernelsPointer(rz), kernelsPointer(next_rz), kernelsPointer(beta))
+//
+// p = z + beta p, where beta is the new r·z over the last.
+func (k *Kernels) NextDirection(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, rz, last_rz, z, p *cuda.Buffer[float64]) error {
+	return k.Untyped.NextDirection.Launch(s, cfg, n, kernelsPointer(rz), kernelsPointer(last_rz), kernelsPointer(z), kernelsPointer(p))
 }
 
-// Precondition queues the kernel precondition.
+// NextResidual queues the kernel next_residual.
 //
-// z = r / diagonal: the Jacobi preconditioner.
-func (k *Kernels) Precondition(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, diagonal, r, z *cuda.Buffer[float64]) error {
-	return k.Untyped.Precondition.Launch(s, cfg, n, kernelsPointer(diagonal), kernelsPointer(r), kernelsPointer(z))
+// r -= alpha Ap, and z = r / diagonal: the Jacobi preconditioner.
+func (k *Kernels) NextResidual(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, alpha, ap, diagonal, r, z *cuda.Buffer[float64]) error {
+	return k.Untyped.NextResidual.Launch(s, cfg, n, kernelsPointer(alpha), kernelsPointer(ap), kernelsPointer(diagonal), kernelsPointer(r), kernelsPointer(z))
 }
 
 // StepLength queues the kernel step_length.
-func (k *Kernels) StepLength(s *cuda.Stream, cfg cuda.LaunchConfig, rz, pAp, alpha, minus_alpha *cuda.Buffer[float64]) error {
-	return k.Untyped.StepLength.Launch(s, cfg, kernelsPointer(rz), kernelsPointer(pAp), kernelsPointer(alpha), kernelsPointer(minus_alpha))
+//
+// alpha = r·z / p·Ap. It keeps r·z, which is about to change.
+func (k *Kernels) StepLength(s *cuda.Stream, cfg cuda.LaunchConfig, rz, pAp, alpha, last_rz *cuda.Buffer[float64]) error {
+	return k.Untyped.StepLength.Launch(s, cfg, kernelsPointer(rz), kernelsPointer(pAp), kernelsPointer(alpha), kernelsPointer(last_rz))
 }
 
 func kernelsPointer[T any](b *cuda.Buffer[T]) any {

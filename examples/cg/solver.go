@@ -22,7 +22,7 @@ type solver struct {
 	values, diagonal *cuda.Buffer[float64]
 	x, r, z, p, ap   *cuda.Buffer[float64]
 
-	rz, nextRZ, alpha, minusAlpha, beta *cuda.Buffer[float64]
+	rz, lastRZ, alpha *cuda.Buffer[float64]
 
 	// progress is what the host looks at. It starts with norm and pAp.
 	progress, norm, pAp *cuda.Buffer[float64]
@@ -42,7 +42,7 @@ func newSolver(s *cuda.Stream, a *matrix) (*solver, error) {
 		return b
 	}
 	v.x, v.r, v.z, v.p, v.ap = alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n)
-	v.rz, v.nextRZ, v.alpha, v.minusAlpha, v.beta, v.progress = alloc(1), alloc(1), alloc(1), alloc(1), alloc(1), alloc(3)
+	v.rz, v.lastRZ, v.alpha, v.progress = alloc(1), alloc(1), alloc(1), alloc(3)
 	v.norm, errs[0] = v.progress.Slice(0, 1)
 	v.pAp, errs[1] = v.progress.Slice(1, 2)
 	v.hostProgress, errs[2] = cuda.AllocPinned[float64](s.Device(), 3)
@@ -73,7 +73,8 @@ func (v *solver) start(s *cuda.Stream) error {
 		cuda.Fill(s, v.x, 0),
 		cuda.Fill(s, v.r, 1),
 		cuda.Fill(s, v.progress, 0),
-		v.k.Precondition(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.p),
+		cuda.Fill(s, v.alpha, 0),
+		v.k.NextResidual(s, cuda.Linear(n), int32(n), v.alpha, v.x, v.diagonal, v.r, v.p), // p = r / diagonal
 		cublas.DotTo(s, v.rz, vec(v.r), vec(v.p)),
 	)
 }
@@ -85,17 +86,13 @@ func (v *solver) iterate(s *cuda.Stream) error {
 		// alpha = r·z / p·Ap
 		v.k.Multiply(s, cuda.Linear(8*n), int32(n), v.starts, v.columns, v.values, v.p, v.ap),
 		cublas.DotTo(s, v.pAp, vec(v.p), vec(v.ap)),
-		v.k.StepLength(s, once, v.rz, v.pAp, v.alpha, v.minusAlpha),
-		// x += alpha p, r -= alpha Ap
+		v.k.StepLength(s, once, v.rz, v.pAp, v.alpha, v.lastRZ),
+		// x += alpha p, r -= alpha Ap, z = r / diagonal
 		cublas.Axpy(s, v.alpha, vec(v.p), vec(v.x)),
-		cublas.Axpy(s, v.minusAlpha, vec(v.ap), vec(v.r)),
-		// z = r / diagonal, beta = the new r·z over the old
-		v.k.Precondition(s, cuda.Linear(n), int32(n), v.diagonal, v.r, v.z),
-		cublas.DotTo(s, v.nextRZ, vec(v.r), vec(v.z)),
-		v.k.NextDirection(s, once, v.rz, v.nextRZ, v.beta),
-		// p = z + beta p
-		cublas.Scal(s, v.beta, vec(v.p)),
-		cublas.Axpy(s, 1, vec(v.z), vec(v.p)),
+		v.k.NextResidual(s, cuda.Linear(n), int32(n), v.alpha, v.ap, v.diagonal, v.r, v.z),
+		// p = z + p times the new r·z over the last
+		cublas.DotTo(s, v.rz, vec(v.r), vec(v.z)),
+		v.k.NextDirection(s, cuda.Linear(n), int32(n), v.rz, v.lastRZ, v.z, v.p),
 		cublas.Nrm2To(s, v.norm, vec(v.r)),
 	)
 }

@@ -180,17 +180,21 @@ func (op *Op) Use(h *Handle) error {
 	return err
 }
 
-// covers reports whether r is open and has a mark that serves this operation too.
-// If it is closed a moment later, that mark keeps it.
+// covers reports whether r is open and has a mark that serves this operation too,
+// or is in its capture already. If it is closed a moment later, that keeps it.
 func (op *Op) covers(r *Resource) bool {
-	return op.capture == nil && *op.q.markedSlot(r) == r.id && !r.closed.Load()
+	return *op.q.markedSlot(r) == r.id && !r.closed.Load()
 }
 
 func (t *timeline) markedSlot(r *Resource) *uint64 { return &t.marked[r.id%uint64(len(t.marked))] }
 
 func (op *Op) useResource(r *Resource) error {
 	if op.capture != nil {
-		return op.capture.hold(r)
+		err := op.capture.hold(r)
+		if err == nil {
+			*op.q.markedSlot(r) = r.id
+		}
+		return err
 	}
 	waits, ok := r.noteUse(op.mark(), op.waits[:0])
 	if !ok {

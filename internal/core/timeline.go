@@ -25,8 +25,8 @@ type timeline struct {
 	wantFence atomic.Bool   // asks the next operation to record one first
 	shared    atomic.Bool   // other code has the raw handle and may add work
 
-	// The ids of some of the resources marked since the last fence. The
-	// stream's lock guards it.
+	// The ids of some of the resources marked since the last fence, or held by
+	// the stream's capture. The stream's lock guards it.
 	marked [32]uint64
 
 	fenceMu sync.Mutex
@@ -145,6 +145,7 @@ func (t *timeline) seal(sealed bool) (err error) {
 		err = t.dev.bound(t.addFence)
 	}
 	t.sealed = sealed
+	clear(t.marked[:])
 	return err
 }
 
