@@ -80,22 +80,26 @@ func Linear(n int) LaunchConfig {
 func (k *Kernel) Launch(s *Stream, cfg LaunchConfig, args ...any) error {
 	// The driver's calls nest deeply enough to make every return after them a
 	// misprediction, so the usual launch is made from this frame.
+	var spoiled error
 	if op := s.core().Begin(); op != nil {
 		l, err := k.prepare(op, &cfg, args)
 		if err == nil {
-			err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil)
+			if err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil); err != nil && op.Capturing() {
+				spoiled = err
+			}
 		}
 		if op.End(); err == nil {
 			return nil
 		}
 	}
-	return k.submit(s, &cfg, args)
+	return k.submit(s, &cfg, args, spoiled)
 }
 
-func (k *Kernel) submit(s *Stream, cfg *LaunchConfig, args []any) error {
+// submit launches with the context current, or reports the refusal that has spoiled a capture.
+func (k *Kernel) submit(s *Stream, cfg *LaunchConfig, args []any, spoiled error) error {
 	return s.core().Submit("cuda.Kernel.Launch", func(op *core.Op) error {
 		l, err := k.prepare(op, cfg, args)
-		if err == nil {
+		if err = cmp.Or(spoiled, err); err == nil {
 			err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil)
 		}
 		switch {

@@ -47,19 +47,21 @@ func (s *Stream) Submit(name string, f func(*Op) error) error {
 // Begin starts an operation that cannot spare the time of [Stream.Submit]: its
 // driver call must take the context from the stream, it must use a resource, and
 // nothing in it may panic. The caller ends it with [Op.End]. If Begin returns nil
-// or the operation fails, the caller tries again through Submit.
+// or the operation fails, the caller tries again through Submit; but a driver call
+// that fails in a capture has spoiled it, and only its error may go through Submit.
 func (s *Stream) Begin() *Op {
 	q, err := s.open()
 	if err != nil {
 		return nil
 	}
 	q.mu.Lock()
-	// A refusal would spoil a capture, and a default stream has no context of its own.
-	if q.closed || q.capture.Load() != nil || q.wantFence.Load() || q.shared.Load() {
+	c := q.capture.Load()
+	// A default stream has no context of its own.
+	if q.closed || q.shared.Load() || c == nil && q.wantFence.Load() || c != nil && (c.cause.Load() != nil || q.paused.Load() > 0) {
 		q.mu.Unlock()
 		return nil
 	}
-	q.op.foreign, q.op.numbered = false, false
+	q.op.capture, q.op.foreign, q.op.numbered = c, false, false
 	return &q.op
 }
 

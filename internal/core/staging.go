@@ -11,7 +11,7 @@ import (
 // Copies between Go slices and the GPU pass through pinned slots. The driver
 // does not promise to be finished with ordinary memory when an asynchronous
 // copy returns, and it would wait for the stream with our lock held.
-var slotClasses = [...]struct{ size, limit int }{{64 << 10, 256}, {2 << 20, 32}}
+var slotClasses = [...]struct{ size, limit int }{{64 << 10, 256}, {4 << 20, 16}}
 
 // A stagingPool's slots are never freed, since freeing stalls the device.
 type stagingPool struct {

@@ -25,6 +25,9 @@ const sliceCopy = "a copy from or to a Go slice (use pinned memory)"
 // submit copies between host, and the GPU's bytes from offset on.
 func (t *transfer) submit(host []byte, offset int) (m Mark, err error) {
 	run := func(op *Op) error {
+		if err := op.NotCaptured(sliceCopy); err != nil {
+			return err
+		}
 		if err := op.Use(t.span.owner); err != nil {
 			return err
 		}
@@ -41,12 +44,7 @@ func (t *transfer) submit(host []byte, offset int) (m Mark, err error) {
 			return m, nil
 		}
 	}
-	err = t.s.Submit(t.name, func(op *Op) error {
-		if err := op.NotCaptured(sliceCopy); err != nil {
-			return err
-		}
-		return run(op)
-	})
+	err = t.s.Submit(t.name, run)
 	return m, err
 }
 
@@ -118,7 +116,7 @@ func (t *transfer) append(sl *slot) error {
 }
 
 // maxMovers is the goroutines that it takes to keep a PCIe 5 link busy.
-const maxMovers = 12
+const maxMovers = 8
 
 // share divides the slots and the chunks of a copy among goroutines, since one
 // core moves memory far more slowly than the GPU does.
