@@ -156,7 +156,7 @@ func large[T tt.Element](t *testing.T) {
 				hosts, operands = append(hosts, f.Host), append(operands, f.Tensor)
 			}
 			dst := tt.New[T](t, s, tt.Packed(0, shapeOf(result)...), tt.NaN)
-			gt.Do(t, gt.Get(einsum.NewPlan(s, expr, operands, engine))(t).Run(s, dst.Tensor, operands...))
+			gt.Do(t, gt.Get(einsum.NewPlan(s, expr, operands, engine))(t).EvalInto(s, dst.Tensor, operands...))
 			dst.Check(t, tt.Einsum(strings.Split(inputs, ","), result, hosts...), min(256*tt.Epsilon[T](), 1e-5))
 		}
 	})

@@ -50,7 +50,7 @@ func TestAPlanServesOtherOffsets(t *testing.T) {
 		plan := gt.Get(einsum.NewPlan(s, chainExpr, newChain(t, s, 0, 0).operands, engine, byGEMM))(t)
 		for offset := range 8 {
 			c := newChain(t, s, uint64(offset), offset)
-			gt.Do(t, plan.Run(s, c.dst.Tensor, c.operands...))
+			gt.Do(t, plan.EvalInto(s, c.dst.Tensor, c.operands...))
 			c.dst.Check(t, c.want)
 		}
 	})
@@ -60,7 +60,7 @@ func TestARerunAllocatesNothing(t *testing.T) {
 	eachEngine(t, func(t *testing.T, s *cuda.Stream, engine einsum.Option) {
 		c := newChain(t, s, 1, 0)
 		plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands, engine, byGEMM))(t)
-		run := func() { gt.Do(t, plan.Run(s, c.dst.Tensor, c.operands...)) }
+		run := func() { gt.Do(t, plan.EvalInto(s, c.dst.Tensor, c.operands...)) }
 		before := gt.Used(t, s.Device())
 		for range 3 {
 			if run(); gt.Used(t, s.Device())-before != plan.Workspace() || plan.Workspace() == 0 {
@@ -112,7 +112,7 @@ func TestGoroutinesShareAPlanAndStreams(t *testing.T) {
 			defer c.dst.Check(t, c.want)
 			wg.Go(func() {
 				for range 20 {
-					if err := plan.Run(s, c.dst.Tensor, c.operands...); err != nil {
+					if err := plan.EvalInto(s, c.dst.Tensor, c.operands...); err != nil {
 						t.Error(err)
 					}
 				}
@@ -126,7 +126,7 @@ func TestAutotuningLeavesTheResultAlone(t *testing.T) {
 	_, s := gt.Open(t)
 	c := newChain(t, s, 2, 1)
 	plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands, einsum.WithAutotune()))(t)
-	gt.Do(t, plan.Run(s, c.dst.Tensor, c.operands...))
+	gt.Do(t, plan.EvalInto(s, c.dst.Tensor, c.operands...))
 	c.dst.Check(t, c.want)
 }
 
@@ -139,7 +139,7 @@ func TestOnlyPlansKeepALargeWorkspace(t *testing.T) {
 	plan, before := gt.Get(einsum.NewPlan(s, expr, arrays{x, x, x}))(t), gt.Used(t, dev)
 	gt.Do(t, einsum.EvalInto(s, y, expr, x, x, x))
 	once := gt.Used(t, dev) - before
-	gt.Do(t, plan.Run(s, y, x, x, x))
+	gt.Do(t, plan.EvalInto(s, y, x, x, x))
 	if kept := gt.Used(t, dev) - before; once != 0 || kept < 128<<20 {
 		t.Errorf("one call kept %d bytes, and a plan %d", once, kept)
 	}
@@ -218,7 +218,7 @@ func TestAStepThatCuTENSORRefuses(t *testing.T) {
 		return answer
 	})
 	plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands))(t)
-	gt.Do(t, plan.Run(s, c.dst.Tensor, c.operands...))
+	gt.Do(t, plan.EvalInto(s, c.dst.Tensor, c.operands...))
 	if c.dst.Check(t, c.want); plan.Engine() != einsum.Auto || !strings.Contains(plan.String(), "on cuTENSOR and cuBLAS") {
 		t.Error(plan)
 	}

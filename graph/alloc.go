@@ -61,21 +61,21 @@ func (p Free[T]) bind(b *binding) (err error) {
 	return err
 }
 
-// Memory describes what the allocation nodes of all graphs hold, in bytes.
-type Memory struct {
+// MemoryUsage describes what the allocation nodes of all graphs hold, in bytes.
+type MemoryUsage struct {
 	Used, PeakUsed         int // by graphs
 	Reserved, PeakReserved int // from the device, for later launches too
 }
 
 // MemoryInfo reports on the memory of allocation nodes, by cuDeviceGetGraphMemAttribute.
-func MemoryInfo(d *cuda.Device) (m Memory, err error) {
+func MemoryInfo(d *cuda.Device) (m MemoryUsage, err error) {
 	err = onDevice(d, "graph.MemoryInfo", func(dev *core.Device) (err error) {
 		get := func(attr libcuda.CUgraphMem_attribute) int {
 			var bytes uint64
 			err = cmp.Or(err, libcuda.DeviceGetGraphMemAttribute(dev.Raw, attr, unsafe.Pointer(&bytes)))
 			return int(bytes)
 		}
-		m = Memory{
+		m = MemoryUsage{
 			get(libcuda.CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT), get(libcuda.CU_GRAPH_MEM_ATTR_USED_MEM_HIGH),
 			get(libcuda.CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT), get(libcuda.CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH),
 		}

@@ -3,6 +3,7 @@
 #
 #   run.sh [test [FLAGS]]   every test, with flags such as -test.run=Launch
 #   run.sh bench [MATRIX]   the benchmark against C and PyTorch; writes bench.tsv
+#   run.sh soak             the soak test, for three minutes
 #   run.sh EXAMPLE [ARGS]   an example, such as cg
 #   run.sh cugo doctor      the command
 #
@@ -39,6 +40,7 @@ command=${1:-test}
 shift
 case "$command" in
 test) run_tests "$@" ;;
+soak) "$root/tests/internal/soak/package.test" -test.v -soak 3m "$@" ;;
 bench) "$root/bin/bench" "$@" | tee bench.tsv ;;
 *)
 	if [ ! -f "$root/bin/$command" ]; then

@@ -30,7 +30,7 @@ var rows = [][]string{
 var families = []string{"sys/", "internal/sim/", "cmd/cugo/internal/"}
 
 // tooling may import anything, and only tests and other tooling may import it.
-var tooling = []string{"internal/cmd/", "internal/gputest", "internal/tensortest", "internal/testenv", "internal/timeline", "internal/repo"}
+var tooling = []string{"internal/cmd/", "internal/gputest", "internal/tensortest", "internal/testenv", "internal/timeline", "internal/repo", "internal/soak"}
 
 func matches(pkg string) func(name string) bool {
 	return func(name string) bool {
