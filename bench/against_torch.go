@@ -111,10 +111,13 @@ func (b *bench) withContraction(expr, extents string, f func(contraction) error)
 			}
 			shape = append(shape, n)
 		}
-		t, errAlloc := tensor.Alloc[float32](b.s, shape...)
+		t, err := tensor.Alloc[float32](b.s, shape...)
+		if err != nil {
+			return err
+		}
 		defer t.Close()
 		buf, errView := t.Buffer()
-		if err := cmp.Or(errAlloc, errView, b.kernels.Noise(b.s, cuda.Linear(t.Len()), buf, int64(t.Len()), uint32(i*secondSeed))); err != nil {
+		if err := cmp.Or(errView, b.kernels.Noise(b.s, cuda.Linear(t.Len()), buf, int64(t.Len()), uint32(i*secondSeed))); err != nil {
 			return err
 		}
 		c.operands = append(c.operands, t)

@@ -38,8 +38,8 @@ func hostAddress(data []byte) libcuda.CUdeviceptr {
 func (d *Device) takeShared(q *queue, size int) *slot {
 	p, c := &d.staging, &d.staging.classes[0]
 	p.mu.Lock()
-	for i := len(c.slots) - 1; i >= 0; i-- {
-		if s := c.slots[i]; s.busy.q == q {
+	for i, s := range slices.Backward(c.slots) {
+		if s.busy.q == q {
 			if s.used == 0 || s.used+size > len(s.data) {
 				break
 			}

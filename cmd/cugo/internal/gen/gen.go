@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/token"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -184,8 +185,11 @@ func typeFor(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, "Kernels"), "Kernel") + "Kernels"
 }
 
-// packageFor names the package of a folder that has no Go file yet.
+// packageFor names the package of a folder that has no Go file that is built.
 func packageFor(dir string) string {
+	if name := os.Getenv("GOPACKAGE"); name != "" && dir == "." { // from go generate
+		return name
+	}
 	dir, _ = filepath.Abs(dir)
 	if name := strings.ToLower(strings.Join(word.FindAllString(filepath.Base(dir), -1), "")); token.IsIdentifier(name) {
 		return name
