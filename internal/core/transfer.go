@@ -115,7 +115,7 @@ func (t *transfer) append(sl *slot) error {
 	return err
 }
 
-// maxMovers is the goroutines that it takes to keep a PCIe 5 link busy.
+// maxMovers bounds the goroutines that share one copy.
 const maxMovers = 8
 
 // share divides the slots and the chunks of a copy among goroutines, since one
