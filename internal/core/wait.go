@@ -12,17 +12,27 @@ import (
 
 // A wait polls, so that it can be cancelled and holds no thread for long. It
 // spins at first, since most waits are short, and then sleeps for a small share
-// of the time that it has taken so far. A spinning wait yields only if waits could
-// fill half of the processors: yielding wakes an idle thread, which takes as long as
-// many polls.
+// of the time that it has taken so far. A spinning wait yields only in a crowd:
+// yielding wakes an idle thread, which takes as long as many polls.
 const (
 	yieldEvery = 50 * time.Microsecond
 	spinFor    = 300 * time.Microsecond
-	sleepShare = 32
 	maxSleep   = 2 * time.Millisecond
 )
 
 var waiters atomic.Int32
+
+// crowded reports whether waits could fill half of the processors.
+func crowded() bool { return 2*int(waiters.Load()) > runtime.GOMAXPROCS(0) }
+
+// pauseAfter returns a wait's next sleep, by half of which it ends late on average.
+// A crowd sleeps longer, because a sleep under a millisecond holds a thread.
+func pauseAfter(waited time.Duration) time.Duration {
+	if crowded() {
+		return min(waited/32, maxSleep)
+	}
+	return min(waited/256, maxSleep)
+}
 
 // waitUntil calls poll until it reports true or fails, or ctx ends.
 // In the last case it calls abandon.
@@ -41,22 +51,27 @@ func waitUntil(ctx context.Context, poll func() (bool, error), abandon func()) e
 			abandon()
 			return cancellation(ctx)
 		}
-		waited := time.Since(start)
-		switch pause := waited / sleepShare; {
+		switch waited := time.Since(start); {
 		case waited < nextYield:
 		case waited < spinFor:
-			if 2*int(waiters.Load()) > runtime.GOMAXPROCS(0) {
+			if crowded() {
 				runtime.Gosched()
 			}
 			nextYield = min(waited+yieldEvery, spinFor)
-		case pause < time.Millisecond:
-			shortSleep(pause)
 		default:
-			time.Sleep(min(pause, maxSleep))
+			sleep(pauseAfter(waited))
 		}
 		if ok, err := poll(); ok || err != nil {
 			return err
 		}
+	}
+}
+
+func sleep(d time.Duration) {
+	if d < time.Millisecond {
+		shortSleep(d)
+	} else {
+		time.Sleep(d)
 	}
 }
 
