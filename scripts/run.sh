@@ -38,24 +38,23 @@ run_tests() {
 }
 
 # Tests that hold a stream up cannot be among these, since the sanitizer waits for each kernel.
-# The one that is skipped would take it many minutes.
+# The one that is skipped would take it many minutes. The packages take turns, because
+# conditional nodes fault under the sanitizer when processes share the GPU.
 memcheck() {
-	local dir pattern jobs=() status=0
+	local dir pattern status=0
 	while read -r dir pattern; do
 		(cd "$root/tests/$dir" && compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1 \
-			./package.test -test.timeout=5m -test.run="$pattern" -test.skip=SizesPast31Bits </dev/null 2>&1 | sed -u "s|^|$dir: |") &
-		jobs+=($!)
+			./package.test -test.timeout=5m -test.run="$pattern" -test.skip=SizesPast31Bits </dev/null 2>&1 | sed -u "s|^|$dir: |") || status=1
 	done <<-END
-		tensor .
-		einsum .
-		cublas .
-		cutensor Permute
-		graph Branches|Condition|SetsAHandle
+		graph Branches|Loops|Condition|SetsAHandle
 		examples/cg .
 		examples/heat .
 		cmd/cugo/internal/gen/sample .
+		tensor .
+		cutensor Permute
+		einsum .
+		cublas .
 	END
-	for job in "${jobs[@]}"; do wait "$job" || status=1; done
 	return $status
 }
 
