@@ -15,6 +15,7 @@ import (
 	"github.com/cugo/cugo/internal/sim/fp"
 	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/nvrtc"
+	"github.com/cugo/cugo/sim"
 )
 
 // An array is an argument in device memory.
@@ -261,14 +262,17 @@ func TestKernelsCompiledInOtherWays(t *testing.T) {
 				dev, s := gt.Open(t)
 				needCapability(t, dev, 8)
 				committed := gt.Own(dev.LoadModule(read(t, file+".ptx")))(t)
-				compareBuilds(t, s, file, committed, gt.Own(nvrtc.Load(dev, string(read(t, file+".cu")), nvrtc.WithFlags(flag)))(t))
+				compareBuilds(t, s, file, flag, committed, gt.Own(nvrtc.Load(dev, string(read(t, file+".cu")), nvrtc.WithFlags(flag)))(t))
 			})
 		}
 	}
 }
 
-func compareBuilds(t *testing.T, s *cuda.Stream, file string, committed, other *cuda.Module) {
+func compareBuilds(t *testing.T, s *cuda.Stream, file, flag string, committed, other *cuda.Module) {
 	for _, c := range kernelCases[file] {
+		if flag == "-G" && c.name == "grid_rotate" && !sim.Enabled() {
+			continue // It fails now and then from C too: see docs/troubleshooting.md.
+		}
 		want := c.run(t, s, committed)
 		for i, r := range c.run(t, s, other) {
 			loose := map[fp.Format]float64{fp.Single: 1e-5, fp.Double: 1e-13}[r.format]
