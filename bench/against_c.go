@@ -139,7 +139,7 @@ func (p *saxpy) check() error {
 	if err == nil && !slices.EqualFunc(y, wholeNumbers(elements), func(y, x float32) bool { return y == x*float32(p.total) }) {
 		err = errors.New("the kernels' result is wrong")
 	}
-	return errors.Join(err, p.runner.Close())
+	return errors.Join(err, p.runner.Close(), p.exec.Close(), p.x.Close(), p.y.Close())
 }
 
 func (b *bench) withSaxpy(run func(*saxpy, int) error) func() (*work, error) {
@@ -199,7 +199,7 @@ func (b *bench) launchParallel() (*work, error) {
 	}
 	return &work{
 		func(n int) error { return each(func(p *saxpy) error { return launch(p, n/threads) }) },
-		func() error { return each((*saxpy).check) },
+		func() error { return each(func(p *saxpy) error { return errors.Join(p.check(), p.s.Close()) }) },
 	}, nil
 }
 
@@ -270,9 +270,9 @@ func (b *bench) gemmSmall() (*work, error) {
 				got -= data[i/n*n+k] * data[k*n+i%n]
 			}
 			if got != 0 {
-				return errors.New("the product is wrong")
+				err = errors.New("the product is wrong")
 			}
 		}
-		return err
+		return errors.Join(err, in.Close(), out.Close())
 	}}, cmp.Or(errIn, errOut)
 }
