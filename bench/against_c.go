@@ -16,7 +16,7 @@ import (
 )
 
 // These are the same in peer/peer.c.
-const elements, graphNodes, threads, gemmSide = 256, 100, 8, 64
+const elements, graphNodes, graphs, threads, gemmSide = 256, 100, 64, 8, 64
 
 // Each side's turn begins with batches that are not timed. After an idle spell the
 // processor is slower, and Go's monitor thread wakes every few microseconds.
@@ -41,8 +41,8 @@ func (b *bench) casesAgainstC() []cCase {
 		{"launch", "launch", 51, 500, b.withSaxpy(launch)},
 		{"launch-wait", "launch-wait", 51, 100, b.withSaxpy(launchAndWait)},
 		{"launch-parallel", "launch-parallel", 51, 500 * threads, b.launchParallel},
-		{"replay", "replay", 51, 20, b.withSaxpy(replay)},
-		{"replay-vs-loop", "loop", 51, 20, b.withSaxpy(replay)},
+		{"replay", "replay", 21, 5 * graphs, b.replay},
+		{"replay-vs-loop", "loop", 21, 5 * graphs, b.replay},
 		{"runner", "changing-loop", 51, 20, b.withSaxpy(runner)},
 		{"alloc", "alloc", 51, 500, b.alloc},
 		{"upload", "upload", 5, 1, b.copier(1<<30, true)},
@@ -161,11 +161,29 @@ func launchAndWait(p *saxpy, n int) (err error) {
 	return err
 }
 
-func replay(p *saxpy, n int) (err error) {
-	for range n {
-		p.total, err = p.total+graphNodes, cmp.Or(err, p.exec.Launch(p.s), wait(p.s))
+// replay spreads a batch over many graphs with buffers of their own, because on
+// an H200 a graph's time depends on its buffers' addresses, by a tenth.
+func (b *bench) replay() (*work, error) {
+	var all [graphs]*saxpy
+	for i := range all {
+		var err error
+		if all[i], err = b.newSaxpy(b.s); err != nil {
+			return nil, err
+		}
 	}
-	return err
+	return &work{func(n int) (err error) {
+		for _, p := range all {
+			for range n / graphs {
+				p.total, err = p.total+graphNodes, cmp.Or(err, p.exec.Launch(p.s), wait(p.s))
+			}
+		}
+		return err
+	}, func() (err error) {
+		for _, p := range all {
+			err = cmp.Or(err, p.check())
+		}
+		return err
+	}}, nil
 }
 
 func runner(p *saxpy, n int) (err error) {

@@ -61,7 +61,7 @@ func profiled(path string, run func() error) error {
 	return errors.Join(err, file.Close())
 }
 
-// A bench is one run. Its small objects live until the process ends.
+// A bench is one run. Its stream and kernels live until the process ends.
 type bench struct {
 	chosen *regexp.Regexp
 	matrix string

@@ -18,19 +18,19 @@
     }                                                   \
   } while (0)
 
-enum { ELEMENTS = 256, GRAPH_NODES = 100, THREADS = 8, SIDE = 64 };
+enum { ELEMENTS = 256, GRAPH_NODES = 100, GRAPHS = 64, THREADS = 8, SIDE = 64 };
 
 static CUcontext context;
 static CUfunction saxpy;
 static CUstream stream;  // that of the first lane
-static CUgraphExec exec;
 
 // A lane adds multiples of x to y.
 static struct lane {
   _Alignas(128) CUstream stream;
   CUdeviceptr x, y;
+  CUgraphExec exec;
   int total, count;
-} lanes[THREADS];
+} lanes[THREADS], graphs[GRAPHS];
 
 static float numbers[SIDE * SIDE];
 
@@ -72,9 +72,11 @@ static void launch_parallel(int count) {
 }
 
 static void replay(int count) {
-  for (; count--; lanes->total += GRAPH_NODES) {
-    CHECK(cuGraphLaunch(exec, stream));
-    CHECK(cuStreamSynchronize(stream));
+  for (struct lane *l = graphs; l < graphs + GRAPHS; l++) {
+    for (int i = 0; i < count / GRAPHS; i++, l->total += GRAPH_NODES) {
+      CHECK(cuGraphLaunch(l->exec, stream));
+      CHECK(cuStreamSynchronize(stream));
+    }
   }
 }
 
@@ -90,8 +92,8 @@ static void changing_loop(int count) {
   CHECK(cuStreamSynchronize(stream));
 }
 
-static void check_lanes(void) {
-  for (struct lane *l = lanes; l < lanes + THREADS; l++) {
+static void check_each(struct lane *l, int count) {
+  for (; count--; l++) {
     float y[ELEMENTS];
     CHECK(cuMemcpyDtoH(y, l->y, sizeof y));
     for (int i = 0; i < ELEMENTS; i++) CHECK(y[i] != l->total * numbers[i]);
@@ -99,6 +101,10 @@ static void check_lanes(void) {
     l->total = 0;
   }
 }
+
+static void check_lanes(void) { check_each(lanes, THREADS); }
+
+static void check_graphs(void) { check_each(graphs, GRAPHS); }
 
 static void alloc(int count) {
   for (CUdeviceptr p; count--;) {
@@ -177,10 +183,26 @@ static long long now(void) {
   return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
+static void allocate_lane(struct lane *l) {
+  CHECK(cuMemAllocAsync(&l->x, ELEMENTS * sizeof(float), l->stream));
+  CHECK(cuMemAllocAsync(&l->y, ELEMENTS * sizeof(float), l->stream));
+  CHECK(cuMemcpyHtoDAsync(l->x, numbers, ELEMENTS * sizeof(float), l->stream));
+  CHECK(cuMemsetD32Async(l->y, 0, ELEMENTS, l->stream));
+}
+
+static void capture_lane(struct lane *l) {
+  CUgraph graph;
+  CHECK(cuStreamBeginCapture(l->stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+  launch_on(l, GRAPH_NODES, 1);
+  CHECK(cuStreamEndCapture(l->stream, &graph));
+  CHECK(cuGraphInstantiate(&l->exec, graph, 0));
+  CHECK(cuGraphDestroy(graph));
+  l->total = 0;
+}
+
 static void set_up(const char *ptx_path) {
   CUmodule module;
   CUmemoryPool pool;
-  CUgraph graph;
   cuuint64_t keep = -1;
   CHECK(cuInit(0));
   CHECK(cuDevicePrimaryCtxRetain(&context, 0));
@@ -195,17 +217,14 @@ static void set_up(const char *ptx_path) {
   CHECK(cuMemcpyHtoD(factor, numbers, sizeof numbers));
   for (struct lane *l = lanes; l < lanes + THREADS; l++) {
     CHECK(cuStreamCreate(&l->stream, CU_STREAM_NON_BLOCKING));
-    CHECK(cuMemAllocAsync(&l->x, ELEMENTS * sizeof(float), l->stream));
-    CHECK(cuMemAllocAsync(&l->y, ELEMENTS * sizeof(float), l->stream));
-    CHECK(cuMemcpyHtoDAsync(l->x, numbers, ELEMENTS * sizeof(float), l->stream));
-    CHECK(cuMemsetD32Async(l->y, 0, ELEMENTS, l->stream));
+    allocate_lane(l);
   }
   stream = lanes->stream;
-  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-  launch(GRAPH_NODES);
-  CHECK(cuStreamEndCapture(stream, &graph));
-  CHECK(cuGraphInstantiate(&exec, graph, 0));
-  lanes->total = 0;
+  for (struct lane *l = graphs; l < graphs + GRAPHS; l++) {
+    l->stream = stream;
+    allocate_lane(l);
+    capture_lane(l);
+  }
 }
 
 int main(int argc, char **argv) {
@@ -217,7 +236,7 @@ int main(int argc, char **argv) {
       {"launch", launch, check_lanes},
       {"launch-wait", launch_wait, check_lanes},
       {"launch-parallel", launch_parallel, check_lanes},
-      {"replay", replay, check_lanes},
+      {"replay", replay, check_graphs},
       {"loop", loop, check_lanes},
       {"changing-loop", changing_loop, check_lanes},
       {"alloc", alloc, check_lanes},
