@@ -262,6 +262,12 @@ func (d *Device) allQueues() []*queue {
 	return slices.Collect(maps.Keys(d.queues))
 }
 
+func (d *Device) hasSeveralQueues() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.queues) > 1
+}
+
 // EnablePeer lets kernels on d use peer's memory.
 func (d *Device) EnablePeer(peer *Device) error {
 	if d.reaches(peer) {

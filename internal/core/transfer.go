@@ -74,15 +74,22 @@ func (s *Stream) drain() error {
 	return Mark{s.q, s.q.submitted.Load()}.Wait(context.Background())
 }
 
+// waitsFirst reports whether the copy is to be queued only once the stream's earlier work
+// is done. That costs a second wait, but a download that is stuck in the GPU's queue can
+// hold up another stream's, and a large one would hold many slots.
+func (t *transfer) waitsFirst() bool {
+	return !t.upload && (len(t.data) > slotClasses[1].size || t.s.q.dev.hasSeveralQueues())
+}
+
 // run makes a copy that is not empty.
 func (t *transfer) run() error {
 	d := t.s.q.dev
 	var slots []*slot
-	if t.upload || len(t.data) <= slotClasses[1].size {
+	if !t.waitsFirst() {
 		slots = d.takeSlots(len(t.data))
 	}
 	if slots == nil {
-		// The slots may be waiting on this very stream, and a download must not hold many while it does.
+		// If there was none, the slots may be waiting on this very stream.
 		if err := t.s.drain(); err != nil {
 			return err
 		}
