@@ -71,7 +71,11 @@ func (s *Stream) blocking(data unsafe.Pointer, submit func() (Mark, error)) erro
 }
 
 func (s *Stream) drain() error {
-	return Mark{s.q, s.q.submitted.Load()}.Wait(context.Background())
+	m, err := s.q.end(context.Background())
+	if err != nil {
+		return err
+	}
+	return m.Wait(context.Background())
 }
 
 // waitsFirst reports whether the copy is to be queued only once the stream's earlier work
