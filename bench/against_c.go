@@ -111,18 +111,22 @@ type saxpy struct {
 	x, y  *cuda.Buffer[float32]
 	total int // of the multiples
 
-	exec   *graph.Exec
 	runner graph.Runner
 }
 
 func (b *bench) newSaxpy(s *cuda.Stream) (*saxpy, error) {
-	p, errs := &saxpy{k: b.kernels, s: s}, make([]error, 4)
-	p.x, errs[0] = cuda.Upload(s, wholeNumbers(elements))
-	p.y, errs[1] = cuda.Upload(s, make([]float32, elements))
-	g, err := graph.Capture(s, func(*cuda.Stream) error { return p.launch(graphNodes, 1) })
-	p.exec, errs[2] = g.Instantiate()
-	errs[3] = g.Close()
-	return p, cmp.Or(err, cmp.Or(errs...))
+	x, errX := cuda.Upload(s, wholeNumbers(elements))
+	y, errY := cuda.Upload(s, make([]float32, elements))
+	return &saxpy{k: b.kernels, s: s, x: x, y: y}, cmp.Or(errX, errY)
+}
+
+func (p *saxpy) capture() (*graph.Exec, error) {
+	g, err := graph.Capture(p.s, func(*cuda.Stream) error { return p.launch(graphNodes, 1) })
+	if err != nil {
+		return nil, err
+	}
+	defer g.Close()
+	return g.Instantiate()
 }
 
 func (p *saxpy) launch(n int, a float32) error {
@@ -139,7 +143,7 @@ func (p *saxpy) check() error {
 	if err == nil && !slices.EqualFunc(y, wholeNumbers(elements), func(y, x float32) bool { return y == x*float32(p.total) }) {
 		err = errors.New("the kernels' result is wrong")
 	}
-	return errors.Join(err, p.runner.Close(), p.exec.Close(), p.x.Close(), p.y.Close())
+	return errors.Join(err, p.runner.Close(), p.x.Close(), p.y.Close())
 }
 
 func (b *bench) withSaxpy(run func(*saxpy, int) error) func() (*work, error) {
@@ -165,22 +169,26 @@ func launchAndWait(p *saxpy, n int) (err error) {
 // an H200 a graph's time depends on its buffers' addresses, by a tenth.
 func (b *bench) replay() (*work, error) {
 	var all [graphs]*saxpy
+	var execs [graphs]*graph.Exec
 	for i := range all {
 		var err error
 		if all[i], err = b.newSaxpy(b.s); err != nil {
 			return nil, err
 		}
+		if execs[i], err = all[i].capture(); err != nil {
+			return nil, err
+		}
 	}
 	return &work{func(n int) (err error) {
-		for _, p := range all {
+		for i, p := range all {
 			for range n / graphs {
-				p.total, err = p.total+graphNodes, cmp.Or(err, p.exec.Launch(p.s), wait(p.s))
+				p.total, err = p.total+graphNodes, cmp.Or(err, execs[i].Launch(p.s), wait(p.s))
 			}
 		}
 		return err
 	}, func() (err error) {
-		for _, p := range all {
-			err = cmp.Or(err, p.check())
+		for i, p := range all {
+			err = cmp.Or(err, execs[i].Close(), p.check())
 		}
 		return err
 	}}, nil
