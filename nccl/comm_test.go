@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 	"testing"
 	"time"
 
@@ -140,13 +139,16 @@ func TestOneGoroutineDrivesEveryRank(t *testing.T) {
 func TestTheSimulatorFindsRanksOutOfStep(t *testing.T) {
 	comms, streams, x := simulated(t)
 	x[2] = gt.Get(x[2].Slice(0, 1))(t)
+	const mismatch = "rank 0 called ncclAllReduce of 2 ncclInt32 by ncclMax, but rank 2 called ncclAllReduce of 1"
 	for i, c := range comms {
-		gt.Do(t, nccl.AllReduce(streams[i], c, x[i], x[i], nccl.Max))
+		err := nccl.AllReduce(streams[i], c, x[i], x[i], nccl.Max)
+		if err != nil && i == len(comms)-1 { // The ranks may meet before the last call returns.
+			gt.Refused(t, err, nccl.ErrAborted, mismatch)
+		} else {
+			gt.Do(t, err)
+		}
 	}
 	for _, s := range streams {
-		err := s.Synchronize(within(t, time.Minute))
-		if gt.Refused(t, err, nccl.ErrAborted); !strings.Contains(err.Error(), "rank 0 called ncclAllReduce of 2 ncclInt32 by ncclMax, but rank 2 called ncclAllReduce of 1") {
-			t.Error(err)
-		}
+		gt.Refused(t, s.Synchronize(within(t, time.Minute)), nccl.ErrAborted, mismatch)
 	}
 }
