@@ -40,9 +40,12 @@ func TestDeviceFacts(t *testing.T) {
 }
 
 func TestOpenSaysWhatToDo(t *testing.T) {
+	if !testenv.InChild(t) { // Other tests' objects may yet be freed, by the driver that made them.
+		testenv.RunChild(t)
+		return
+	}
 	version := func(code int32) any { return func(v *int32) error { *v = code; return nil } }
 	initFails := func(status libcuda.CUresult) any { return func(uint32) error { return status } }
-	defer ffi.Driver.Install(ffi.Driver.Install(nil))
 	for want, funcs := range map[string]map[string]any{
 		"CUDA 12.2, and 12.4 is needed": {"cuDriverGetVersion": version(12020)},
 		"CUDA_VISIBLE_DEVICES":          {"cuDriverGetVersion": version(13000), "cuInit": initFails(libcuda.CUDA_ERROR_NO_DEVICE)},

@@ -45,10 +45,12 @@ type standIn struct {
 }
 
 // Install routes the library's calls to t, or back to the library if t is nil.
-// The table must not change afterwards. It returns the one that t replaces.
-func (l *Library) Install(t *Table) *Table {
-	return l.table.Swap(t)
-}
+// The table must not change afterwards. Cleanups may call the library at any time,
+// so whatever has made a handle must stay until that is freed.
+func (l *Library) Install(t *Table) { l.table.Store(t) }
+
+// Installed returns the table that has the library's calls, or nil.
+func (l *Library) Installed() *Table { return l.table.Load() }
 
 // StandIn returns the function installed in place of p, or nil.
 func (p *Proc) StandIn() any {

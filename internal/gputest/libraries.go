@@ -60,7 +60,7 @@ func WithoutCuTENSOR(t testing.TB) string {
 
 // Replace stands fn in for one function of a real or a simulated library, until the test ends.
 func Replace(t testing.TB, lib *ffi.Library, name string, fn any) {
-	before, table := lib.Install(nil), ffi.Table{Name: "the test", Overlay: true, Funcs: map[string]any{}}
+	before, table := lib.Installed(), ffi.Table{Name: "the test", Overlay: true, Funcs: map[string]any{}}
 	if before != nil {
 		table, table.Funcs = *before, maps.Clone(before.Funcs)
 	}
