@@ -145,6 +145,10 @@ func TestACubinIsRefused(t *testing.T) {
 }
 
 func TestSeveralDevices(t *testing.T) {
+	if !testenv.InChild(t) { // Peer access lasts as long as the process.
+		testenv.RunChild(t, "CUGO_DEVICE=sim")
+		return
+	}
 	devs, streams := cudatest.OpenDevices(t, 3)
 	gt.Refused(t, sim.Enable(sim.WithDevices(65)), cuda.ErrInvalid, "from 1 to 64")
 	gt.Refused(t, gt.Err(cuda.Open(3)), cuda.ErrInvalid, "0 to 2")
