@@ -88,8 +88,8 @@ func (q *queue) free() (err error) {
 	d := q.dev
 	d.mu.Lock()
 	delete(d.queues, q)
-	d.mu.Unlock()
 	d.orphaned.add(q.failures.take())
+	d.mu.Unlock()
 	for _, l := range q.locals {
 		l.drop()
 	}

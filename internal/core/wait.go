@@ -155,6 +155,8 @@ func (d *Device) Synchronize(ctx context.Context) error {
 			return err
 		}
 	}
+	d.mu.Lock() // A stream that is freed meanwhile moves its failures under this lock.
+	defer d.mu.Unlock()
 	errs := []error{d.orphaned.take()}
 	for _, m := range marks {
 		errs = append(errs, m.q.failures.take())
