@@ -28,8 +28,7 @@ func runShifted[T cublas.Number](t *testing.T, s *cuda.Stream, n, late int, rout
 	for i := range lists {
 		data, offset := make([]T, batchSize*n*n), count(i == late)
 		for k := range data {
-			diagonal := 4 * float64(count(k%n == k/n%n))
-			data[k] = number[T](complex(diagonal+rng.Float64()/float64(n), rng.Float64()/float64(n)))
+			data[k] = number[T](4*identity(k%n, k/n%n) + complex(rng.Float64()/float64(n), rng.Float64()/float64(n)))
 		}
 		whole := gt.Get(cuda.Upload(s, append(make([]T, offset), data...)))(t)
 		defer whole.Close()
@@ -50,39 +49,37 @@ func runShifted[T cublas.Number](t *testing.T, s *cuda.Stream, n, late int, rout
 
 func anyAddress[T cublas.Number](t *testing.T) {
 	_, s := gt.Open(t)
-	sizes := []int{16, 64, 256, 512}
+	sizes, smallSizes := []int{16, 64, 256, 512}, []int{16, 64}
 	if sim.Enabled() {
-		sizes = sizes[:1]
+		sizes, smallSizes = sizes[:1], smallSizes[:1]
 	}
-	for name, routine := range map[string]func(shifted[T]) error{
-		"Gemm":           func(o shifted[T]) error { return cublas.GemmBatched(s, 1, o.a, o.b, 1, o.c) },
-		"TransposedGemm": func(o shifted[T]) error { return cublas.GemmBatched(s, 1, o.a.T(), o.b.T(), 1, o.c) },
-		"TF32":           func(o shifted[T]) error { return cublas.GemmBatched(s, 1, o.a, o.b, 1, o.c, cublas.WithTF32()) },
-		"Trsm": func(o shifted[T]) error {
+	tolerance := 1024 * epsilon[T]()
+	for name, c := range map[string]struct {
+		sizes     []int
+		tolerance float64
+		routine   func(shifted[T]) error
+	}{
+		"Gemm":           {sizes, tolerance, func(o shifted[T]) error { return cublas.GemmBatched(s, 1, o.a, o.b, 1, o.c) }},
+		"TransposedGemm": {sizes, tolerance, func(o shifted[T]) error { return cublas.GemmBatched(s, 1, o.a.T(), o.b.T(), 1, o.c) }},
+		"TF32":           {sizes, 32 * tolerance, func(o shifted[T]) error { return cublas.GemmBatched(s, 1, o.a, o.b, 1, o.c, cublas.WithTF32()) }},
+		"Trsm": {sizes, tolerance, func(o shifted[T]) error {
 			return cmp.Or(cublas.TrsmBatched(s, cublas.Left, cublas.Lower, cublas.NonUnit, 1, o.a, o.b),
 				cublas.TrsmBatched(s, cublas.Right, cublas.Upper, cublas.NonUnit, 1, o.a.T(), o.c))
-		},
-		"LU": func(o shifted[T]) error {
+		}},
+		"LU": {sizes, tolerance, func(o shifted[T]) error {
 			return cmp.Or(cublas.GetrfBatched(s, o.a, o.pivots, o.info), cublas.GetrsBatched(s, o.a, o.pivots, o.b), cublas.GetriBatched(s, o.a, o.pivots, o.c, o.info))
-		},
-		"QR": func(o shifted[T]) error {
+		}},
+		"QR": {smallSizes, tolerance, func(o shifted[T]) error { // It is made for small matrices, and slow for others.
 			return cmp.Or(cublas.GeqrfBatched(s, o.c, o.tau), cublas.GelsBatched(s, o.a, o.b, o.info),
 				cublas.GemmBatched(s, 0, o.b, o.c, 0, o.a)) // Gels leaves A undefined.
-		},
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tolerance := 1024 * epsilon[T]()
-			if name == "TF32" {
-				tolerance *= 32
-			}
-			for _, n := range sizes {
-				if n > 64 && name == "QR" { // It is made for small matrices, and slow for others.
-					break
-				}
-				want := runShifted(t, s, n, -1, routine)
+			for _, n := range c.sizes {
+				want := runShifted(t, s, n, -1, c.routine)
 				for late := range 3 {
-					for i, got := range runShifted(t, s, n, late, routine) {
-						if diff := cmplx.Abs(widen(got) - widen(want[i])); !(diff <= tolerance*max(1, cmplx.Abs(widen(want[i])))) {
+					for i, got := range runShifted(t, s, n, late, c.routine) {
+						if diff := cmplx.Abs(widen(got) - widen(want[i])); !(diff <= c.tolerance*max(1, cmplx.Abs(widen(want[i])))) {
 							t.Fatalf("size %d, with operand %d misaligned: element %d is %v, want %v", n, late, i, got, want[i])
 						}
 					}
