@@ -11,6 +11,7 @@ import (
 // As a triangular, symmetric or Hermitian operand it is square and holds one
 // triangle: it has no diagonals below the main one, or none above.
 type Band[T Number] struct {
+	_ [0]*Band[T] // rules out conversions to other types
 	v view
 }
 
@@ -20,7 +21,7 @@ type Band[T Number] struct {
 func NewBand[T Number](buf *cuda.Buffer[T], rows, cols, kl, ku int, opts ...ViewOption) Band[T] {
 	v := viewOf(buf)
 	v.form, v.rows, v.cols, v.kl, v.ku = bandForm, rows, cols, kl, ku
-	return Band[T]{v.lay(opts)}
+	return Band[T]{v: v.lay(opts)}
 }
 
 // Err returns the reason why the view cannot be used, or nil.
@@ -30,10 +31,10 @@ func (b Band[T]) Err() error { return b.v.check() }
 func (b Band[T]) Dims() (rows, cols int) { return b.v.rows, b.v.cols }
 
 // T returns the transpose.
-func (b Band[T]) T() Band[T] { return Band[T]{b.v.transposed()} }
+func (b Band[T]) T() Band[T] { return Band[T]{v: b.v.transposed()} }
 
 // H returns the conjugate transpose.
-func (b Band[T]) H() Band[T] { return Band[T]{b.v.transposed().conjugated()} }
+func (b Band[T]) H() Band[T] { return Band[T]{v: b.v.transposed().conjugated()} }
 
 func (b Band[T]) triangle() view {
 	switch {
@@ -48,6 +49,7 @@ func (b Band[T]) triangle() view {
 // A Packed is a view of one triangle of a square matrix, stored without gaps. Like a
 // [Matrix], it owns nothing and carries its error.
 type Packed[T Number] struct {
+	_ [0]*Packed[T] // rules out conversions to other types
 	v view
 }
 
@@ -56,7 +58,7 @@ type Packed[T Number] struct {
 func NewPacked[T Number](buf *cuda.Buffer[T], fill FillMode, n int, opts ...ViewOption) Packed[T] {
 	v := viewOf(buf)
 	v.form, v.rows, v.cols = packedForm, n, n
-	return Packed[T]{v.lay(opts).triangle(fill)}
+	return Packed[T]{v: v.lay(opts).triangle(fill)}
 }
 
 // Err returns the reason why the view cannot be used, or nil.
@@ -66,7 +68,7 @@ func (p Packed[T]) Err() error { return p.v.check() }
 func (p Packed[T]) Dims() (rows, cols int) { return p.v.rows, p.v.cols }
 
 // T returns the transpose, which is the other triangle.
-func (p Packed[T]) T() Packed[T] { return Packed[T]{p.v.transposed()} }
+func (p Packed[T]) T() Packed[T] { return Packed[T]{v: p.v.transposed()} }
 
 // H returns the conjugate transpose.
-func (p Packed[T]) H() Packed[T] { return Packed[T]{p.v.transposed().conjugated()} }
+func (p Packed[T]) H() Packed[T] { return Packed[T]{v: p.v.transposed().conjugated()} }

@@ -9,6 +9,7 @@ import (
 // A Batch is a view of matrices of one shape and layout. Like a [Matrix], it owns
 // nothing and carries its error.
 type Batch[T Element] struct {
+	_ [0]*Batch[T] // rules out conversions to other types
 	v view
 }
 
@@ -50,7 +51,7 @@ func (m Matrix[T]) Repeat(count, step int) Batch[T] {
 	case count <= 1 || v.empty():
 		v.step = 0
 	}
-	return Batch[T]{v}
+	return Batch[T]{v: v}
 }
 
 // BatchOf returns a batch of matrices that may be anywhere. Their addresses go to
@@ -58,7 +59,7 @@ func (m Matrix[T]) Repeat(count, step int) Batch[T] {
 func BatchOf[T Element](list ...Matrix[T]) Batch[T] {
 	v := view{elem: dtype.Of[T](), form: batchForm}
 	if len(list) == 0 {
-		return Batch[T]{v.failed(core.Invalidf("the list of matrices is empty"))}
+		return Batch[T]{v: v.failed(core.Invalidf("the list of matrices is empty"))}
 	}
 	views := make([]view, len(list))
 	first := list[0].v
@@ -68,15 +69,15 @@ func BatchOf[T Element](list ...Matrix[T]) Batch[T] {
 		views[i] = m.v
 	}
 	if err := v.check(); err != nil {
-		return Batch[T]{v.failed(err)}
+		return Batch[T]{v: v.failed(err)}
 	}
 	for i, m := range views {
 		if m.rows != v.rows || m.cols != v.cols || m.stride != v.stride || m.colMajor != v.colMajor || m.conj != v.conj {
-			return Batch[T]{v.failed(core.Invalidf("matrix %d (%s, stride %d) differs from the first (%s, stride %d) in its shape, stride, order or conjugation",
+			return Batch[T]{v: v.failed(core.Invalidf("matrix %d (%s, stride %d) differs from the first (%s, stride %d) in its shape, stride, order or conjugation",
 				i, m.shape(), m.stride, first.shape(), v.stride))}
 		}
 	}
-	return Batch[T]{v}
+	return Batch[T]{v: v}
 }
 
 // Err returns the reason why the view cannot be used, or nil.
@@ -89,13 +90,13 @@ func (b Batch[T]) Len() int { return b.v.count }
 func (b Batch[T]) Dims() (rows, cols int) { return b.v.rows, b.v.cols }
 
 // T returns the transposes.
-func (b Batch[T]) T() Batch[T] { return Batch[T]{b.v.transposed()} }
+func (b Batch[T]) T() Batch[T] { return Batch[T]{v: b.v.transposed()} }
 
 // H returns the conjugate transposes.
-func (b Batch[T]) H() Batch[T] { return Batch[T]{b.v.transposed().conjugated()} }
+func (b Batch[T]) H() Batch[T] { return Batch[T]{v: b.v.transposed().conjugated()} }
 
 // Slice returns the rows [i0, i1) and the columns [j0, j1) of each.
-func (b Batch[T]) Slice(i0, i1, j0, j1 int) Batch[T] { return Batch[T]{b.v.slice(i0, i1, j0, j1)} }
+func (b Batch[T]) Slice(i0, i1, j0, j1 int) Batch[T] { return Batch[T]{v: b.v.slice(i0, i1, j0, j1)} }
 
 // At returns matrix i.
 func (b Batch[T]) At(i int) Matrix[T] {
@@ -110,5 +111,5 @@ func (b Batch[T]) At(i int) Matrix[T] {
 		v.offset += i * v.step
 	}
 	v.form, v.count, v.step, v.list = matrixForm, 1, 0, nil
-	return Matrix[T]{v}
+	return Matrix[T]{v: v}
 }

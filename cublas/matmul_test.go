@@ -32,7 +32,7 @@ func mixed[A, B, C cublas.Element](f *fixture, beta complex128) (a cublas.Matric
 }
 
 func gemmMixed[In, Out cublas.Element, Sum int32 | float32](t *testing.T) {
-	every(t, fmt.Sprintf("%T to %T", In(0), Out(0)), func(f *fixture) {
+	every(t, fmt.Sprintf("%T to %T", *new(In), *new(Out)), func(f *fixture) {
 		alpha, beta := factors[Sum](f)
 		if alpha.value == 1 {
 			alpha, beta = factorOf[Sum](f, 3), factorOf[Sum](f, -2)
@@ -106,7 +106,7 @@ func epilogue[Bias cublas.Element](f *fixture, plans *[3]cublas.Plan, cols int) 
 
 func matmul[In, Out cublas.Element, Sum cublas.Real](t *testing.T) {
 	var plans [3]cublas.Plan
-	every(t, fmt.Sprintf("%T to %T", In(0), Out(0)), func(f *fixture) {
+	every(t, fmt.Sprintf("%T to %T", *new(In), *new(Out)), func(f *fixture) {
 		f.tolerance = 2 * epsilon[Out]()
 		alpha, beta := factors[Sum](f)
 		a, b, c, sums, cs := mixed[In, In, Out](f, beta.value)
@@ -135,7 +135,7 @@ func TestMatmul(t *testing.T) {
 
 func matmulWithoutEpilogue[In, Out cublas.Element](t *testing.T, alpha, beta complex128) {
 	var plan cublas.Plan
-	every(t, fmt.Sprintf("%T to %T", In(0), Out(0)), func(f *fixture) {
+	every(t, fmt.Sprintf("%T to %T", *new(In), *new(Out)), func(f *fixture) {
 		a, b, c, sums, cs := mixed[In, In, Out](f, beta)
 		f.run(func(s *cuda.Stream) error { return cublas.Matmul(s, &plan, alpha, a, b, beta, c) })
 		for i := range cs {
@@ -151,7 +151,7 @@ func TestMatmulOfIntegersAndComplexNumbers(t *testing.T) {
 
 func fp8[A, B, C, Bias cublas.Element](t *testing.T, narrow bool) {
 	var plans [3]cublas.Plan
-	every(t, fmt.Sprintf("%T by %T to %T", A(0), B(0), C(0)), func(f *fixture) {
+	every(t, fmt.Sprintf("%T by %T to %T", *new(A), *new(B), *new(C)), func(f *fixture) {
 		if major, minor := f.s.Device().ComputeCapability(); 10*major+minor < 89 {
 			f.t.Skip("FP8 needs compute capability 8.9")
 		}
@@ -199,7 +199,7 @@ func TestAPlanServesEveryAlignment(t *testing.T) {
 				return gt.Get(buf.Slice(from, from+size))(t)
 			}
 			a, b, c := cublas.NewMatrix(at(0, ones, n*n), n, n), cublas.NewMatrix(at(1, ones, n*n), n, n), cublas.NewMatrix(at(2, out, n*n), n, n)
-			gt.Do(t, cuda.Fill(s, out, 0), cublas.Matmul(s, plan, 1, a, b, 0, c, cublas.WithBias(cublas.NewVector(at(3, ones, n)))), cublas.GemmMixed(s, -0.5, a, b, 1, c))
+			gt.Do(t, cuda.Fill(s, out, half.BFloat16{}), cublas.Matmul(s, plan, 1, a, b, 0, c, cublas.WithBias(cublas.NewVector(at(3, ones, n)))), cublas.GemmMixed(s, -0.5, a, b, 1, c))
 			gt.Holds(t, s, at(2, out, n*n), slices.Repeat([]half.BFloat16{half.From[half.BFloat16](n/2 + 1)}, n*n)...)
 		}
 	}

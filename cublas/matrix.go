@@ -11,6 +11,7 @@ import (
 // A view that is made with bad arguments carries the error: [Matrix.Err] and
 // any routine that is given the view return it.
 type Matrix[T Element] struct {
+	_ [0]*Matrix[T] // rules out conversions to other types
 	v view
 }
 
@@ -18,7 +19,7 @@ type Matrix[T Element] struct {
 func NewMatrix[T Element](buf *cuda.Buffer[T], rows, cols int, opts ...ViewOption) Matrix[T] {
 	v := viewOf(buf)
 	v.rows, v.cols = rows, cols
-	return Matrix[T]{v.lay(opts)}
+	return Matrix[T]{v: v.lay(opts)}
 }
 
 // Err returns the reason why the view cannot be used, or nil.
@@ -28,27 +29,31 @@ func (m Matrix[T]) Err() error { return m.v.check() }
 func (m Matrix[T]) Dims() (rows, cols int) { return m.v.rows, m.v.cols }
 
 // T returns the transpose.
-func (m Matrix[T]) T() Matrix[T] { return Matrix[T]{m.v.transposed()} }
+func (m Matrix[T]) T() Matrix[T] { return Matrix[T]{v: m.v.transposed()} }
 
 // H returns the conjugate transpose, which for real elements is the transpose.
-func (m Matrix[T]) H() Matrix[T] { return Matrix[T]{m.v.transposed().conjugated()} }
+func (m Matrix[T]) H() Matrix[T] { return Matrix[T]{v: m.v.transposed().conjugated()} }
 
 // Slice returns the rows [i0, i1) and the columns [j0, j1).
-func (m Matrix[T]) Slice(i0, i1, j0, j1 int) Matrix[T] { return Matrix[T]{m.v.slice(i0, i1, j0, j1)} }
+func (m Matrix[T]) Slice(i0, i1, j0, j1 int) Matrix[T] {
+	return Matrix[T]{v: m.v.slice(i0, i1, j0, j1)}
+}
 
 // Row returns row i.
-func (m Matrix[T]) Row(i int) Vector[T] { return Vector[T]{m.v.slice(i, i+1, 0, m.v.cols).asVector()} }
+func (m Matrix[T]) Row(i int) Vector[T] {
+	return Vector[T]{v: m.v.slice(i, i+1, 0, m.v.cols).asVector()}
+}
 
 // Col returns column j.
 func (m Matrix[T]) Col(j int) Vector[T] {
-	return Vector[T]{m.v.slice(0, m.v.rows, j, j+1).transposed().asVector()}
+	return Vector[T]{v: m.v.slice(0, m.v.rows, j, j+1).transposed().asVector()}
 }
 
 // Diagonal returns the main diagonal.
 func (m Matrix[T]) Diagonal() Vector[T] {
 	v := m.v
 	v.rows, v.cols, v.stride, v.colMajor = 1, min(v.rows, v.cols), v.stride+1, true
-	return Vector[T]{v.asVector()}
+	return Vector[T]{v: v.asVector()}
 }
 
 // asVector returns the one row of v.

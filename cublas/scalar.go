@@ -39,7 +39,7 @@ type scalar struct {
 }
 
 func onDevice[T Element](name string, buf *cuda.Buffer[T]) scalar {
-	return scalar{name: name, span: (*core.Span)(buf), elem: dtype.Of[T]()}
+	return scalar{name: name, span: core.Untyped(buf), elem: dtype.Of[T]()}
 }
 
 // scalarOf takes a pointer to a Scalar or a MixedScalar. By value, it would be allocated.

@@ -17,29 +17,29 @@ func BatchOfTensor[T Element](t *tensor.Tensor[T]) Batch[T] {
 	if m.v.err != nil {
 		return m.Repeat(0, 0)
 	}
-	l := (*strided.View)(t).Layout()
+	l := core.Untyped(t).Layout()
 	return m.Repeat(l.Shape[0], l.Strides[0])
 }
 
 func lastTwoAxes[T Element](t *tensor.Tensor[T], rank int) Matrix[T] {
-	l := (*strided.View)(t).Layout()
+	l := core.Untyped(t).Layout()
 	v := viewOf[T](nil)
 	if err := t.Err(); err != nil {
-		return Matrix[T]{v.failed(err)}
+		return Matrix[T]{v: v.failed(err)}
 	}
 	if len(l.Shape) != rank {
-		return Matrix[T]{v.failed(core.Invalidf("the tensor %s does not have %d axes", t, rank))}
+		return Matrix[T]{v: v.failed(core.Invalidf("the tensor %s does not have %d axes", t, rank))}
 	}
 	rows, cols := rank-2, rank-1
-	v.span, v.offset, v.rows, v.cols = (*strided.View)(t).Span(), l.Offset, l.Shape[rows], l.Shape[cols]
+	v.span, v.offset, v.rows, v.cols = core.Untyped(t).Span(), l.Offset, l.Shape[rows], l.Shape[cols]
 	stride, colMajor, ok := strided.AsMatrix(v.rows, l.Strides[rows], v.cols, l.Strides[cols])
 	if l.Len() == 0 {
 		stride, colMajor = max(v.cols, 1), false
 	} else if !ok {
-		return Matrix[T]{v.failed(core.Invalidf("the tensor %s has neither contiguous rows nor contiguous columns: clone it first", t))}
+		return Matrix[T]{v: v.failed(core.Invalidf("the tensor %s has neither contiguous rows nor contiguous columns: clone it first", t))}
 	}
 	v.stride, v.colMajor = stride, colMajor
-	return Matrix[T]{v}
+	return Matrix[T]{v: v}
 }
 
 // Tensor views the matrix, which must not be conjugated, as a tensor of two axes.
@@ -50,7 +50,7 @@ func (m Matrix[T]) Tensor() *tensor.Tensor[T] {
 		err = core.Invalidf("a tensor cannot be conjugated; take it before H")
 	}
 	if err != nil {
-		return (*tensor.Tensor[T])(strided.Failed(err))
+		return core.As[tensor.Tensor[T]](strided.Failed(err))
 	}
 	l := strided.Layout{Offset: v.offset, Shape: []int{v.rows, v.cols}, Strides: []int{v.stride, 1}}
 	if v.colMajor {
@@ -59,5 +59,5 @@ func (m Matrix[T]) Tensor() *tensor.Tensor[T] {
 	if v.empty() {
 		l.Offset = 0
 	}
-	return (*tensor.Tensor[T])(strided.Over(v.span, l))
+	return core.As[tensor.Tensor[T]](strided.Over(v.span, l))
 }

@@ -8,11 +8,12 @@ import (
 // A Vector is a view of equally spaced elements of a buffer. Like a [Matrix], it
 // owns nothing and carries its error.
 type Vector[T Element] struct {
+	_ [0]*Vector[T] // rules out conversions to other types
 	v view
 }
 
 // NewVector views all of buf as a vector.
-func NewVector[T Element](buf *cuda.Buffer[T]) Vector[T] { return Vector[T]{vectorOf(buf)} }
+func NewVector[T Element](buf *cuda.Buffer[T]) Vector[T] { return Vector[T]{v: vectorOf(buf)} }
 
 func vectorOf[T Element | int64](buf *cuda.Buffer[T]) view {
 	v := viewOf(buf)
@@ -30,12 +31,12 @@ func (x Vector[T]) Len() int { return x.v.cols }
 func (x Vector[T]) Slice(i, j int) Vector[T] {
 	n := x.v.cols
 	if x.v.err == nil && (i < 0 || j < i || j > n) {
-		return Vector[T]{x.v.failed(core.Invalidf("[%d:%d] is out of range for %d elements", i, j, n))}
+		return Vector[T]{v: x.v.failed(core.Invalidf("[%d:%d] is out of range for %d elements", i, j, n))}
 	}
 	if x.v.reversed {
 		i, j = n-j, n-i
 	}
-	return Vector[T]{x.v.slice(0, x.v.rows, i, j)}
+	return Vector[T]{v: x.v.slice(0, x.v.rows, i, j)}
 }
 
 // Step returns every k-th element, from the first. A negative k gives the same
@@ -43,7 +44,7 @@ func (x Vector[T]) Slice(i, j int) Vector[T] {
 func (x Vector[T]) Step(k int) Vector[T] {
 	v := x.v
 	if k == 0 && v.err == nil {
-		return Vector[T]{v.failed(core.Invalidf("the step is 0"))}
+		return Vector[T]{v: v.failed(core.Invalidf("the step is 0"))}
 	}
 	if v.cols <= 1 {
 		return x
@@ -54,5 +55,5 @@ func (x Vector[T]) Step(k int) Vector[T] {
 		v.offset += (v.cols - 1) % every * v.stride
 	}
 	v.cols, v.stride, v.reversed = (v.cols-1)/every+1, v.stride*every, v.reversed != (k < 0)
-	return Vector[T]{v}
+	return Vector[T]{v: v}
 }

@@ -55,7 +55,7 @@ func ColMajor() ViewOption { return ViewOption{colMajor: true} }
 func WithStride(stride int) ViewOption { return ViewOption{stride: stride, hasStride: true} }
 
 func viewOf[T Element | int64](buf *cuda.Buffer[T]) view {
-	return view{span: (*core.Span)(buf), elem: dtype.Of[T](), count: 1, fill: Full}
+	return view{span: core.Untyped(buf), elem: dtype.Of[T](), count: 1, fill: Full}
 }
 
 // lay applies the options to a view that has its shape, and checks that it is within its buffer.

@@ -14,9 +14,9 @@ import (
 // A buffer may be used on any stream of its device. A stream other than the one
 // that made it first waits for the allocation, and for [Upload]'s data; any
 // other order between streams is yours to arrange.
-type Buffer[T any] core.Span
+type Buffer[T any] core.Typed[Buffer[T], T, core.Span]
 
-func (b *Buffer[T]) span() *core.Span { return (*core.Span)(b) }
+func (b *Buffer[T]) span() *core.Span { return core.Untyped(b) }
 
 func (b *Buffer[T]) holds(T) {}
 
@@ -36,7 +36,7 @@ func Alloc[T any](s *Stream, n int) (*Buffer[T], error) {
 		return nil, core.Wrap(name, err)
 	}
 	span, err := s.core().Alloc(name, size)
-	return (*Buffer[T])(span), err
+	return core.As[Buffer[T]](span), err
 }
 
 // Upload returns a buffer with a copy of data. The caller closes it. Upload is
@@ -47,7 +47,7 @@ func Upload[T any](s *Stream, data []T) (*Buffer[T], error) {
 		return nil, core.Wrap(name, err)
 	}
 	span, err := s.core().Upload(name, core.GoSpan(data))
-	return (*Buffer[T])(span), err
+	return core.As[Buffer[T]](span), err
 }
 
 // Download waits for the work on s and returns src's contents in a new slice.
@@ -82,7 +82,7 @@ func Borrow[T any](dev *Device, addr libcuda.CUdeviceptr, n int, release func())
 		span, err = own.Borrow(addr, size, release)
 		return err
 	})
-	return (*Buffer[T])(span), err
+	return core.As[Buffer[T]](span), err
 }
 
 // Close drops your reference, which ends the buffer's views too. The memory
@@ -100,7 +100,7 @@ func (b *Buffer[T]) Device() *Device { return deviceOf(b.span().Handle()) }
 // that view.
 func (b *Buffer[T]) Slice(i, j int) (*Buffer[T], error) {
 	view, err := core.Slice[T](b.span(), i, j)
-	return (*Buffer[T])(view), core.Wrap("cuda.Buffer.Slice", err)
+	return core.As[Buffer[T]](view), core.Wrap("cuda.Buffer.Slice", err)
 }
 
 // Cast returns a view of b's bytes as elements of another type, as for a kernel
@@ -113,7 +113,7 @@ func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
 	if t := reflect.TypeFor[To](); view.Size()%int(t.Size()) != 0 || uint64(view.Address())%uint64(t.Align()) != 0 {
 		return nil, core.Wrap("cuda.Cast", core.Invalidf("%d bytes at %#x are no whole number of aligned %s", view.Size(), view.Address(), t))
 	}
-	return (*Buffer[To])(view), nil
+	return core.As[Buffer[To]](view), nil
 }
 
 // Raw returns the device address, or 0 after Close. The address keeps nothing

@@ -8,9 +8,9 @@ import (
 // Pinned is an array of T in page-locked host memory. Copies from and to it run
 // at full speed without blocking and can be captured, and kernels can use it as
 // they use a [Buffer].
-type Pinned[T any] core.Span
+type Pinned[T any] core.Typed[Pinned[T], T, core.Span]
 
-func (p *Pinned[T]) span() *core.Span { return (*core.Span)(p) }
+func (p *Pinned[T]) span() *core.Span { return core.Untyped(p) }
 
 func (p *Pinned[T]) holds(T) {}
 
@@ -32,7 +32,7 @@ func allocOn[T any](d *Device, name string, n int, alloc func(*core.Device, int)
 // the result for many copies.
 func AllocPinned[T any](dev *Device, n int) (*Pinned[T], error) {
 	span, err := allocOn[T](dev, "cuda.AllocPinned", n, (*core.Device).AllocPinned)
-	return (*Pinned[T])(span), err
+	return core.As[Pinned[T]](span), err
 }
 
 // Data returns the memory as a slice, or nil after Close. Do not touch it while
@@ -50,14 +50,14 @@ func (p *Pinned[T]) Len() int { return core.Len[T](p.span()) }
 // Slice returns a view of the elements [i, j), as [Buffer.Slice] does.
 func (p *Pinned[T]) Slice(i, j int) (*Pinned[T], error) {
 	view, err := core.Slice[T](p.span(), i, j)
-	return (*Pinned[T])(view), core.Wrap("cuda.Pinned.Slice", err)
+	return core.As[Pinned[T]](view), core.Wrap("cuda.Pinned.Slice", err)
 }
 
 // Buffer returns a view of all of p, for functions that take a [Buffer]. It is
 // nil after Close.
 func (p *Pinned[T]) Buffer() *Buffer[T] {
 	view, _ := core.Slice[T](p.span(), 0, p.Len())
-	return (*Buffer[T])(view)
+	return core.As[Buffer[T]](view)
 }
 
 // Raw returns the address at which the GPU sees the memory, as [Buffer.Raw] does.
@@ -65,9 +65,9 @@ func (p *Pinned[T]) Raw() libcuda.CUdeviceptr { return p.span().Address() }
 
 // Managed is an array of T in unified memory, whose pages move to the host or
 // the GPU that touches them.
-type Managed[T any] core.Span
+type Managed[T any] core.Typed[Managed[T], T, core.Span]
 
-func (m *Managed[T]) span() *core.Span { return (*core.Span)(m) }
+func (m *Managed[T]) span() *core.Span { return core.Untyped(m) }
 
 func (m *Managed[T]) holds(T) {}
 
@@ -77,7 +77,7 @@ func (m *Managed[T]) handle() (*core.Handle, error) { return m.span().Handle(), 
 // cuMemAllocManaged. The caller closes it.
 func AllocManaged[T any](dev *Device, n int) (*Managed[T], error) {
 	span, err := allocOn[T](dev, "cuda.AllocManaged", n, (*core.Device).AllocManaged)
-	return (*Managed[T])(span), err
+	return core.As[Managed[T]](span), err
 }
 
 // Access calls f with the memory as a slice. The memory is the driver's, so f
@@ -126,7 +126,7 @@ func (m *Managed[T]) prefetch(name string, s *Stream, to func(*core.Device) libc
 // nil after Close.
 func (m *Managed[T]) Buffer() *Buffer[T] {
 	view, _ := core.Slice[T](m.span(), 0, m.Len())
-	return (*Buffer[T])(view)
+	return core.As[Buffer[T]](view)
 }
 
 // Close drops your reference. The memory is freed once queued work and graphs
@@ -139,7 +139,7 @@ func (m *Managed[T]) Len() int { return core.Len[T](m.span()) }
 // Slice returns a view of the elements [i, j), as [Buffer.Slice] does.
 func (m *Managed[T]) Slice(i, j int) (*Managed[T], error) {
 	view, err := core.Slice[T](m.span(), i, j)
-	return (*Managed[T])(view), core.Wrap("cuda.Managed.Slice", err)
+	return core.As[Managed[T]](view), core.Wrap("cuda.Managed.Slice", err)
 }
 
 // Raw returns the memory's address, as [Buffer.Raw] does.

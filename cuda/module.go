@@ -210,7 +210,7 @@ func Global[T any](m *Module, name string) (b *Buffer[T], err error) {
 		if int(size)%core.SizeOf[T]() != 0 {
 			return core.Invalidf("variable %q has %d bytes, which is no whole number of %d-byte elements", name, size, core.SizeOf[T]())
 		}
-		b = (*Buffer[T])(core.ViewOf(m.h, addr, int(size)))
+		b = core.As[Buffer[T]](core.ViewOf(m.h, addr, int(size)))
 		return nil
 	})
 	return b, err

@@ -21,6 +21,7 @@ type Block[T Element] struct {
 // A BlockSparse is a view of dense blocks as one tensor, which is 0 elsewhere. It copies
 // no elements, owns nothing, and is valid until a block is closed.
 type BlockSparse[T Element] struct {
+	_ [0]*BlockSparse[T] // rules out conversions to other types
 	b blocks
 }
 
@@ -46,7 +47,7 @@ func NewBlockSparse[T Element](sections [][]int, list ...Block[T]) (*BlockSparse
 	}
 	seen := map[string]int{}
 	for i, block := range list {
-		view, at := (*strided.View)(block.Tensor), strided.Format(block.At)
+		view, at := core.Untyped(block.Tensor), strided.Format(block.At)
 		err := cmp.Or(view.Err(), b.checkBlock(block.At, view.Layout().Shape))
 		if first, twice := seen[at]; twice {
 			err = core.Invalidf("block %d is there too", first)
@@ -57,7 +58,7 @@ func NewBlockSparse[T Element](sections [][]int, list ...Block[T]) (*BlockSparse
 		seen[at], b.at, b.views = i, append(b.at, slices.Clone(block.At)), append(b.views, view)
 	}
 	b.native = b.describe()
-	return &BlockSparse[T]{b}, nil
+	return &BlockSparse[T]{b: b}, nil
 }
 
 func (b *blocks) checkBlock(at, shape []int) error {
@@ -110,6 +111,7 @@ func (b *blocks) describe() *tensorop.Blocks {
 
 // A SparseOperand is a block-sparse tensor with its modes.
 type SparseOperand[T Element] struct {
+	_ [0]*SparseOperand[T] // rules out conversions to other types
 	o sparseOperand
 }
 
@@ -123,5 +125,5 @@ func SparseModes[T Element](t *BlockSparse[T], modes string) SparseOperand[T] {
 	if t == nil || t.b.elem == nil {
 		return SparseOperand[T]{}
 	}
-	return SparseOperand[T]{sparseOperand{&t.b, modes}}
+	return SparseOperand[T]{o: sparseOperand{&t.b, modes}}
 }

@@ -28,7 +28,7 @@ func (*plan) Release() {}
 
 var lastPlan atomic.Int64
 
-func viewOf[T Element](t *tensor.Tensor[T]) *strided.View { return (*strided.View)(t) }
+func viewOf[T Element](t *tensor.Tensor[T]) *strided.View { return core.Untyped(t) }
 
 func checkOpen[T Element](operands []*tensor.Tensor[T]) error {
 	for i, t := range operands {

@@ -18,6 +18,7 @@ import (
 // layout of its operands and its result, and keeps up to 256. What it reports is for the
 // operands that it was made with, and a contiguous result.
 type Plan[T Element] struct {
+	_     [0]*Plan[T] // rules out conversions to other types
 	plan  *plan
 	first *program
 }
@@ -42,7 +43,7 @@ func NewPlan[T Element](s *cuda.Stream, expr string, operands []*tensor.Tensor[T
 	if err != nil {
 		return nil, err
 	}
-	return &Plan[T]{p, first}, nil
+	return &Plan[T]{plan: p, first: first}, nil
 }
 
 func (p *Plan[T]) made() bool { return p != nil && p.plan != nil }

@@ -45,7 +45,7 @@ func Alloc[T any](g *Graph, n int, after ...Node) (node Node, buf *cuda.Buffer[T
 		_ = span.Close() // It has no memory yet.
 		return node, nil, err
 	}
-	return node, (*cuda.Buffer[T])(span), nil
+	return node, core.As[cuda.Buffer[T]](span), nil
 }
 
 // Free frees a buffer from [Alloc].
@@ -57,7 +57,7 @@ func (p Free[T]) clone() Params { return p }
 
 func (p Free[T]) bind(b *binding) (err error) {
 	b.hint = "a buffer can be freed by one node of its own graph, or else by one in each other graph"
-	b.is(NodeMemoryFree).Free().Dptr, err = b.op.Frees((*core.Span)(p.Buffer))
+	b.is(NodeMemoryFree).Free().Dptr, err = b.op.Frees(core.Untyped(p.Buffer))
 	return err
 }
 

@@ -15,11 +15,11 @@ import (
 func spanOf[T any](m cuda.Memory[T]) (span *core.Span, err error) {
 	switch m := m.(type) {
 	case *cuda.Buffer[T]:
-		span = (*core.Span)(m)
+		span = core.Untyped(m)
 	case *cuda.Pinned[T]:
-		span = (*core.Span)(m)
+		span = core.Untyped(m)
 	case *cuda.Managed[T]:
-		span = (*core.Span)(m)
+		span = core.Untyped(m)
 	case nil:
 	default:
 		return nil, core.Invalidf("a graph cannot use a Go slice: use pinned memory")

@@ -1,9 +1,11 @@
 package half_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 
 	"github.com/cugo/cugo/half"
@@ -15,7 +17,9 @@ import (
 func check[T half.Float](t *testing.T, format fp.Format, saturates bool) {
 	all := make([]T, 2*format.Sign())
 	for i := range all {
-		all[i] = T(i)
+		if _, err := binary.Decode(binary.LittleEndian.AppendUint16(nil, uint16(i)), binary.LittleEndian, &all[i]); err != nil {
+			t.Fatal(err)
+		}
 	}
 	values := make([]float32, len(all)+1)
 	if n := half.Decode(values, all); n != len(all) {
@@ -23,9 +27,9 @@ func check[T half.Float](t *testing.T, format fp.Format, saturates bool) {
 	}
 	inputs := []float64{math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat32, math.SmallestNonzeroFloat64, math.NaN()}
 	for i, x := range all {
-		want := format.Value(uint64(x))
+		want := format.Value(uint64(i))
 		if got := fmt.Sprint(values[i]); got != fmt.Sprint(float32(want)) || got != fmt.Sprint(x) {
-			t.Fatalf("%#x is %s and prints as %v, want %v", uint64(x), got, x, want)
+			t.Fatalf("%#x is %s and prints as %v, want %v", i, got, x, want)
 		}
 		next := float64(values[i+1])
 		if math.IsNaN(next) || math.IsInf(next, 0) {
@@ -35,7 +39,7 @@ func check[T half.Float](t *testing.T, format fp.Format, saturates bool) {
 		inputs = append(inputs, want, tie, math.Nextafter(tie, 0), math.Nextafter(tie, 2*tie), tie*(1+0x1p-23), tie*(1-0x1p-23), rand.New(rand.NewPCG(uint64(i), 0)).NormFloat64()*want)
 	}
 	for _, x := range inputs {
-		got, want := uint64(half.From[T](x)), format.Round(x, fp.Nearest)
+		got, want := reflect.ValueOf(half.From[T](x)).FieldByName("Bits").Uint(), format.Round(x, fp.Nearest)
 		if saturates {
 			want = format.Saturate(want)
 		}
@@ -66,7 +70,7 @@ func benchmark[T half.Float](b *testing.B) {
 	}
 	half.Encode(narrow, wide)
 	for name, f := range map[string]func(){"encode": func() { half.Encode(narrow, wide) }, "decode": func() { half.Decode(wide, narrow) }} {
-		b.Run(fmt.Sprintf("%s/%T", name, T(0)), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%s/%T", name, narrow[0]), func(b *testing.B) {
 			for b.Loop() {
 				f()
 			}

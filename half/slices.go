@@ -1,28 +1,36 @@
 package half
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Encode converts as many elements as both slices have, and returns that number.
 func Encode[T Float](dst []T, src []float32) int {
 	src = src[:min(len(dst), len(src))]
 	switch any((*T)(nil)).(type) {
 	case *Float16:
-		encode(dst, src, 15, 10, 15, 0x7c00)
+		encode(bitsOf[uint16](dst), src, 15, 10, 15, 0x7c00)
 	case *BFloat16:
-		encodeBFloat16(dst, src)
+		encodeBFloat16(bitsOf[uint16](dst), src)
 	case *E4M3:
-		encode(dst, src, 7, 3, 7, 0x7e)
+		encode(bitsOf[uint8](dst), src, 7, 3, 7, 0x7e)
 	case *E5M2:
-		encode(dst, src, 7, 2, 15, 0x7b)
+		encode(bitsOf[uint8](dst), src, 7, 2, 15, 0x7b)
 	}
 	return len(src)
+}
+
+// bitsOf returns the memory of values as their encodings. B has the size of T.
+func bitsOf[B uint8 | uint16, T Float](values []T) []B {
+	return unsafe.Slice((*B)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 }
 
 const infinity = 0x7f80_0000
 
 // encode takes the place of the sign bit, the width of the fraction, the exponent's
 // bias, and the bits for what is too large.
-func encode[T Float](dst []T, src []float32, sign, fraction, bias, tooLarge uint32) {
+func encode[B uint8 | uint16](dst []B, src []float32, sign, fraction, bias, tooLarge uint32) {
 	dropped, rebias := 23-fraction, (127-bias)<<23
 	// Adding this leaves a subnormal's digits, rounded, in the last bits of the sum.
 	aligner := math.Float32frombits(rebias + (dropped+1)<<23)
@@ -37,11 +45,11 @@ func encode[T Float](dst []T, src []float32, sign, fraction, bias, tooLarge uint
 		} else if size <= infinity {
 			out = min((size+offset+size>>(dropped&31)&1)>>(dropped&31), tooLarge)
 		}
-		dst[i] = T(out | uint32(int32(bits)>>31)&(nan+1))
+		dst[i] = B(out | uint32(int32(bits)>>31)&(nan+1))
 	}
 }
 
-func encodeBFloat16[T Float](dst []T, src []float32) {
+func encodeBFloat16(dst []uint16, src []float32) {
 	dst = dst[:len(src)]
 	for i, x := range src {
 		bits := math.Float32bits(x)
@@ -49,7 +57,7 @@ func encodeBFloat16[T Float](dst []T, src []float32) {
 		if bits&^(1<<31) > infinity {
 			out = bits>>16 | 0x40
 		}
-		dst[i] = T(out)
+		dst[i] = uint16(out)
 	}
 }
 
@@ -57,23 +65,30 @@ func encodeBFloat16[T Float](dst []T, src []float32) {
 func Decode[T Float](dst []float32, src []T) int {
 	n := min(len(dst), len(src))
 	dst, src = dst[:n], src[:n]
-	switch any((*T)(nil)).(type) {
-	case *Float16:
+	switch src := any(src).(type) {
+	case []Float16:
 		for i, x := range src {
-			dst[i] = Float16(x).Float32()
+			dst[i] = x.Float32()
 		}
-	case *BFloat16:
+	case []BFloat16:
 		for i, x := range src {
-			dst[i] = BFloat16(x).Float32()
+			dst[i] = x.Float32()
 		}
-	default:
-		var table [256]float32
-		for i := range table {
-			table[i] = T(i).Float32()
-		}
-		for i, x := range src {
-			dst[i] = table[uint8(x)]
-		}
+	case []E4M3:
+		decodeBytes(dst, bitsOf[uint8](src), func(bits uint8) float32 { return E4M3{Bits: bits}.Float32() })
+	case []E5M2:
+		decodeBytes(dst, bitsOf[uint8](src), func(bits uint8) float32 { return E5M2{Bits: bits}.Float32() })
 	}
 	return n
+}
+
+// decodeBytes converts 8-bit floats through a table of all their values.
+func decodeBytes(dst []float32, src []uint8, value func(bits uint8) float32) {
+	var table [256]float32
+	for i := range table {
+		table[i] = value(uint8(i))
+	}
+	for i, bits := range src {
+		dst[i] = table[bits]
+	}
 }

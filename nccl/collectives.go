@@ -85,7 +85,7 @@ func Recv[T any](s *cuda.Stream, c *Comm, dst *cuda.Buffer[T], from int) error {
 	return k.submit(c.has(from))
 }
 
-func span[T any](b *cuda.Buffer[T]) *core.Span { return (*core.Span)(b) }
+func span[T any](b *cuda.Buffer[T]) *core.Span { return core.Untyped(b) }
 
 func (c *Comm) has(rank int) error {
 	if rank < 0 || rank >= c.Size() {

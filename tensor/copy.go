@@ -24,7 +24,7 @@ func Upload[T any](s *cuda.Stream, data []T, shape ...int) (*Tensor[T], error) {
 	if err != nil {
 		return nil, core.Wrap(name, err)
 	}
-	return (*Tensor[T])(strided.Own((*core.Span)(buf), l)), nil
+	return core.As[Tensor[T]](strided.Own(core.Untyped(buf), l)), nil
 }
 
 func checkLen(l *layout, n int) error {

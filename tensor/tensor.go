@@ -20,9 +20,9 @@ import (
 // closes it. The others are views: one needs no Close, and is valid until the memory's
 // owner is closed. A view that is made with bad arguments carries the error, which
 // [Tensor.Err] and any call that is given the view return.
-type Tensor[T any] strided.View
+type Tensor[T any] core.Typed[Tensor[T], T, strided.View]
 
-func (t *Tensor[T]) view() *strided.View { return (*strided.View)(t) }
+func (t *Tensor[T]) view() *strided.View { return core.Untyped(t) }
 
 func (t *Tensor[T]) layout() *strided.Layout { return t.view().Layout() }
 
@@ -38,7 +38,7 @@ func Alloc[T any](s *cuda.Stream, shape ...int) (*Tensor[T], error) {
 	if err != nil {
 		return nil, core.Wrap(name, err)
 	}
-	return (*Tensor[T])(strided.Own((*core.Span)(buf), l)), nil
+	return core.As[Tensor[T]](strided.Own(core.Untyped(buf), l)), nil
 }
 
 // View returns the start of buf as a row-major tensor.
@@ -63,7 +63,7 @@ func Strided[T any](buf *cuda.Buffer[T], shape, strides []int) *Tensor[T] {
 
 // over checks that a layout is within a buffer.
 func over[T any](buf *cuda.Buffer[T], l strided.Layout) *Tensor[T] {
-	span := (*core.Span)(buf)
+	span := core.Untyped(buf)
 	if err := span.Err(); err != nil {
 		return failed[T](err)
 	}
@@ -76,10 +76,10 @@ func over[T any](buf *cuda.Buffer[T], l strided.Layout) *Tensor[T] {
 	if room < 0 && l.Len() > 0 {
 		return failed[T](core.Invalidf("a buffer of %d elements cannot hold the shape %s with the strides %s", buf.Len(), strided.Format(l.Shape), strided.Format(l.Strides)))
 	}
-	return (*Tensor[T])(strided.Over(span, l))
+	return core.As[Tensor[T]](strided.Over(span, l))
 }
 
-func failed[T any](err error) *Tensor[T] { return (*Tensor[T])(strided.Failed(err)) }
+func failed[T any](err error) *Tensor[T] { return core.As[Tensor[T]](strided.Failed(err)) }
 
 // Close drops your reference to memory that t owns, which ends its views too.
 // Closing a view ends only that view.
@@ -118,5 +118,5 @@ func (t *Tensor[T]) Buffer() (*cuda.Buffer[T], error) {
 	}
 	l := t.layout()
 	span, err := core.Slice[T](t.view().Span(), l.Offset, l.Offset+l.Reach())
-	return (*cuda.Buffer[T])(span), core.Wrap(name, err)
+	return core.As[cuda.Buffer[T]](span), core.Wrap(name, err)
 }

@@ -22,7 +22,7 @@ func (t *Tensor[T]) derive(change func(*layout) error) *Tensor[T] {
 	if l.Len() == 0 { // It may have moved past the buffer's end.
 		l.Offset = 0
 	}
-	return (*Tensor[T])(strided.Over(t.view().Span(), l))
+	return core.As[Tensor[T]](strided.Over(t.view().Span(), l))
 }
 
 // resolve turns an axis that counts from the end into one that counts from 0.

@@ -90,7 +90,7 @@ func (a *array) at(i int) (complex128, error) {
 	}
 	switch a.element {
 	case element{'f', 2}:
-		return complex(float64(half.Float16(bits).Float32()), 0), nil
+		return complex(float64(half.Float16{Bits: uint16(bits)}.Float32()), 0), nil
 	case element{'f', 4}:
 		return complex(float64(math.Float32frombits(uint32(bits))), 0), nil
 	case element{'f', 8}:

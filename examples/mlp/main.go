@@ -93,7 +93,7 @@ func run(ctx context.Context, widths []int, batch int, out io.Writer) error {
 	fmt.Fprintf(out, "network:        %v in bfloat16, %d samples a batch\n", widths, batch)
 
 	// A plan times its candidates when it is first used, which a capture does not allow.
-	if err := cmp.Or(cuda.Fill(s, net.input, 0), net.forward(s)); err != nil {
+	if err := cmp.Or(cuda.Fill(s, net.input, bf16{}), net.forward(s)); err != nil {
 		return err
 	}
 	g, err := graph.Capture(s, net.forward)

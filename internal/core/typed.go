@@ -1,0 +1,31 @@
+package core
+
+import "unsafe"
+
+// Typed is the underlying type of a public generic type that stands for an untyped V,
+// as in "type Buffer[T any] core.Typed[Buffer[T], T, core.Span]".
+//
+// Go converts freely between types that have one underlying type, so a Buffer[float32]
+// that was defined on Span itself could be turned into a Buffer[float64] or a Pinned.
+// The blank fields take no space and rule that out. The second also tells reflection
+// the element type.
+type Typed[Self, Elem, V any] struct {
+	_     [0]*Self
+	_     [0]*Elem
+	value V
+}
+
+// typed is any type that is defined on [Typed].
+type typed[Self, Elem, V any] interface {
+	~struct {
+		_     [0]*Self
+		_     [0]*Elem
+		value V
+	}
+}
+
+// Untyped returns what p stands for, or nil if p is nil.
+func Untyped[P typed[P, Elem, V], Elem, V any](p *P) *V { return (*V)(unsafe.Pointer(p)) }
+
+// As is the inverse of [Untyped].
+func As[P typed[P, Elem, V], Elem, V any](v *V) *P { return (*P)(unsafe.Pointer(v)) }
