@@ -87,6 +87,55 @@ func TestCommonSubsequenceIsLongest(t *testing.T) {
 	}
 }
 
+func TestManyEditsAreEachOneChange(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	kernel := func() string { return fmt.Sprint("k", random.IntN(50)) }
+	for _, c := range []struct {
+		insertions, removals int
+		inOnePlace           bool
+	}{{1000, 0, false}, {1001, 0, false}, {8000, 0, false}, {5000, 0, true}, {0, 3000, false}, {1500, 1400, false}} {
+		before := make([]string, 10_000)
+		for i := range before {
+			before[i] = kernel()
+		}
+		after := slices.Clone(before)
+		for range c.removals {
+			i := random.IntN(len(after))
+			after = slices.Delete(after, i, i+1)
+		}
+		for range c.insertions {
+			i := 700
+			if !c.inOnePlace {
+				i = random.IntN(len(after))
+			}
+			after = slices.Insert(after, i, kernel())
+		}
+		// A removal beside an insertion is one change.
+		if got, most := len(get(Diff(chain(before...), chain(after...)))(t).Changes), c.insertions+c.removals; got > most || got < max(c.insertions, c.removals) {
+			t.Errorf("%+v: %d changes", c, got)
+		}
+	}
+}
+
+func TestEdgeDataOnOneSideLeavesTheAnswerUnknown(t *testing.T) {
+	full, bare := chain("a", "b"), chain("a", "b")
+	bare.Edges[0].HasData = false
+	for _, d := range []*Difference{get(Diff(full, bare))(t), get(Diff(bare, full))(t)} {
+		if d.Update.Known || !strings.Contains(d.Update.Reason, "lacks the data of an edge to node 1") {
+			t.Errorf("%s: %s", d.Update, d.Update.Reason)
+		}
+	}
+	if u := get(Diff(bare, chain("a", "b", "c")))(t).Update; u.Result != UpdateTopologyChanged {
+		t.Errorf("with another node: %s", u)
+	}
+	for _, g := range []*Graph{full, bare} { // Such an edge can only be plain.
+		g.Nodes[0].Type, g.Nodes[0].Kernel = NodeEmpty, nil
+	}
+	if u := get(Diff(full, bare))(t).Update; !u.Known {
+		t.Errorf("after an empty node: %s", u.Reason)
+	}
+}
+
 func BenchmarkSize(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
 		var before, after []string

@@ -109,7 +109,7 @@ func (p *dumpParser) until(closer string) bool {
 }
 
 func parseDump(data []byte) (*Graph, error) {
-	p := &dumpParser{rest: string(data), line: 1, graphs: map[string]*dumpGraph{}, places: map[string]dumpPlace{}}
+	p := &dumpParser{rest: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), line: 1, graphs: map[string]*dumpGraph{}, places: map[string]dumpPlace{}}
 	if p.next(); p.atEnd() && p.err == nil {
 		return nil, errors.New("the input is empty")
 	} else if !p.accept("digraph") {

@@ -11,8 +11,8 @@ import (
 // A Prediction is what cuGraphExecUpdate would answer.
 //
 // It follows driver 580 on one device, for an executable that was instantiated
-// without flags, kernels that launch no others, and memory that is allocated. Edges
-// without data are taken to have kept theirs.
+// without flags, kernels that launch no others, and memory that is allocated. An edge
+// whose data neither graph has, as in two dumps, is taken to have kept it.
 type Prediction struct {
 	// Known is false if a snapshot lacks something that could decide the result.
 	Known  bool
@@ -40,6 +40,7 @@ type pairing struct {
 	toOld, toNext []int // -1 until a node is paired
 	queue         []int // of next's nodes
 	at            Path
+	lacksEdgeData Path // the first node with an edge whose data only one side has
 }
 
 func unpaired(n int) []int { return slices.Repeat([]int{-1}, n) }
@@ -100,6 +101,10 @@ func (p *pairing) step(j int, visit func(old, next *Node, at Path) *Prediction) 
 		if before.HasData && after.HasData && before.Data != after.Data {
 			return topology(at, "its edge from %s changed from %s to %s", after.From, before.Data, after.Data)
 		}
+		// Only an edge from a kernel can be other than plain.
+		if kind := p.next.Nodes[after.From.Index].Type; before.HasData != after.HasData && p.lacksEdgeData == nil && (kind == NodeKernel || !kind.known()) {
+			p.lacksEdgeData = at
+		}
 		if !p.match(before.From.Index, after.From.Index) {
 			return topology(at, "its dependency on %s does not match the old one on %s", after.From, before.From)
 		}
@@ -130,7 +135,7 @@ func (g *Graph) allocated() func(Address) bool {
 // walk returns the first refusal or doubt, or nil.
 func (p *predictor) walk(old, next *Graph, at Path) *Prediction {
 	oldRanks, nextRanks := old.conditionalRanks(), next.conditionalRanks()
-	_, refusal := pair(old, next, at, func(old, next *Node, at Path) *Prediction {
+	paired, refusal := pair(old, next, at, func(old, next *Node, at Path) *Prediction {
 		c := compareNodes(old, next)
 		if d, found := c.refusal(); found {
 			return refused(d.result, at, d.String())
@@ -156,6 +161,10 @@ func (p *predictor) walk(old, next *Graph, at Path) *Prediction {
 		}
 		return nil
 	})
+	// A changed edge would be refused before whatever was found later, as a change of topology.
+	if at := paired.lacksEdgeData; at != nil && (refusal == nil || refusal.Known && refusal.Result != UpdateTopologyChanged) {
+		return &Prediction{Node: at, Reason: fmt.Sprintf("one snapshot lacks the data of an edge to node %s, such as whether it is programmatic", at)}
+	}
 	return refusal
 }
 

@@ -82,6 +82,8 @@ func TestDumpsGiveParameters(t *testing.T) {
 		{fmt.Sprint(g.Edges[1], g.Edges[1].HasData), "node 1 (kernel second) -> node 2 (kernel first) false"},
 		{load(t, "types-runtime.dot"), g},
 		{get(Read(strings.NewReader("\ufeff" + strings.ReplaceAll(text(t, "types.dot"), "\n", "\r\n"))))(t), g},
+		{get(Read(strings.NewReader(strings.ReplaceAll(text(t, "types-terse.dot"), "\n", "\r"))))(t), terse},
+		{get(Read(strings.NewReader(strings.ReplaceAll(text(t, "types.dot"), "\n", "\r"))))(t), g},
 		{[]any{terse.Nodes[3].Copy.From.Memory, terse.Nodes[4].Copy.Bytes(), terse.Nodes[5].Fill.Bytes()}, []any{HostMemory, 192, 64}},
 		{[]bool{terse.Nodes[2].Knows(DetailDependencyOrder), terse.Nodes[3].Knows(DetailDependencyOrder), terse.Nodes[10].Knows(DetailParameters)}, []bool{false, true, false}},
 		{[]any{nested.Nodes[2].Conditional.Kind, len(nested.Nodes[2].Bodies), nested.Nodes[4].Conditional.Kind}, []any{"if", 2, "switch"}},
