@@ -227,3 +227,16 @@ func TestTuningAndTheWorkspaceLimit(t *testing.T) {
 		gt.Do(t, s.Close())
 	}
 }
+
+func TestLastChoiceIsThatOfTheLatestProduct(t *testing.T) {
+	_, s := gt.Open(t)
+	plan, buf, out := &cublas.Plan{Candidates: 2}, gt.Own(cuda.Upload(s, make([]float32, 128*128)))(t), gt.Own(cuda.Alloc[float32](s, 128*128))(t)
+	choose := func(n int) cublas.Choice {
+		a := cublas.NewMatrix(buf, n, n)
+		gt.Do(t, cublas.Matmul(s, plan, 1, a, a, 0, cublas.NewMatrix(out, n, n)))
+		return plan.LastChoice()
+	}
+	if small, large, again := choose(8), choose(128), choose(8); again != small || again == large {
+		t.Errorf("the choices were %+v, %+v and %+v", small, large, again)
+	}
+}

@@ -61,6 +61,11 @@ func (c *call) locate(v *view, offset int) (int, error) {
 	if size := v.elem.Size; err == nil && int(addr)%size != 0 {
 		err = core.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, size)
 	}
+	if addr == 0 {
+		// The buffer is empty. An offset would make a small number, and Go's runtime ends the
+		// process if it finds one in a pointer.
+		return 0, err
+	}
 	return int(addr) + (v.offset+offset)*v.elem.Size, err
 }
 

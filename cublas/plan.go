@@ -56,7 +56,7 @@ type choice struct {
 	found bool
 }
 
-// LastChoice returns the plan's latest choice.
+// LastChoice returns the choice for the latest product that the plan was used for.
 func (p *Plan) LastChoice() Choice {
 	if p == nil {
 		return Choice{}
@@ -91,6 +91,9 @@ func (p *Plan) recall(key *problem) (choice, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	ch, known := p.choices[*key]
+	if ch.found {
+		p.last = ch.Choice
+	}
 	return ch, known
 }
 

@@ -60,8 +60,8 @@ func TestBadOperandsAreRefused(t *testing.T) {
 	c, quarters, ints := cublas.NewMatrix(other, 4, 4), cublas.NewBatch(other, 4, 2, 2), gt.Own(cuda.Alloc[int32](s, 4))(t)
 	corner := m.Slice(0, 2, 0, 2)
 	z, w := cublas.NewMatrix(one[complex64](t, s, 1), 1, 1), cublas.NewMatrix(one[complex64](t, s, 1), 1, 1)
-	h, i8, i32 := cublas.NewMatrix(one[half.Float16](t, s, 0), 1, 1), cublas.NewMatrix(one[int8](t, s, 0), 1, 1), cublas.NewMatrix(ints, 1, 1)
-	e4, e5, plan := cublas.NewMatrix(one[half.E4M3](t, s, 0), 1, 1), cublas.NewMatrix(one[half.E5M2](t, s, 0), 1, 1), new(cublas.Plan)
+	h, i8, i32 := cublas.NewMatrix(one(t, s, half.Float16{}), 1, 1), cublas.NewMatrix(one[int8](t, s, 0), 1, 1), cublas.NewMatrix(ints, 1, 1)
+	e4, e5, plan := cublas.NewMatrix(one(t, s, half.E4M3{}), 1, 1), cublas.NewMatrix(one(t, s, half.E5M2{}), 1, 1), new(cublas.Plan)
 	for want, err := range map[string]error{
 		"A is 4×4, B is 3×4 and C is 4×4":             cublas.Gemm(s, 1, m, m.Slice(0, 3, 0, 4), 0, c),
 		"cannot hold a 5×4":                           cublas.Gemm(s, 1, cublas.NewMatrix(buf, 5, 4).T(), m, 0, c),
@@ -115,7 +115,7 @@ func TestBadOperandsAreRefused(t *testing.T) {
 		"buffer of float32, and these operands need":  cublas.GemmMixed(s, first, i8, i8, 0, i32),
 		"FP8 needs Matmul":                            cublas.GemmMixed(s, 1, e4, e4, 0, h),
 		"no product of half.E5M2 and half.E5M2":       cublas.Matmul(s, plan, 1, e5, e5, 0, h),
-		"beta must be the number 0":                   cublas.Matmul(s, plan, 1, e4, e4, 1, cublas.NewMatrix(one[half.E4M3](t, s, 0), 1, 1)),
+		"beta must be the number 0":                   cublas.Matmul(s, plan, 1, e4, e4, 1, cublas.NewMatrix(one(t, s, half.E4M3{}), 1, 1)),
 		"the plan is nil":                             cublas.Matmul(s, nil, 1, m, m, 0, c),
 		"unknown Activation(9)":                       cublas.Matmul(s, &cublas.Plan{Activation: 9}, 1, m, m, 0, c),
 		"65 candidates":                               cublas.Matmul(s, &cublas.Plan{Candidates: 65}, 1, m, m, 0, c),

@@ -20,7 +20,7 @@ func (b *Buffer[T]) span() *core.Span { return core.Untyped(b) }
 
 func (b *Buffer[T]) holds(T) {}
 
-func (b *Buffer[T]) handle() (*core.Handle, error) { return b.span().Handle(), b.span().Err() }
+func (b *Buffer[T]) use(op *core.Op) (*core.Handle, error) { return useSpan(op, b.span()) }
 
 // Alloc returns a buffer of n elements with undefined contents. The caller
 // closes it.
@@ -85,6 +85,10 @@ func Borrow[T any](dev *Device, addr libcuda.CUdeviceptr, n int, release func())
 	return core.As[Buffer[T]](span), err
 }
 
+// Null returns the argument that gives a kernel a null pointer. A nil buffer is refused,
+// since that is what a failed [Alloc] leaves. The result needs no Close.
+func Null[T any]() *Buffer[T] { return core.As[Buffer[T]](core.Null) }
+
 // Close drops your reference, which ends the buffer's views too. The memory
 // returns to the pool once queued work and graphs are finished with it.
 func (b *Buffer[T]) Close() error { return core.Wrap("cuda.Buffer.Close", b.span().Close()) }
@@ -103,8 +107,8 @@ func (b *Buffer[T]) Slice(i, j int) (*Buffer[T], error) {
 	return core.As[Buffer[T]](view), core.Wrap("cuda.Buffer.Slice", err)
 }
 
-// Cast returns a view of b's bytes as elements of another type, as for a kernel
-// that takes a void* or a float4*. It is valid as one from [Buffer.Slice] is.
+// Cast returns a view of b's bytes as elements of another type, as for a kernel that
+// reads floats by their bits. It converts no value, and is valid as one from [Buffer.Slice] is.
 func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
 	view, err := core.Slice[From](b.span(), 0, b.Len())
 	if err = cmp.Or(err, core.CheckElem[To]()); err != nil {

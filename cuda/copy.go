@@ -26,9 +26,9 @@ func spanOf[T any](m Memory[T]) *core.Span {
 	return core.Unescaped(m).span() // No span method keeps its receiver, so Host need not allocate.
 }
 
-type hostSlice[T any] core.Span
+type hostSlice[T any] core.Typed[hostSlice[T], T, core.Span]
 
-func (h *hostSlice[T]) span() *core.Span { return (*core.Span)(h) }
+func (h *hostSlice[T]) span() *core.Span { return core.Untyped(h) }
 
 func (h *hostSlice[T]) holds(T) {}
 
@@ -37,7 +37,7 @@ func (h *hostSlice[T]) Len() int { return core.Len[T](h.span()) }
 // Host makes a Go slice one end of a copy. The copy is finished with the slice
 // when it returns, so a copy to it waits for the stream, and neither direction
 // can be captured.
-func Host[T any](data []T) Memory[T] { return (*hostSlice[T])(core.GoSpan(data)) }
+func Host[T any](data []T) Memory[T] { return core.As[hostSlice[T]](core.GoSpan(data)) }
 
 // Copy queues a copy of src to dst, which have the same length and do not
 // overlap. Buffers may be on different devices. It is cuMemcpyAsync or
@@ -72,8 +72,8 @@ func Copy2D[T any](s *Stream, dst Memory[T], dstPitch int, src Memory[T], srcPit
 }
 
 // Copy3D queues a copy of depth planes of height rows of width elements, by
-// cuMemcpy3DAsync or cuMemcpy3DPeerAsync. What is read and what is written must
-// not overlap. With a [Host] slice at either end, it waits for the stream.
+// cuMemcpy3DAsync or cuMemcpy3DPeerAsync. It is refused if it would write an
+// element that it reads. With a [Host] slice at either end, it waits for the stream.
 func Copy3D[T any](s *Stream, dst Memory[T], dstPitch Pitch, src Memory[T], srcPitch Pitch, width, height, depth int) error {
 	const name = "cuda.Copy3D"
 	if width < 0 || height < 0 || depth < 0 {

@@ -63,13 +63,14 @@ func (e *Event) Record(s *Stream) error {
 }
 
 // Done reports whether the event's work is finished, by cuEventQuery. It does
-// not block.
+// not block. For finished work, its error is that of [Event.Synchronize].
 func (e *Event) Done() (bool, error) {
 	done, err := e.core().Done()
 	return done, core.Wrap("cuda.Event.Done", err)
 }
 
-// Synchronize waits until the event's work is finished or ctx ends.
+// Synchronize waits until the event's work is finished or ctx ends. It fails, each time,
+// if that work has failed in a way that [Stream.Synchronize] would have reported when e was recorded.
 func (e *Event) Synchronize(ctx context.Context) error {
 	return core.Wrap("cuda.Event.Synchronize", e.core().Synchronize(ctx))
 }

@@ -14,7 +14,7 @@ func (p *Pinned[T]) span() *core.Span { return core.Untyped(p) }
 
 func (p *Pinned[T]) holds(T) {}
 
-func (p *Pinned[T]) handle() (*core.Handle, error) { return p.span().Handle(), p.span().Err() }
+func (p *Pinned[T]) use(op *core.Op) (*core.Handle, error) { return useSpan(op, p.span()) }
 
 func allocOn[T any](d *Device, name string, n int, alloc func(*core.Device, int) (*core.Span, error)) (span *core.Span, err error) {
 	err = d.do(name, func(dev *core.Device) error {
@@ -71,7 +71,7 @@ func (m *Managed[T]) span() *core.Span { return core.Untyped(m) }
 
 func (m *Managed[T]) holds(T) {}
 
-func (m *Managed[T]) handle() (*core.Handle, error) { return m.span().Handle(), m.span().Err() }
+func (m *Managed[T]) use(op *core.Op) (*core.Handle, error) { return useSpan(op, m.span()) }
 
 // AllocManaged returns n elements of managed memory with undefined contents, by
 // cuMemAllocManaged. The caller closes it.
@@ -84,7 +84,7 @@ func AllocManaged[T any](dev *Device, n int) (*Managed[T], error) {
 // must not keep the slice. Wait first for the work that uses it; on Windows and
 // other systems without concurrent managed access, for all work on the device.
 func (m *Managed[T]) Access(f func(data []T) error) error {
-	h, err := m.handle()
+	h, err := m.span().Handle(), m.span().Err()
 	switch {
 	case err != nil:
 	case f == nil:

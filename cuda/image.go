@@ -77,6 +77,10 @@ func prepareImage(image []byte) ([]byte, error) {
 	return out, nil
 }
 
+func isPTX(image []byte) bool {
+	return !bytes.HasPrefix(image, []byte(elfMagic)) && !bytes.HasPrefix(image, []byte(fatbinMagic))
+}
+
 // mayPrint reports whether an image may call printf. A fatbin may be compressed.
 func mayPrint(image []byte) bool {
 	return bytes.HasPrefix(image, []byte(fatbinMagic)) || bytes.Contains(image, []byte("vprintf"))

@@ -27,12 +27,12 @@ type Kernel struct {
 
 // newKernel reads a function's parameters and limits. The caller has the
 // context current.
-func newKernel(m *Module, raw libcuda.CUfunction, name string) (*Kernel, error) {
+func newKernel(m *Module, raw libcuda.CUfunction, name, symbol string) (*Kernel, error) {
 	_, sizes, err := core.ParamLayout(raw)
 	if err != nil {
 		return nil, err
 	}
-	k := &Kernel{mod: m, raw: raw, name: name, params: core.NewSignature(sizes)}
+	k := &Kernel{mod: m, raw: raw, name: name, params: core.NewSignature(sizes, m.declared.Params(symbol, len(sizes)))}
 	var threads, static, dynamic int32
 	err = errors.Join(
 		libcuda.FuncGetAttribute(&threads, libcuda.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw),
@@ -53,11 +53,11 @@ func (k *Kernel) module() *Module {
 	return k.mod
 }
 
-func (k *Kernel) handle() (*core.Handle, error) {
+func (k *Kernel) use(op *core.Op) (*core.Handle, error) {
 	if k.module() == nil {
 		return nil, core.Unset("kernel")
 	}
-	return k.mod.handle()
+	return k.mod.use(op)
 }
 
 // Name returns the name by which the kernel was first looked up.
@@ -70,7 +70,7 @@ func (k *Kernel) Name() string {
 
 // Raw returns the driver's handle, or 0 once the module is closed.
 func (k *Kernel) Raw() libcuda.CUfunction {
-	if _, err := k.handle(); err != nil {
+	if _, err := k.module().handle(); err != nil {
 		return 0
 	}
 	return k.raw

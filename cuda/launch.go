@@ -9,81 +9,27 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// Dim3 is a size in three dimensions, in which 0 means 1.
-type Dim3 struct {
-	X, Y, Z int
-}
-
-// String returns the size as in "16×16×1".
-func (d Dim3) String() string {
-	a := d.axes()
-	return fmt.Sprintf("%d×%d×%d", a[0], a[1], a[2])
-}
-
-func (d Dim3) axes() [3]int { return [3]int{cmp.Or(d.X, 1), cmp.Or(d.Y, 1), cmp.Or(d.Z, 1)} }
-
-func (d Dim3) within(most *[3]int) bool {
-	return uint(d.X) <= uint(most[0]) && uint(d.Y) <= uint(most[1]) && uint(d.Z) <= uint(most[2])
-}
-
-// raw returns the axes of a size that is within the device's range.
-func (d Dim3) raw() (x, y, z uint32) {
-	return max(uint32(d.X), 1), max(uint32(d.Y), 1), max(uint32(d.Z), 1)
-}
-
-// A LaunchConfig is the shape and the attributes of a launch.
-type LaunchConfig struct {
-	Grid  Dim3 // in blocks
-	Block Dim3 // in threads
-
-	// SharedBytes is each block's dynamic shared memory. The opt-in that more
-	// than 48 KiB needs is made for you.
-	SharedBytes int
-	// Cluster, if set, groups the blocks into clusters of this size, which must
-	// divide Grid. It needs compute capability 9.0.
-	Cluster Dim3
-	// Cooperative lets the whole grid synchronize. All its blocks must fit on
-	// the device at once; see [Kernel.Occupancy].
-	Cooperative bool
-	// Programmatic lets the kernel start before the previous kernel on the
-	// stream has ended. It must call cudaGridDependencySynchronize before it
-	// reads that kernel's results.
-	Programmatic bool
-}
-
-// Linear returns a launch of at least n threads in one dimension, in blocks of
-// 256. It rounds up to whole blocks, one at least, so the kernel must compare
-// its index with n.
-func Linear(n int) LaunchConfig {
-	const block = 256
-	blocks := n // If it is negative, Launch refuses it.
-	if n > 0 {
-		blocks = (n-1)/block + 1
-	}
-	return LaunchConfig{Grid: Dim3{X: blocks}, Block: Dim3{X: block}}
-}
-
 // Launch queues the kernel on s, by cuLaunchKernelEx. It does not allocate, and
 // blocks only while the driver's queue is full. A fault in the kernel is
 // reported by a later wait, as [ErrFatal].
 //
-// Each argument must have the size of its parameter: an int32 for a C int, a
-// float32 for a float. The driver tells sizes only, so a mix-up of two types of
-// one size goes unnoticed; the command cugo gen writes methods that rule it out.
 // An argument is one of:
 //
-//   - a [*Buffer], [*Pinned] or [*Managed] for a pointer, or nil for a null one;
-//   - a number, a bool or a [libcuda.CUdeviceptr];
-//   - a struct or array of these, laid out as in C. A nil field is a null pointer.
+//   - for a pointer, a [*Buffer], [*Pinned] or [*Managed] with the element type that it
+//     points to; [Null] or a literal nil for a null pointer; or a [libcuda.CUdeviceptr];
+//   - for a number, a Go number of its kind and size: an int32 for an int, a float64 for a
+//     double. An integer may have the other sign if its value fits;
+//   - for a struct or an array, one of these with the same layout, or an array of bytes.
 //
-// The buffers and the module stay alive until the kernel has finished.
+// The sizes are always checked, and the types as far as the module reveals them; see
+// docs/kernels.md. The buffers and the module stay alive until the kernel has finished.
 func (k *Kernel) Launch(s *Stream, cfg LaunchConfig, args ...any) error {
 	// The driver's calls nest deeply enough to make every return after them a
 	// misprediction, so the usual launch is made from this frame.
 	var spoiled error
 	if op := s.core().Begin(); op != nil {
 		l, err := k.prepare(op, &cfg, args)
-		if err == nil {
+		if err == nil && !l.Empty {
 			if err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil); err != nil && op.Capturing() {
 				spoiled = err
 			}
@@ -99,7 +45,7 @@ func (k *Kernel) Launch(s *Stream, cfg LaunchConfig, args ...any) error {
 func (k *Kernel) submit(s *Stream, cfg *LaunchConfig, args []any, spoiled error) error {
 	return s.core().Submit("cuda.Kernel.Launch", func(op *core.Op) error {
 		l, err := k.prepare(op, cfg, args)
-		if err = cmp.Or(spoiled, err); err == nil {
+		if err = cmp.Or(spoiled, err); err == nil && !l.Empty {
 			err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil)
 		}
 		switch {
@@ -123,16 +69,10 @@ func init() {
 // prepare checks a launch, keeps what it uses alive, and returns it as the
 // driver takes it.
 func (k *Kernel) prepare(op *core.Op, cfg *LaunchConfig, args []any) (l *core.LaunchScratch, err error) {
-	if k.module() == nil {
-		return nil, core.Unset("kernel")
-	}
-	dev := op.Device()
-	if own := k.mod.h.Device(); own != dev {
-		return nil, core.Invalidf("it is on device %d and the stream on device %d", own.Ordinal, dev.Ordinal)
-	}
-	if err := op.Use(k.mod.h); err != nil {
+	if _, err := k.use(op); err != nil {
 		return nil, err
 	}
+	dev := op.Device()
 	if !cfg.Grid.within(&dev.MaxGrid) {
 		return nil, rangeError("grid", cfg.Grid, dev.MaxGrid)
 	}
@@ -140,6 +80,12 @@ func (k *Kernel) prepare(op *core.Op, cfg *LaunchConfig, args []any) (l *core.La
 		return nil, rangeError("block", cfg.Block, dev.MaxBlock)
 	}
 	l = op.Launch()
+	l.Empty = false
+	if cfg.Grid.X == 0 || cfg.Block.X == 0 {
+		if l.Empty, err = cfg.checkZeros(); err != nil {
+			return nil, err
+		}
+	}
 	c := &l.Config
 	c.GridDimX, c.GridDimY, c.GridDimZ = cfg.Grid.raw()
 	c.BlockDimX, c.BlockDimY, c.BlockDimZ = cfg.Block.raw()
@@ -152,7 +98,7 @@ func (k *Kernel) prepare(op *core.Op, cfg *LaunchConfig, args []any) (l *core.La
 			return nil, err
 		}
 	}
-	if cfg.Cooperative || cfg.Programmatic || cfg.Cluster != (Dim3{}) {
+	if !l.Empty && (cfg.Cooperative || cfg.Programmatic || cfg.Cluster != (Dim3{})) {
 		attrs, err := k.attributes(l.Attrs[:0], cfg, dev)
 		if err != nil {
 			return nil, err

@@ -17,16 +17,39 @@ func TestLaunchShapes(t *testing.T) {
 	shape := gt.Get(gt.Load(t, dev).Kernel("shape"))(t)
 	out := gt.Own(cuda.Alloc[int32](s, 6))(t)
 	for cfg, want := range map[cuda.LaunchConfig][]int32{
-		{}:               {1, 1, 1, 1, 1, 1},
-		cuda.Linear(0):   {1, 1, 1, 256, 1, 1},
+		{}:                      {1, 1, 1, 1, 1, 1},
+		cuda.Blocks(3, 5):       {3, 1, 1, 5, 1, 1},
+		{Grid: cuda.Dim3{X: 2}}: {2, 1, 1, 1, 1, 1},
+		cuda.Cover2D(33, 16, cuda.Dim3{X: 16, Y: 8}): {3, 2, 1, 16, 8, 1},
+		cuda.Cover3D(1, 9, 5, cuda.Dim3{X: 4, Z: 2}): {1, 9, 3, 4, 1, 2},
 		cuda.Linear(512): {2, 1, 1, 256, 1, 1},
 		cuda.Linear(513): {3, 1, 1, 256, 1, 1},
-		{Grid: cuda.Dim3{X: 4, Z: 2}, Block: cuda.Dim3{X: 16, Y: 8, Z: 3}}:                   {4, 1, 2, 16, 8, 3},
-		{Grid: cuda.Dim3{Y: 5, Z: 2}, Block: cuda.Dim3{X: 2, Y: 3, Z: 4}, Cooperative: true}: {1, 5, 2, 2, 3, 4},
+		{Grid: cuda.Dim3{X: 4, Z: 2}, Block: cuda.Dim3{X: 16, Y: 8, Z: 3}}:                         {4, 1, 2, 16, 8, 3},
+		{Grid: cuda.Dim3{X: 1, Y: 5, Z: 2}, Block: cuda.Dim3{X: 2, Y: 3, Z: 4}, Cooperative: true}: {1, 5, 2, 2, 3, 4},
 	} {
 		gt.Do(t, shape.Launch(s, cfg, out))
 		gt.Holds(t, s, out, want...)
 	}
+}
+
+func TestNothingToCoverLaunchesNothing(t *testing.T) {
+	dev, s := gt.Open(t)
+	shape := gt.Get(gt.Load(t, dev).Kernel("shape"))(t)
+	out, block := gt.Own(cuda.Upload(s, make([]int32, 6)))(t), cuda.Dim3{X: 8, Y: 8}
+	clustered := cuda.Linear(0)
+	clustered.Cluster, clustered.SharedBytes = cuda.Dim3{X: 2}, 64
+	for _, cfg := range []cuda.LaunchConfig{
+		cuda.Linear(0), cuda.Blocks(0, 32), cuda.Blocks(0, 0), cuda.Cover2D(0, 5, block), cuda.Cover2D(5, 0, block), cuda.Cover3D(5, 5, 0, block), clustered,
+	} {
+		gt.Do(t, shape.Launch(s, cfg, out))
+		gt.Refused(t, shape.Launch(s, cfg), cuda.ErrInvalid, "takes 1 arguments")
+	}
+	gt.Holds(t, s, out, make([]int32, 6)...)
+
+	grown := cuda.Linear(0)
+	grown.Grid.X = 2
+	gt.Do(t, shape.Launch(s, grown, out))
+	gt.Holds(t, s, out, 2, 1, 1, 256, 1, 1)
 }
 
 func TestStructArguments(t *testing.T) {
@@ -42,7 +65,7 @@ func TestStructArguments(t *testing.T) {
 	type target struct{ out *cuda.Buffer[float64] }
 	in, out := gt.Get(cuda.Upload(s, []int32{77}))(t), gt.Own(cuda.Alloc[float64](s, 9))(t)
 	launch := func() error {
-		return mixed.Launch(s, cuda.LaunchConfig{}, true, job{-3, 2.5, [2]*cuda.Buffer[int32]{in}, [3]int16{2: -9}}, int16(-300), target{out}, -1<<40, nil)
+		return mixed.Launch(s, cuda.LaunchConfig{}, true, job{-3, 2.5, [2]*cuda.Buffer[int32]{in, cuda.Null[int32]()}, [3]int16{2: -9}}, int16(-300), target{out}, -1<<40, nil)
 	}
 	gt.Do(t, launch(), in.Close())
 	gt.Holds(t, s, out, 1, -3, 2.5, 77, 1, -9, -300, -1<<40, 1)
@@ -71,13 +94,18 @@ func TestBadLaunchesAreRefused(t *testing.T) {
 	}
 	gt.Refused(t, k.Saxpy.Launch(s, one, a, x, closed, n), cuda.ErrClosed, "kernel saxpy", "argument 3")
 	for want, cfg := range map[string]cuda.LaunchConfig{
-		"the block 2048×1×1":                {Block: cuda.Dim3{X: 2048}},
-		"4096 threads, and this kernel":     {Block: cuda.Dim3{X: 64, Y: 64}},
+		"the block 2048×1×1":                cuda.Blocks(1, 2048),
+		"4096 threads, and this kernel":     cuda.Cover2D(1, 1, cuda.Dim3{X: 64, Y: 64}),
 		"the grid -5×1×1":                   cuda.Linear(-5),
 		"the grid 4294967297×1×1":           {Grid: cuda.Dim3{X: 1<<32 + 1}},
-		"the grid 1×70000×1":                {Grid: cuda.Dim3{Y: 70000}},
-		"-1 bytes of dynamic shared memory": {SharedBytes: -1},
-		"4294967296 bytes of dynamic":       {SharedBytes: 1 << 32},
+		"the grid 1×70000×1":                cuda.Cover2D(1, 70000, cuda.Dim3{}),
+		"-1 bytes of dynamic shared memory": {Grid: one.Grid, SharedBytes: -1},
+		"4294967296 bytes of dynamic":       {Grid: one.Grid, SharedBytes: 1 << 32},
+		"the grid's X is 0":                 {Grid: cuda.Dim3{X: 0}, Block: cuda.Dim3{X: 256}},
+		"the blocks have 0 threads":         cuda.Blocks(4, 0),
+		"the grid 1×-2×1":                   cuda.Cover2D(1, -2, cuda.Dim3{}),
+		"the grid 1×1×-3":                   cuda.Cover3D(0, 1, -3, cuda.Dim3{}),
+		"the block -8×1×1":                  cuda.Cover2D(1, 1, cuda.Dim3{X: -8}),
 		"cluster":                           {Grid: cuda.Dim3{X: 3}, Cluster: cuda.Dim3{X: 2}},
 	} {
 		gt.Refused(t, k.Saxpy.Launch(s, cfg, a, x, x, n), cuda.ErrInvalid, "kernel saxpy", want)
@@ -93,7 +121,8 @@ func TestLaunchDoesNotAllocate(t *testing.T) {
 	a, n := float32(0.5), int32(1000)
 	gt.NoAllocs(t, func() {
 		a, n = -a, n+1 // not constants, which would need no box
-		if err := cmp.Or(k.Saxpy.Launch(s, cuda.Linear(1), a, x, x, -n), k.Saxpy.Launch(s, cuda.LaunchConfig{Cooperative: true}, a, x, x, -n)); err != nil {
+		if err := cmp.Or(k.Saxpy.Launch(s, cuda.Linear(1), a, x, x, -n), k.Saxpy.Launch(s, cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Cooperative: true}, a, x, x, -n),
+			k.Saxpy.Launch(s, cuda.Linear(1), a, x.Raw(), cuda.Null[float32](), uint32(0)), k.Saxpy.Launch(s, cuda.Linear(0), a, x, x, n)); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -106,7 +135,7 @@ func TestDynamicSharedMemory(t *testing.T) {
 	for _, n := range []int{100, most / 4, 100} {
 		want := count[int32](n)
 		x := gt.Own(cuda.Upload(s, want))(t)
-		gt.Do(t, reverse.Launch(s, cuda.LaunchConfig{Block: cuda.Dim3{X: 128}, SharedBytes: 4 * n}, x, int32(n)))
+		gt.Do(t, reverse.Launch(s, cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Block: cuda.Dim3{X: 128}, SharedBytes: 4 * n}, x, int32(n)))
 		slices.Reverse(want)
 		gt.Holds(t, s, x, want...)
 	}
@@ -181,7 +210,7 @@ func TestProgrammaticLaunch(t *testing.T) {
 	first, second := kernel("first"), kernel("second")
 	for programmatic, want := range map[bool][]int32{false: {1, 0, 10}, true: {1, 1, 11}} {
 		x := gt.Own(cuda.Upload(s, make([]int32, 3)))(t)
-		gt.Do(t, first.Launch(s, cuda.LaunchConfig{}, x), second.Launch(s, cuda.LaunchConfig{Programmatic: programmatic}, x))
+		gt.Do(t, first.Launch(s, cuda.LaunchConfig{}, x), second.Launch(s, cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Programmatic: programmatic}, x))
 		gt.Holds(t, s, x, want...)
 	}
 }

@@ -319,3 +319,19 @@ func TestASliceOfPinnedMemoryIsReadBeforeTheCopyReturns(t *testing.T) {
 	clear(p.Data())
 	gt.Holds(t, s, x, 1, 2)
 }
+
+func TestACopyThatOverlapsIsRefused(t *testing.T) {
+	dev, s := gt.Open(t)
+	x := gt.Own(cuda.Upload(s, count[int32](16)))(t)
+	from := func(i int) *cuda.Buffer[int32] { return gt.Get(x.Slice(i, 16))(t) }
+	pinned := gt.Own(cuda.AllocPinned[int32](dev, 4))(t)
+	for _, err := range []error{
+		cuda.Copy2D(s, from(1), 4, x, 4, 2, 4), cuda.Copy2D(s, from(4), 4, x, 4, 4, 3), cuda.Copy2D(s, from(2), 3, x, 4, 2, 3),
+		cuda.Copy3D(s, from(7), cuda.Pitch{Row: 2, Plane: 4}, x, cuda.Pitch{Row: 2, Plane: 8}, 2, 1, 2),
+		cuda.Copy(s, cuda.Host(pinned.Data()[1:]), gt.Get(pinned.Slice(0, 3))(t)),
+	} {
+		gt.Refused(t, err, cuda.ErrInvalid, "overlap")
+	}
+	gt.Do(t, cuda.Copy2D(s, from(2), 4, x, 4, 2, 2)) // The columns interleave.
+	gt.Holds(t, s, x, 0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15)
+}

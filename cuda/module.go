@@ -5,38 +5,37 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
+	"reflect"
 	"strings"
 	"sync"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ctype"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // A Module is compiled code that is loaded on one device.
 type Module struct {
-	h       *core.Handle
-	raw     libcuda.CUmodule
-	symbols map[string]string
+	h        *core.Handle
+	raw      libcuda.CUmodule
+	symbols  map[string]string
+	declared ctype.Declarations
 
-	mu      sync.Mutex
-	kernels map[libcuda.CUfunction]*Kernel
+	mu       sync.Mutex
+	kernels  map[libcuda.CUfunction]*Kernel
+	cxxNames *cxxNames // made when a name is first found not to be a symbol
 }
 
 // A ModuleOption changes how [Device.LoadModule] loads a module.
 type ModuleOption func(*moduleOptions)
 
-type moduleOptions struct {
-	symbols map[string]string
-}
+type moduleOptions = core.ModuleOptions
 
 // WithSymbols gives [Module.Kernel] and [Global] more names. It maps each to a
 // symbol of the image, as the Symbols of an nvrtc.Program do.
 func WithSymbols(symbols map[string]string) ModuleOption {
-	return func(o *moduleOptions) { o.symbols = maps.Clone(symbols) }
+	return func(o *moduleOptions) { o.Symbols = maps.Clone(symbols) }
 }
 
 // LoadModule loads PTX, a cubin or a fatbin, by cuModuleLoadDataEx. The caller
@@ -47,7 +46,11 @@ func WithSymbols(symbols map[string]string) ModuleOption {
 // goroutines' launches meanwhile, so load modules early.
 func (d *Device) LoadModule(image []byte, opts ...ModuleOption) (m *Module, err error) {
 	err = d.do("cuda.Device.LoadModule", func(dev *core.Device) error {
-		raw, err := loadImage(dev, image)
+		var raw libcuda.CUmodule
+		err := dev.Reclaiming(func() (err error) {
+			raw, err = loadImage(dev, image)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -55,7 +58,13 @@ func (d *Device) LoadModule(image []byte, opts ...ModuleOption) (m *Module, err 
 			dev.ExpectOutput()
 		}
 		r := &core.Resource{What: "module", Dev: dev, Stalls: true, Bytes: len(image), Free: func() error { return libcuda.ModuleUnload(raw) }}
-		m = &Module{h: core.NewHandle(r), raw: raw, symbols: core.Apply(new(moduleOptions), opts).symbols, kernels: map[libcuda.CUfunction]*Kernel{}}
+		o := core.Apply(new(moduleOptions), opts)
+		m = &Module{h: core.NewHandle(r), raw: raw, symbols: o.Symbols, kernels: map[libcuda.CUfunction]*Kernel{}}
+		if o.Declarations != nil {
+			m.declared = *o.Declarations
+		} else if isPTX(image) {
+			m.declared = ctype.FromPTX(strings.TrimPrefix(string(image), "\ufeff"))
+		}
 		return nil
 	})
 	return m, err
@@ -66,6 +75,16 @@ func (m *Module) handle() (*core.Handle, error) {
 		return nil, core.Unset("module")
 	}
 	return m.h, m.h.Err()
+}
+
+func (m *Module) use(op *core.Op) (*core.Handle, error) {
+	if m == nil || m.h == nil {
+		return nil, core.Unset("module")
+	}
+	if own, dev := m.h.Device(), op.Device(); own != dev {
+		return nil, core.Invalidf("the module is on device %d and the stream on device %d", own.Ordinal, dev.Ordinal)
+	}
+	return m.h, op.Use(m.h)
 }
 
 // do runs f with the context current and the module alive.
@@ -98,15 +117,12 @@ func (m *Module) Raw() libcuda.CUmodule {
 	return m.raw
 }
 
-// symbol returns the C string of the symbol that name stands for.
-func (m *Module) symbol(name string) (*byte, error) {
+// symbol returns the symbol that name stands for.
+func (m *Module) symbol(name string) (string, error) {
 	if name == "" || strings.Contains(name, "\x00") {
-		return nil, core.Invalidf("%q is not a name", name)
+		return "", core.Invalidf("%q is not a name", name)
 	}
-	if symbol, ok := m.symbols[name]; ok {
-		name = symbol
-	}
-	return ffi.CString(name), nil
+	return cmp.Or(m.symbols[name], name), nil
 }
 
 // Kernel returns a __global__ function, which is valid until the module is
@@ -119,19 +135,19 @@ func (m *Module) Kernel(name string) (k *Kernel, err error) {
 		if err != nil {
 			return err
 		}
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		var fn libcuda.CUfunction
-		if err = libcuda.ModuleGetFunction(&fn, m.raw, symbol); errors.Is(err, libcuda.CUDA_ERROR_NOT_FOUND) {
+		if err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol)); errors.Is(err, libcuda.CUDA_ERROR_NOT_FOUND) {
 			if symbol, err = m.mangle(name, err); err == nil {
-				err = libcuda.ModuleGetFunction(&fn, m.raw, symbol)
+				err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol))
 			}
 		}
 		if err != nil {
 			return err
 		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
 		if k = m.kernels[fn]; k == nil {
-			if k, err = newKernel(m, fn, name); err == nil {
+			if k, err = newKernel(m, fn, name, symbol); err == nil {
 				m.kernels[fn] = k
 			}
 		}
@@ -140,62 +156,9 @@ func (m *Module) Kernel(name string) (k *Kernel, err error) {
 	return k, err
 }
 
-// mangle finds the symbol of the one kernel with a C++ name.
-func (m *Module) mangle(name string, notFound error) (*byte, error) {
-	symbols, err := m.kernelSymbols()
-	if err != nil {
-		return nil, err
-	}
-	squeeze := func(s string) string { return strings.ReplaceAll(strings.TrimPrefix(s, "void "), " ", "") }
-	var all, matches []string
-	var match string
-	for _, symbol := range symbols {
-		full := demangle.Filter(symbol)
-		all = append(all, full)
-		if want := squeeze(name); want == squeeze(full) || want == squeeze(demangle.Filter(symbol, demangle.NoParams)) {
-			match, matches = symbol, append(matches, full)
-		}
-	}
-	switch len(matches) {
-	case 0:
-		return nil, fmt.Errorf("no kernel %q among %s: %w", name, nameList(all), notFound)
-	case 1:
-		return ffi.CString(match), nil
-	}
-	return nil, core.Invalidf("the name %q fits several kernels; use one of %s", name, nameList(matches))
-}
-
-func nameList(names []string) string {
-	const most = 20
-	slices.Sort(names)
-	if len(names) > most {
-		return fmt.Sprintf("%q and %d more", names[:most], len(names)-most)
-	}
-	return fmt.Sprintf("%q", names)
-}
-
-func (m *Module) kernelSymbols() ([]string, error) {
-	var n uint32
-	if err := libcuda.ModuleGetFunctionCount(&n, m.raw); err != nil || n == 0 {
-		return nil, err
-	}
-	fns := make([]libcuda.CUfunction, n)
-	if err := libcuda.ModuleEnumerateFunctions(&fns[0], n, m.raw); err != nil {
-		return nil, err
-	}
-	symbols := make([]string, n)
-	for i, fn := range fns {
-		var name *byte
-		if err := libcuda.FuncGetName(&name, fn); err != nil {
-			return nil, err
-		}
-		symbols[i] = ffi.GoString(name)
-	}
-	return symbols, nil
-}
-
 // Global returns a view of a module's __device__ or __constant__ variable, by
-// cuModuleGetGlobal. It is valid until the module is closed.
+// cuModuleGetGlobal. It is valid until the module is closed. Where the module reveals
+// the variable's type, T must be that of its elements, or byte.
 func Global[T any](m *Module, name string) (b *Buffer[T], err error) {
 	err = m.do("cuda.Global", func() error {
 		symbol, err := m.symbol(name)
@@ -204,11 +167,16 @@ func Global[T any](m *Module, name string) (b *Buffer[T], err error) {
 		}
 		var addr libcuda.CUdeviceptr
 		var size uintptr
-		if err := libcuda.ModuleGetGlobal(&addr, &size, m.raw, symbol); err != nil {
+		if err := libcuda.ModuleGetGlobal(&addr, &size, m.raw, ffi.CString(symbol)); err != nil {
 			return fmt.Errorf("variable %q: %w", name, err)
 		}
 		if int(size)%core.SizeOf[T]() != 0 {
 			return core.Invalidf("variable %q has %d bytes, which is no whole number of %d-byte elements", name, size, core.SizeOf[T]())
+		}
+		if declared, elem := m.declared.Variables[symbol], reflect.TypeFor[T](); declared != nil && elem.Kind() != reflect.Uint8 {
+			if err := declared.CheckVariable(elem); err != nil {
+				return core.Invalidf("variable %q: %w", name, err)
+			}
 		}
 		b = core.As[Buffer[T]](core.ViewOf(m.h, addr, int(size)))
 		return nil

@@ -105,3 +105,25 @@ func TestPTXNewerThanTheDriver(t *testing.T) {
 	_, err = dev.LoadModule(bytes.Replace(gt.PTX, []byte(".version 8.4"), []byte(".version 19.9"), 1))
 	gt.Refused(t, err, libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "PTX version 19.9", fmt.Sprintf("CUDA %d.%d", major, minor), "upgrade the driver")
 }
+
+// BenchmarkKernelsByCxxName looks every kernel of a module up. The time for each should not grow.
+func BenchmarkKernelsByCxxName(b *testing.B) {
+	dev, _ := gt.Open(b)
+	for _, n := range []int{200, 2000} {
+		ptx := ".version 7.0\n.target sm_60\n.address_size 64\n"
+		for i := range n {
+			ptx += fmt.Sprintf(".visible .entry _Z5k%04dv() { ret; }\n", i)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				m := gt.Own(dev.LoadModule([]byte(ptx)))(b)
+				b.StartTimer()
+				for i := range n {
+					gt.Get(m.Kernel(fmt.Sprintf("k%04d", i)))(b)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/kernel")
+		})
+	}
+}

@@ -71,9 +71,9 @@ func (s *Stream) Device() *Device { return deviceOf(s.core().Handle()) }
 // Priority returns the stream's priority, by cuStreamGetPriority.
 func (s *Stream) Priority() (int, error) { return s.core().Priority("cuda.Stream.Priority") }
 
-// Synchronize waits for the work that was queued before the call. It returns
-// the first error of the host callbacks that have run since the last wait, and
-// that of a communicator that was aborted under the stream's work.
+// Synchronize waits for the work that was queued before the call. It fails if a host
+// callback has failed, or a communicator was aborted, in that work or in other streams' work
+// that s has waited for. Waits for s that begin after it do not return that failure again.
 //
 // If ctx ends first, the error matches ctx.Err() and the work goes on. Other
 // goroutines may queue more work meanwhile. It cannot be captured.
@@ -109,8 +109,8 @@ func (s *Stream) WaitStream(other *Stream) error {
 // Callback queues a call of f on the host, by cuLaunchHostFunc. Later work on s
 // waits until f returns, and in a graph f runs at every launch.
 //
-// If f fails or panics, the stream goes on and the next wait for it returns the
-// error. CUDA forbids calls from a callback, so inside f every call but Close
+// If f fails or panics, the stream goes on, and every wait that covers the call
+// returns the error: for s, for an event, or for a stream that has waited for either. CUDA forbids calls from a callback, so inside f every call but Close
 // fails with [ErrInCallback]; nor may f wait for a goroutine that uses the GPU.
 // A callback takes about 100 µs.
 func (s *Stream) Callback(f func() error) error {
@@ -120,28 +120,36 @@ func (s *Stream) Callback(f func() error) error {
 // A Resource is something that queued work can use: a [Buffer], [Pinned] or
 // [Managed] memory, a [Module] or a [Kernel].
 type Resource interface {
-	handle() (*core.Handle, error)
+	// use checks that an operation can reach the resource, and keeps it alive for that.
+	use(*core.Op) (*core.Handle, error)
 }
 
 // Do lets f queue raw work on the stream, with the device's context current. The
 // resources in uses stay alive until that work, or the graph that captures it,
-// is finished.
+// is finished. Each must be one that the stream's device can reach.
 func (s *Stream) Do(f func(libcuda.CUstream) error, uses ...Resource) error {
 	const name = "cuda.Stream.Do"
 	if f == nil {
 		return core.Wrap(name, core.Unset("function"))
 	}
-	handles := make([]*core.Handle, len(uses))
-	for i, r := range uses {
-		if r == nil {
-			return core.Wrap(name, core.Unset("resource"))
+	return s.core().Lend(name, f, func(op *core.Op) (handles []*core.Handle, err error) {
+		for _, r := range uses {
+			if r == nil {
+				return nil, core.Unset("resource")
+			}
+			h, err := r.use(op)
+			if err != nil {
+				return nil, err
+			}
+			handles = append(handles, h)
 		}
-		var err error
-		if handles[i], err = r.handle(); err != nil {
-			return core.Wrap(name, err)
-		}
-	}
-	return s.core().Lend(name, handles, f)
+		return handles, nil
+	})
+}
+
+func useSpan(op *core.Op, span *core.Span) (*core.Handle, error) {
+	_, err := op.Span(span)
+	return span.Handle(), err
 }
 
 // Raw returns the driver's handle, or 0 after Close. Waits cover work that is

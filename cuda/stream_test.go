@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/core"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/internal/testenv"
@@ -244,5 +245,18 @@ func TestCallbackCannotCallTheGPU(t *testing.T) {
 	gt.Do(t, err, s.Synchronize(t.Context()))
 	for _, err := range errs {
 		gt.Refused(t, err, cuda.ErrInCallback)
+	}
+}
+
+func TestDoRefusesWhatTheDeviceCannotReach(t *testing.T) {
+	devs, streams := cudatest.OpenDevices(t, 2)
+	far, kernels := gt.Own(cuda.Alloc[int32](streams[1], 1))(t), gt.Load(t, devs[1])
+	ran := false
+	work := func(libcuda.CUstream) error { ran = true; return nil }
+	for _, r := range []cuda.Resource{far, kernels.Module, kernels.Add} {
+		gt.Refused(t, streams[0].Do(work, r), cuda.ErrInvalid, "on device 1 and the stream on device 0")
+	}
+	if ran {
+		t.Error("the function was called")
 	}
 }

@@ -9,18 +9,29 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// Capture calls body and records, without running it, the work that is queued
-// on s meanwhile, by any goroutine. The caller closes the result. It is
-// cuStreamBeginCapture in relaxed mode, so other streams are not affected.
+// Capture calls body and records, without running it, the work that body queues on s.
+// The caller closes the result. It is cuStreamBeginCapture in relaxed mode, so other
+// streams are not affected.
 //
 // Arguments are recorded by value, and buffers by address. Another stream joins
 // the capture when it waits for s ([cuda.Stream.WaitStream]), and s must wait
 // for it in turn before body returns.
 //
+// While the capture lasts, other goroutines' work on its streams is refused with
+// [cuda.ErrCapturing], since it would not run when they expect. The exception is work on
+// the very *cuda.Stream that body is given, which body may pass to goroutines that it waits for.
+//
 // The capture fails if body returns an error or panics, or if it tries what a
 // graph cannot hold: a wait for s, or a copy from or to a Go slice. The error
 // names the first cause. However body ends, the streams are usable afterwards.
-func Capture(s *cuda.Stream, body func(s *cuda.Stream) error) (g *Graph, err error) {
+func Capture(s *cuda.Stream, body func(s *cuda.Stream) error) (*Graph, error) {
+	return capture(s, body, func(_ *core.Stream, root *level) core.Target {
+		return core.Target{Lane: core.NewLane(), OnTurn: root.onTurn}
+	})
+}
+
+// capture makes a new graph. target says which workspaces it is to use.
+func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.Stream, *level) core.Target) (g *Graph, err error) {
 	const name = "graph.Capture"
 	stream := (*core.Stream)(s)
 	switch {
@@ -35,15 +46,14 @@ func Capture(s *cuda.Stream, body func(s *cuda.Stream) error) (g *Graph, err err
 	defer func() { // It runs after runtime.Goexit too.
 		if out.Set != nil {
 			m.root.raw, m.root.captured = out.Graph, append(m.root.captured, out.Set)
-			if err == nil {
-				err = m.root.applyLabels(name)
-			}
 			if g = m.open(); err != nil {
 				_, g = g.Close(), nil
 			}
 		}
 	}()
-	return nil, stream.Capture(name, core.Target{Notes: m.root}, &out, func() error { return body(s) })
+	to := target(stream, m.root)
+	to.Notes = m.root
+	return nil, stream.Capture(name, to, &out, func(s *core.Stream) error { return body((*cuda.Stream)(s)) })
 }
 
 // Capture is like the function [Capture], but adds to g, after the given nodes. It
@@ -55,6 +65,7 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 	const name = "graph.Graph.Capture"
 	var deps []libcuda.CUgraphNode
 	var held *core.Resource
+	workspaces := &relay{lane: core.NewLane()}
 	err = g.change(name, func() (err error) {
 		switch h := (*core.Stream)(s).Handle(); {
 		case body == nil:
@@ -65,6 +76,10 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 		if deps, err = g.level.own(after); err == nil {
 			g.level.model.capturing++
 			held = g.h.Retain()
+			if b := g.level.batonAfter(deps); b != nil {
+				workspaces = b.relay
+			}
+			g.level.model.relay = workspaces
 		}
 		return err
 	})
@@ -76,19 +91,20 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 		structure.Lock()
 		g.level.model.capturing--
 		last = g.nodes(raws)
+		g.level.pass(workspaces, raws...)
 		structure.Unlock()
 		err = cmp.Or(err, core.Wrap(name, held.Release()))
 	}()
-	raws, err = g.level.capture(name, s, deps, body)
+	raws, err = g.level.capture(name, s, core.Target{After: deps, Lane: workspaces.lane, OnTurn: g.level.onTurn}, body)
 	return nil, err
 }
 
 var errStopped = errors.New("its body panicked or called runtime.Goexit")
 
 // capture adds what body queues to the level, which the caller keeps alive.
-func (l *level) capture(name string, s *cuda.Stream, after []libcuda.CUgraphNode, body func(*cuda.Stream) error) ([]libcuda.CUgraphNode, error) {
-	target := core.Target{Graph: l.raw, After: after, Notes: l}
-	if l.isBody {
+func (l *level) capture(name string, s *cuda.Stream, target core.Target, body func(*cuda.Stream) error) ([]libcuda.CUgraphNode, error) {
+	target.Graph, target.Notes = l.raw, l
+	if l.isBody() {
 		target.NoHost = bodyRule(NodeHost)
 	}
 	var out core.Captured
@@ -101,9 +117,7 @@ func (l *level) capture(name string, s *cuda.Stream, after []libcuda.CUgraphNode
 			l.captured, l.model.lost = append(l.captured, out.Set), l.model.lost || out.Lost
 		}
 	}()
-	if err = (*core.Stream)(s).Capture(name, target, &out, func() error { return body(s) }); err == nil {
-		err = l.applyLabels(name)
-	}
+	err = (*core.Stream)(s).Capture(name, target, &out, func(s *core.Stream) error { return body((*cuda.Stream)(s)) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,20 +1,12 @@
 package graph
 
 import (
-	_ "embed"
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
-
-//go:generate go tool cugo gen --arch compute_60 --images-only condition.cu
-
-//go:embed condition.ptx
-var conditionPTX string
-
-var conditionProgram = core.Program{PTX: conditionPTX}
 
 // A Condition decides what a conditional node does: a [Value] or a [ConditionalHandle].
 type Condition interface {
@@ -90,7 +82,7 @@ func (s *setter) bind(b *binding) error {
 	if err != nil {
 		return err
 	}
-	fn, err := conditionProgram.Kernel(b.op.Device(), "set_condition")
+	fn, err := program.Kernel(b.op.Device(), "set_condition")
 	args := &[3]uint64{0, uint64(addr), uint64(s.span.Size())}
 	pointers := &[...]unsafe.Pointer{unsafe.Pointer(&args[0]), unsafe.Pointer(&args[1]), unsafe.Pointer(&args[2])}
 	b.keep, b.handle = append(b.keep, pointers), (*ConditionalHandle)(&args[0])

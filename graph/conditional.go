@@ -117,7 +117,7 @@ func (c *conditional[T]) place(l *level, set *binding, deps []libcuda.CUgraphNod
 	}
 	c.node.kind = &snapshot.Conditional{Kind: conditionalKinds[c.kind]}
 	for _, body := range unsafe.Slice(raw.PhGraph_out, raw.Size) {
-		c.node.bodies = append(c.node.bodies, &level{model: l.model, raw: body, isBody: true})
+		c.node.bodies = append(c.node.bodies, &level{model: l.model, raw: body, parent: c.node})
 	}
 	return nil
 }
@@ -164,7 +164,19 @@ func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node
 		if err != nil {
 			return err
 		}
-		return c.fill(name, func(l *level, body func(*Graph) error) error { return body(&Graph{g.h, l}) })
+		return c.fill(name, func(l *level, body func(*Graph) error) error {
+			// Each body may use the workspace that the node follows, which includes an earlier body's.
+			structure.Lock()
+			l.entry = c.node.baton
+			structure.Unlock()
+			err := body(&Graph{g.h, l})
+			structure.Lock()
+			defer structure.Unlock()
+			if l.latest.valid() {
+				g.level.pass(l.latest.relay, c.node.raw)
+			}
+			return err
+		})
 	})
 	if err != nil {
 		return Node{}, core.Wrap(name, err)
@@ -177,8 +189,11 @@ func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream
 	if stream.Handle() == nil {
 		return core.Wrap(name, core.Unset("stream"))
 	}
+	var lane core.Lane
+	var depth int
 	err := c.withSetter(name, stream.Handle().Device(), func(set *binding) error {
 		return mustBeCapturing(name, s, func(op *core.Op, l *level, last []libcuda.CUgraphNode) error {
+			lane, depth = op.Lane()
 			if err := c.place(l, set, last); err != nil {
 				return err
 			}
@@ -192,7 +207,8 @@ func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream
 	if err == nil {
 		defer inner.Close()
 		err = c.fill(name, func(l *level, body func(*cuda.Stream) error) error {
-			_, err := l.capture(name, inner, nil, func(inner *cuda.Stream) error { return stream.Paused(func() error { return body(inner) }) })
+			target := core.Target{Lane: lane, Depth: depth + 1, OnTurn: l.onTurn} // A body runs in its node's place.
+			_, err := l.capture(name, inner, target, func(inner *cuda.Stream) error { return stream.Paused(func() error { return body(inner) }) })
 			return errors.Unwrap(err)
 		})
 	}

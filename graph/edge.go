@@ -80,6 +80,7 @@ func (g *Graph) RemoveEdge(from, to Node) error {
 		if existing == nil {
 			return core.Invalidf("there is no edge between those nodes")
 		}
+		g.level.model.edited = true
 		return unremovable(libcuda.GraphRemoveDependencies(g.level.raw, from, to, existing, 1))
 	})
 }

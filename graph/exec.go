@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -40,22 +39,50 @@ type source struct {
 	set    map[libcuda.CUgraphNode]*core.Set // what nodes use that have been set since
 }
 
-// newSource needs the structure lock.
-func (g *Graph) newSource() *source {
+// newSource calls take, which copies the graph into an executable. The caller has the
+// structure lock.
+func (g *Graph) newSource(take func() error) (*source, error) {
 	m := g.level.model
-	s := &source{model: m, graph: g.h.Retain(), uses: core.Join(m.dev, m.root.sets(nil))}
+	uses, err := core.Record(m.dev, func(op *core.Op) error {
+		hasCallbacks := false
+		for _, s := range m.root.sets(nil) {
+			_ = op.UseSet(s) // It fails only for one that is gone.
+			hasCallbacks = hasCallbacks || s.HasCallbacks()
+		}
+		if hasCallbacks {
+			return withOwnCallbacks(op, g.level.raw, take)
+		}
+		return take()
+	})
+	if err != nil {
+		_ = uses.Release() // The graph still has the sets within, so this frees nothing that needs the lock.
+		return nil, err
+	}
+	s := &source{model: m, graph: g.h.Retain(), uses: uses}
 	if m.sources == nil {
 		m.sources = map[*source]struct{}{}
 	}
 	m.sources[s] = struct{}{}
-	return s
+	return s, nil
+}
+
+// sets yields what the executable's nodes use.
+func (s *source) sets(yield func(*core.Set) bool) {
+	if !yield(s.uses) {
+		return
+	}
+	for _, set := range s.set {
+		if !yield(set) {
+			return
+		}
+	}
 }
 
 func (s *source) release() error {
 	structure.Lock()
 	delete(s.model.sources, s)
 	structure.Unlock()
-	return errors.Join(release(slices.AppendSeq([]*core.Set{s.uses}, maps.Values(s.set))), s.graph.Release())
+	return errors.Join(release(slices.Collect(s.sets)), s.graph.Release())
 }
 
 // The driver lets a destroyed executable finish its launches, and those hold
@@ -83,8 +110,8 @@ func (e *Exec) locked(f func(*execState) error) error {
 	})
 }
 
-// Launch queues the graph's work on s, by cuGraphLaunch. It does not block or
-// allocate, and cannot be captured.
+// Launch queues the graph's work on s, by cuGraphLaunch. It does not block, allocates only
+// if the graph has callbacks or collectives, and cannot be captured.
 func (e *Exec) Launch(s *cuda.Stream) error {
 	return e.submit("graph.Exec.Launch", s, (*execState).launch)
 }
@@ -92,20 +119,26 @@ func (e *Exec) Launch(s *cuda.Stream) error {
 // Upload queues on s the preparation that the first launch would otherwise wait
 // for, by cuGraphUpload. It cannot be captured.
 func (e *Exec) Upload(s *cuda.Stream) error {
-	return e.submit("graph.Exec.Upload", s, func(state *execState, s libcuda.CUstream) error { return libcuda.GraphUpload(state.raw, s) })
+	return e.submit("graph.Exec.Upload", s, func(state *execState, op *core.Op) error { return libcuda.GraphUpload(state.raw, op.Raw()) })
 }
 
-func (s *execState) launch(stream libcuda.CUstream) error {
-	err := libcuda.GraphLaunch(s.raw, stream)
-	if err == nil {
-		s.source.uses.Launched()
-	} else if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) && s.source.uses.UsesGraphMemory() {
-		return core.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
+func (s *execState) launch(op *core.Op) error {
+	for set := range s.source.sets {
+		op.WillLaunch(set)
 	}
-	return err
+	if err := libcuda.GraphLaunch(s.raw, op.Raw()); err != nil {
+		if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) && s.source.uses.UsesGraphMemory() {
+			return core.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
+		}
+		return err
+	}
+	for set := range s.source.sets {
+		op.Launched(set)
+	}
+	return nil
 }
 
-func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, libcuda.CUstream) error) error {
+func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, *core.Op) error) error {
 	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
 		if err := op.NotCaptured("launching a graph"); err != nil {
 			return err
@@ -114,14 +147,12 @@ func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, libcuda
 			if dev := e.h.Device(); dev != op.Device() {
 				return core.Invalidf("the graph is on device %d and the stream on device %d", dev.Ordinal, op.Device().Ordinal)
 			}
-			err := op.UseSet(state.source.uses)
-			for _, set := range state.source.set {
-				err = cmp.Or(err, op.UseSet(set))
+			for set := range state.source.sets {
+				if err := op.UseSet(set); err != nil {
+					return err
+				}
 			}
-			if err != nil {
-				return err
-			}
-			return call(state, op.Raw())
+			return call(state, op)
 		})
 	})
 }
@@ -155,7 +186,7 @@ func (e *Exec) Set(n Node, p Params) error {
 				} else if current != b.attributes || n.r.reshaped > state.epoch {
 					return core.Invalidf("an executable's kernel keeps its attributes: set them in the graph, and instantiate that")
 				}
-				if err := libcuda.GraphExecNodeSetParams(state.raw, n.r.raw, &b.raw); err != nil {
+				if err := state.setNode(n.r.raw, b); err != nil {
 					b.hint = cmp.Or(b.hint, "the node may have been added after the executable was made")
 					return b.explain(err)
 				}
@@ -167,6 +198,18 @@ func (e *Exec) Set(n Node, p Params) error {
 			})
 		})
 	})
+}
+
+func (s *execState) setNode(node libcuda.CUgraphNode, b *binding) error {
+	set := func() error { return libcuda.GraphExecNodeSetParams(s.raw, node, &b.raw) }
+	switch NodeType(b.raw.Type) {
+	case NodeHost:
+		host := b.raw.Host()
+		host.UserData = b.op.OwnHostFunc(host.Fn, host.UserData)
+	case NodeGraph:
+		return withOwnCallbacks(b.op, b.nested.level.raw, set)
+	}
+	return set()
 }
 
 func (e *Exec) onSwitchable(name string, n Node, f func(libcuda.CUgraphExec) error) error {

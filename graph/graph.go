@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -78,12 +79,12 @@ func (g *Graph) change(name string, f func() error) error {
 	})
 }
 
-// whole fails for the body of a conditional.
+// whole fails unless the graph can be instantiated or copied as it is.
 func (g *Graph) whole() error {
-	if g.level.isBody {
+	if g.level.isBody() {
 		return core.Invalidf("the graph is the body of a conditional, and cannot be used by itself")
 	}
-	return nil
+	return g.level.model.checkTurns()
 }
 
 // uncopyable explains the driver's refusal to copy a graph.
@@ -107,13 +108,14 @@ func unremovable(err error) error {
 func (g *Graph) Clone() (clone *Graph, err error) {
 	err = g.read("graph.Graph.Clone", func() error {
 		var raw libcuda.CUgraph
-		if err := g.whole(); err != nil {
+		if err := cmp.Or(g.whole(), g.level.applyLabels()); err != nil {
 			return err
 		}
 		if err := libcuda.GraphClone(&raw, g.level.raw); err != nil {
 			return uncopyable(err)
 		}
 		m := newModel(g.h.Device(), raw)
+		twins := map[*record]*record{}
 		for _, r := range g.level.records {
 			var twin libcuda.CUgraphNode
 			if err := libcuda.GraphNodeFindInClone(&twin, r.raw, raw); err != nil {
@@ -121,6 +123,12 @@ func (g *Graph) Clone() (clone *Graph, err error) {
 			}
 			c := m.root.record(twin)
 			c.label, c.params, c.uses, c.child = r.label, r.params, r.uses, r.child
+			twins[r] = c
+		}
+		for _, t := range g.level.model.turns {
+			if twin := twins[t.node]; twin != nil {
+				m.turns = append(m.turns, turn{t.lane, twin})
+			}
 		}
 		m.root.captured = append(m.root.captured, g.level.captured...)
 		for _, s := range m.root.sets(nil) {
@@ -180,7 +188,7 @@ func (g *Graph) nodes(raws []libcuda.CUgraphNode) (nodes []Node) {
 // Close drops your reference. Clones and executables keep working. For the body of
 // a conditional it does nothing: that ends with its graph.
 func (g *Graph) Close() error {
-	if g.unset() != nil || g.level.isBody {
+	if g.unset() != nil || g.level.isBody() {
 		return nil
 	}
 	return core.Wrap("graph.Graph.Close", g.h.Close())

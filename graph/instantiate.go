@@ -66,10 +66,10 @@ func (g *Graph) Instantiate(opts ...InstantiateOption) (e *Exec, err error) {
 			return err
 		}
 		state, params := &execState{origin: g.level.model.id, epoch: g.level.model.epoch, clusters: clusters}, libcuda.CUDA_GRAPH_INSTANTIATE_PARAMS{Flags: uint64(o.flags)}
-		if err := libcuda.GraphInstantiateWithParams(&state.raw, g.level.raw, &params); err != nil {
+		state.source, err = g.newSource(func() error { return libcuda.GraphInstantiateWithParams(&state.raw, g.level.raw, &params) })
+		if err != nil {
 			return g.explainInstantiate(params, err)
 		}
-		state.source = g.newSource()
 		e = &Exec{core.NewHandle(&core.Resource{What: "executable graph", Dev: g.h.Device(), Free: state.free}), state}
 		return nil
 	})

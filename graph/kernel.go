@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"math"
 	"slices"
@@ -12,8 +13,18 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
+//go:generate go tool cugo gen --arch compute_60 --images-only kernels.cu
+
+//go:embed kernels.ptx
+var kernelsPTX string
+
+// program is the kernels that this package adds to graphs itself.
+var program = core.Program{PTX: kernelsPTX}
+
 // Kernel launches a kernel, as [cuda.Kernel.Launch] does. For a programmatic
 // launch, use an edge with [Programmatic] data instead of the configuration's field.
+// A configuration with nothing to cover gives a node that runs the kernel "empty_launch",
+// which does nothing, until the node is set again.
 type Kernel struct {
 	Kernel *cuda.Kernel
 	Config cuda.LaunchConfig
@@ -36,8 +47,8 @@ func (p Kernel) bind(b *binding) error {
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", p.Kernel.Name(), err)
 	}
-	c := &l.Config
-	*b.is(NodeKernel).Kernel() = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
+	c, raw := &l.Config, b.is(NodeKernel).Kernel()
+	*raw = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
 		Func: fn, GridDimX: c.GridDimX, GridDimY: c.GridDimY, GridDimZ: c.GridDimZ,
 		BlockDimX: c.BlockDimX, BlockDimY: c.BlockDimY, BlockDimZ: c.BlockDimZ, SharedMemBytes: c.SharedMemBytes, KernelParams: l.Params,
 	}
@@ -45,7 +56,15 @@ func (p Kernel) bind(b *binding) error {
 	if size := p.Config.Cluster; size != (cuda.Dim3{}) {
 		b.attributes.cluster = snapshot.Dim3{max(size.X, 1), max(size.Y, 1), max(size.Z, 1)}
 	}
-	return nil
+	if l.Empty {
+		// An executable's node cannot change its attributes, so the grid is one cluster.
+		size := b.attributes.cluster
+		*raw = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
+			GridDimX: uint32(max(size[0], 1)), GridDimY: uint32(max(size[1], 1)), GridDimZ: uint32(max(size[2], 1)), BlockDimX: 1, BlockDimY: 1, BlockDimZ: 1,
+		}
+		raw.Func, err = program.Kernel(b.op.Device(), "empty_launch")
+	}
+	return err
 }
 
 // attributes are the parameters of a kernel node that the driver sets one by one.

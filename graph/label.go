@@ -40,23 +40,23 @@ func Label(s *cuda.Stream, label string, body func(s *cuda.Stream) error) error 
 	return err
 }
 
-// applyLabels ends a capture. The driver lists nodes only all at once, so doing
-// this for each label would take quadratic time.
-func (l *level) applyLabels(name string) error {
+// applyLabels gives the records the labels from captures. It must come before a label is
+// read or a node is removed. The driver lists nodes only all at once, so doing this for each
+// label, or for each capture, would take quadratic time. The caller has the structure lock.
+func (l *level) applyLabels() error {
 	if l.labelled == nil {
 		return nil
 	}
-	return l.model.dev.Do(name, func() error {
-		return exclusively(func() error {
-			nodes, err := nodesOf(l.raw)
-			for _, part := range l.labelled {
-				for i := part.first; i < min(part.end, uintptr(len(nodes))); i++ {
-					r := l.record(nodes[i])
-					r.label = strings.TrimSuffix(part.label+"/"+r.label, "/")
-				}
-			}
-			l.labelled = nil
-			return err
-		})
-	})
+	nodes, err := nodesOf(l.raw)
+	if err != nil {
+		return err
+	}
+	for _, part := range l.labelled {
+		for i := part.first; i < min(part.end, uintptr(len(nodes))); i++ {
+			r := l.record(nodes[i])
+			r.label = strings.TrimSuffix(part.label+"/"+r.label, "/")
+		}
+	}
+	l.labelled = nil
+	return nil
 }

@@ -20,13 +20,13 @@ func TestMain(m *testing.M) { gt.Main(m) }
 // A rig is a stream and a counter that its work adds to.
 type rig struct {
 	*gt.Kernels
-	t   *testing.T
+	t   testing.TB
 	dev *cuda.Device
 	s   *cuda.Stream
 	x   *cuda.Buffer[int32]
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	dev, s := gt.Open(t)
 	return &rig{gt.Load(t, dev), t, dev, s, gt.Own(cuda.Upload(s, []int32{0}))(t)}
 }
@@ -94,7 +94,7 @@ func (r *rig) hasClusters() bool {
 	return major >= 9
 }
 
-func equal[T any](t *testing.T, got, want T) {
+func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -31,6 +31,10 @@ type model struct {
 	root    *level
 	sources map[*source]struct{} // of the executables that have the graph as it is now
 
+	relay  *relay // of the call of Graph.Capture in progress
+	turns  []turn // in the order in which they were captured
+	edited bool   // a node or an edge has been removed since the turns were checked
+
 	epoch     int   // counts the changes to its kernels' attributes
 	capturing int   // the captures that are adding to it
 	broken    error // why it can only be closed
@@ -41,10 +45,14 @@ type model struct {
 type level struct {
 	model    *model
 	raw      libcuda.CUgraph
-	isBody   bool
+	parent   *record                         // the conditional, if this is its body
 	records  map[libcuda.CUgraphNode]*record // made when they are first needed
 	captured []*core.Set
-	labelled []labelled // by the capture in progress, the inner ones first
+	labelled []labelled                  // not yet given to the records, the inner ones first
+	indices  map[libcuda.CUgraphNode]int // of some of the nodes, until one is removed
+
+	entry  *baton // for any work in a body
+	latest *baton // the last that was passed to its nodes
 }
 
 // A record is about one node.
@@ -60,6 +68,7 @@ type record struct {
 	child  *snapshot.Graph // for its labels
 	kind   *snapshot.Conditional
 	bodies []*level
+	baton  *baton
 }
 
 var lastModel atomic.Uint64
@@ -69,6 +78,8 @@ func newModel(dev *core.Device, raw libcuda.CUgraph) *model {
 	m.root = &level{model: m, raw: raw}
 	return m
 }
+
+func (l *level) isBody() bool { return l.parent != nil }
 
 func (l *level) record(raw libcuda.CUgraphNode) *record {
 	if l.records == nil {

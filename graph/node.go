@@ -128,7 +128,7 @@ var bodyTypes = []NodeType{NodeKernel, NodeMemcpy, NodeMemset, NodeEmpty, NodeGr
 
 // add takes the binding's set.
 func (l *level) add(b *binding, deps []libcuda.CUgraphNode) (*record, error) {
-	if kind := NodeType(b.raw.Type); l.isBody && !slices.Contains(bodyTypes, kind) {
+	if kind := NodeType(b.raw.Type); l.isBody() && !slices.Contains(bodyTypes, kind) {
 		return nil, bodyRule(kind)
 	}
 	var raw libcuda.CUgraphNode
@@ -143,6 +143,9 @@ func (l *level) add(b *binding, deps []libcuda.CUgraphNode) (*record, error) {
 	}
 	r := l.record(raw)
 	r.take(b)
+	if baton := l.batonAfter(deps); baton != nil {
+		l.pass(baton.relay, raw)
+	}
 	return r, nil
 }
 
@@ -239,8 +242,9 @@ func (n Node) SetPriority(priority int) error {
 // SetLabel names the node in snapshots and in errors.
 func (n Node) SetLabel(label string) error {
 	return n.change("graph.Node.SetLabel", func() error {
+		err := n.r.level.applyLabels()
 		n.r.label = label
-		return nil
+		return err
 	})
 }
 
@@ -265,11 +269,16 @@ func (n Node) Remove() error {
 		if n.r.kind != nil {
 			return core.Invalidf("a conditional node cannot be removed, because CUDA cannot remove its condition")
 		}
+		l := n.r.level
+		if err := l.applyLabels(); err != nil {
+			return err
+		}
 		if err := libcuda.GraphDestroyNode(n.r.raw); err != nil {
 			return unremovable(err)
 		}
+		l.indices, l.model.edited = nil, true
 		sets, n.r.removed = n.r.sets(nil), true
-		delete(n.r.level.records, n.r.raw)
+		delete(l.records, n.r.raw)
 		return nil
 	})
 	return cmp.Or(err, core.Wrap("graph.Node.Remove", release(sets)))

@@ -251,3 +251,29 @@ func TestBadParametersAddNothing(t *testing.T) {
 	}
 	equal(t, gt.Get(g.NumNodes())(t), 0)
 }
+
+func TestAKernelNodeWithNothingToCoverDoesNothing(t *testing.T) {
+	r := newRig(t)
+	full, empty := r.add(r.x, 1), r.add(r.x, 100)
+	empty.Config = cuda.Linear(0)
+	g, nodes := r.chainOf(empty, full)
+	exec := r.run(g)
+	gt.Holds(t, r.s, r.x, 1)
+	gt.Do(t, exec.Set(nodes[0], full), exec.Launch(r.s), exec.Set(nodes[1], empty), exec.Launch(r.s))
+	gt.Holds(t, r.s, r.x, 4)
+}
+
+func TestNodesAreCheckedAsLaunchesAre(t *testing.T) {
+	r := newRig(t)
+	wrong, noGrid := r.add(r.x, 1), r.add(r.x, 1)
+	wrong.Args[1], noGrid.Config.Grid.X = float32(1), 0
+	g, nodes := r.chainOf(r.add(r.x, 1))
+	exec := gt.Own(g.Instantiate())(t)
+	for want, p := range map[string]graph.Kernel{"argument 2: the kernel takes .u32, not float32": wrong, "the grid's X is 0": noGrid} {
+		for _, err := range []error{gt.Err(g.Add(p)), nodes[0].Set(p), exec.Set(nodes[0], p)} {
+			gt.Refused(t, err, cuda.ErrInvalid, want)
+		}
+	}
+	x := r.ints(1, 2, 3)
+	gt.Refused(t, gt.Err(g.Add(graph.Memcpy[int32]{Dst: gt.Get(x.Slice(1, 3))(t), Src: gt.Get(x.Slice(0, 2))(t)})), cuda.ErrInvalid, "overlap")
+}

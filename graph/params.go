@@ -94,19 +94,6 @@ func (b *binding) finish() (err error) {
 	return err
 }
 
-// Host calls a Go function at every launch, under the rules of [cuda.Stream.Callback].
-type Host struct {
-	Func func() error
-}
-
-func (p Host) clone() Params { return p }
-
-func (p Host) bind(b *binding) (err error) {
-	host := b.is(NodeHost).Host()
-	host.Fn, host.UserData, err = b.op.HostFunc(p.Func)
-	return err
-}
-
 // Child runs a copy of another graph, as it is when the node is added. That graph
 // cannot have conditional, allocation or free nodes.
 type Child struct {
@@ -141,7 +128,7 @@ type WaitEvent struct {
 func (p WaitEvent) clone() Params { return p }
 
 func (p WaitEvent) bind(b *binding) error {
-	return b.event(p.Event, &b.is(NodeWaitEvent).EventWait().Event)
+	return bindEvent(p.Event, &b.is(NodeWaitEvent).EventWait().Event, b.op.WaitsFor)
 }
 
 // RecordEvent records an event at every launch.
@@ -152,14 +139,13 @@ type RecordEvent struct {
 func (p RecordEvent) clone() Params { return p }
 
 func (p RecordEvent) bind(b *binding) error {
-	return b.event(p.Event, &b.is(NodeEventRecord).EventRecord().Event)
+	return bindEvent(p.Event, &b.is(NodeEventRecord).EventRecord().Event, b.op.Records)
 }
 
-func (b *binding) event(e *cuda.Event, raw *libcuda.CUevent) error {
-	h := (*core.Event)(e).Handle()
-	if h == nil {
+func bindEvent(e *cuda.Event, raw *libcuda.CUevent, use func(*core.Event) error) error {
+	if (*core.Event)(e).Handle() == nil {
 		return core.Unset("event")
 	}
 	*raw = e.Raw() // If it is closed before the next line, that fails.
-	return b.op.Use(h)
+	return use((*core.Event)(e))
 }

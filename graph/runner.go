@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -24,6 +25,9 @@ type Runner struct {
 	mu     sync.Mutex
 	execs  []runnable // the latest first
 	stats  RunnerStats
+	latest core.Mark // the end of the last step
+	queued []queuedStep
+	bytes  int // that those hold
 	closed bool
 }
 
@@ -31,6 +35,15 @@ type runnable struct {
 	*Exec
 	nodes int
 }
+
+// A queuedStep holds buffers that have been closed, until the stream has passed its end.
+type queuedStep struct {
+	end   core.Mark
+	bytes int
+}
+
+// mostQueuedBytes bounds what all but the latest of them hold.
+const mostQueuedBytes = 256 << 20
 
 // RunnerStats tells how a [Runner] has fared. Each step is an update or a build.
 type RunnerStats struct {
@@ -43,16 +56,26 @@ type RunnerStats struct {
 
 const runName = "graph.Runner.Run"
 
-// Run captures step, as [Capture] does, and queues its work on s. It does not block.
+// Run captures step, as [Capture] does, and queues its work on s. The steps on one stream
+// share their libraries' workspace.
+//
+// A buffer that a step uses and that is then closed is freed only when that step has run.
+// So that a fast loop does not fill the device with these, Run waits for earlier steps while
+// they hold more than 256 MiB of them. Otherwise it does not block.
 func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
 	if r == nil {
 		return core.Wrap(runName, core.Unset("runner"))
 	}
-	g, err := Capture(s, step)
+	g, err := capture(s, step, func(s *core.Stream, _ *level) core.Target { return core.Target{Lane: s.Lane()} })
 	if err != nil {
 		return core.Wrap(runName, err)
 	}
 	defer g.Close()
+	for _, old := range r.backlog() {
+		if err := old.end.Wait(context.Background()); err != nil {
+			return core.Wrap(runName, err)
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
@@ -62,10 +85,31 @@ func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
 		err = core.Invalidf("the limit %d is negative", r.Limit)
 	default:
 		if err = r.prepare(g); err == nil {
-			err = r.execs[0].Launch(s)
+			err = r.execs[0].submit(runName, s, func(state *execState, op *core.Op) error {
+				r.latest = op.Mark()
+				return state.launch(op)
+			})
 		}
 	}
 	return core.Wrap(runName, err)
+}
+
+// backlog notes what the last step holds, now that its buffers have had time to be closed,
+// and returns the steps to wait for.
+func (r *Runner) backlog() (excess []queuedStep) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.execs) == 0 {
+		return nil
+	}
+	if bytes := r.execs[0].state.source.uses.ClosedBytes(); bytes > 0 {
+		r.queued, r.bytes = append(r.queued, queuedStep{r.latest, bytes}), r.bytes+bytes
+	}
+	for len(r.queued) > 1 && (r.bytes > mostQueuedBytes || r.queued[0].end.Passed()) {
+		excess, r.bytes = append(excess, r.queued[0]), r.bytes-r.queued[0].bytes
+		r.queued = r.queued[1:]
+	}
+	return excess
 }
 
 // prepare puts an executable for g first.

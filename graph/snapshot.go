@@ -26,20 +26,37 @@ func (g *Graph) Snapshot() (s *snapshot.Graph, err error) {
 // Snapshot returns the node's index, type, label and parameters as plain data.
 func (n Node) Snapshot() (s snapshot.Node, err error) {
 	err = n.read("graph.Node.Snapshot", func() error {
-		nodes, err := nodesOf(n.r.level.raw)
-		if err == nil {
-			s, err = newReader().node(n.r, snapshot.Path{slices.Index(nodes, n.r.raw)})
+		index, err := n.r.level.indexOf(n.r.raw)
+		if err = cmp.Or(err, n.r.level.applyLabels()); err == nil {
+			s, err = newReader().node(n.r, snapshot.Path{index})
 		}
 		return err
 	})
 	return s, err
 }
 
+// indexOf returns a node's place among the level's. It lists the nodes only when it meets a
+// new one, since adding a node moves no other.
+func (l *level) indexOf(raw libcuda.CUgraphNode) (int, error) {
+	if _, known := l.indices[raw]; !known {
+		nodes, err := nodesOf(l.raw)
+		if err != nil {
+			return 0, err
+		}
+		if l.indices == nil {
+			l.indices = make(map[libcuda.CUgraphNode]int, len(nodes))
+		}
+		for i := len(l.indices); i < len(nodes); i++ {
+			l.indices[nodes[i]] = i
+		}
+	}
+	return l.indices[raw], nil
+}
+
 // A reader asks the driver about nodes. Its user has the structure lock.
 type reader struct {
 	paths     map[libcuda.CUgraphNode]snapshot.Path
 	functions map[libcuda.CUfunction]*function
-	ofGraph   func(libcuda.CUdeviceptr) bool
 }
 
 type function struct {
@@ -48,7 +65,7 @@ type function struct {
 }
 
 func newReader() *reader {
-	return &reader{map[libcuda.CUgraphNode]snapshot.Path{}, map[libcuda.CUfunction]*function{}, core.GraphMemory()}
+	return &reader{map[libcuda.CUgraphNode]snapshot.Path{}, map[libcuda.CUfunction]*function{}}
 }
 
 func (l *level) snapshot() (*snapshot.Graph, map[libcuda.CUgraphNode]snapshot.Path, error) {
@@ -61,7 +78,7 @@ func (l *level) snapshot() (*snapshot.Graph, map[libcuda.CUgraphNode]snapshot.Pa
 // earlier snapshot.
 func (rd *reader) graph(l *level, labels *snapshot.Graph, at snapshot.Path) (*snapshot.Graph, error) {
 	raws, err := nodesOf(l.raw)
-	if err != nil {
+	if err = cmp.Or(err, l.applyLabels()); err != nil {
 		return nil, err
 	}
 	g := &snapshot.Graph{Nodes: slices.Grow([]snapshot.Node(nil), len(raws))}
@@ -105,7 +122,7 @@ func (rd *reader) node(r *record, at snapshot.Path) (n snapshot.Node, err error)
 	case NodeKernel:
 		n.Kernel, err = rd.kernel(r.raw)
 	case NodeMemcpy:
-		n.Copy, err = rd.copy(r.raw)
+		n.Copy, err = readCopy(r.raw)
 	case NodeMemset:
 		n.Fill, err = readFill(r.raw)
 	case NodeMemoryAlloc:
@@ -205,7 +222,7 @@ func memoryAt(declared libcuda.CUmemorytype, addr libcuda.CUdeviceptr) snapshot.
 	return snapshot.DeviceMemory
 }
 
-func (rd *reader) copy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
+func readCopy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
 	var p libcuda.CUDA_MEMCPY3D
 	if err := libcuda.GraphMemcpyNodeGetParams(node, &p); err != nil {
 		return nil, err
@@ -216,7 +233,7 @@ func (rd *reader) copy(node libcuda.CUgraphNode) (*snapshot.Copy, error) {
 		}
 		addr += libcuda.CUdeviceptr((z*rows+y)*pitch + x)
 		memory := snapshot.GraphMemory
-		if !rd.ofGraph(addr) {
+		if !core.InGraphMemory(addr) {
 			memory = memoryAt(kind, addr)
 		}
 		return snapshot.Place{Memory: memory, Address: snapshot.Address(addr), Pitch: int(pitch), Rows: int(rows)}

@@ -25,7 +25,7 @@ func TestASnapshotKeepsEdgeDataAndNeverChanges(t *testing.T) {
 	}
 	y := r.ints(0)
 	g := r.capture(func(s *cuda.Stream) error {
-		return cmp.Or(r.adding(r.x, 1)(s), r.Add.Launch(s, cuda.LaunchConfig{Programmatic: true}, y, int32(1), int32(1)))
+		return cmp.Or(r.adding(r.x, 1)(s), r.Add.Launch(s, cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Programmatic: true}, y, int32(1), int32(1)))
 	})
 	n := append(gt.Get(g.Nodes())(t), r.chain(g, r.add(r.ints(0), 1))...)
 	gt.Do(t, g.AddEdge(n[0], n[2], graph.EdgeData{FromPort: libcuda.CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER}), g.AddEdge(n[1], n[2], graph.Programmatic()))
@@ -100,6 +100,58 @@ func BenchmarkSnapshot(b *testing.B) {
 				if got := len(gt.Get(g.Snapshot())(b).Nodes); got != n {
 					b.Fatal(got, " nodes")
 				}
+			}
+		})
+	}
+}
+
+// labelledChain adds n nodes to a graph, each by a capture of its own and with its number as its label.
+func (r *rig) labelledChain(n int) *graph.Graph {
+	g := r.newGraph()
+	var last []graph.Node
+	for i := range n {
+		last = gt.Get(g.Capture(r.s, func(s *cuda.Stream) error { return graph.Label(s, fmt.Sprint(i), r.adding(r.x, 1)) }, last...))(r.t)
+	}
+	return g
+}
+
+func TestLabelsAndIndicesFollowChanges(t *testing.T) {
+	r := newRig(t)
+	describe := func(g *graph.Graph) (text string) {
+		for _, n := range gt.Get(g.Nodes())(t) {
+			s := gt.Get(n.Snapshot())(t)
+			text += fmt.Sprintf("%d:%s ", s.Index, s.Label)
+		}
+		return text
+	}
+	equal(t, describe(gt.Own(r.labelledChain(2).Clone())(t)), "0:0 1:1 ")
+	renamed, shortened := r.labelledChain(2), r.labelledChain(3)
+	gt.Do(t, gt.Get(renamed.Nodes())(t)[0].SetLabel("first"), gt.Get(shortened.Nodes())(t)[0].Remove())
+	equal(t, describe(renamed), "0:first 1:1 ")
+	equal(t, describe(shortened), "0:1 1:2 ")
+	gt.Get(shortened.Add(graph.Empty{}))(t)
+	equal(t, describe(shortened), "0:1 1:2 2: ")
+	gt.Do(t, gt.Get(shortened.Nodes())(t)[1].Remove())
+	equal(t, describe(shortened), "0:1 1: ")
+}
+
+// BenchmarkPieces builds and reads a graph node by node. The time for each should not grow.
+func BenchmarkPieces(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		perNode := func(name string, f func(r *rig, g *graph.Graph)) {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				r := newRig(b)
+				g := r.labelledChain(n)
+				for b.Loop() {
+					f(r, g)
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/node")
+			})
+		}
+		perNode("capture", func(r *rig, _ *graph.Graph) { gt.Get(r.labelledChain(n).Snapshot())(r.t) })
+		perNode("snapshot", func(r *rig, g *graph.Graph) {
+			for _, node := range gt.Get(g.Nodes())(r.t) {
+				gt.Get(node.Snapshot())(r.t)
 			}
 		})
 	}

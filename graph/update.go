@@ -93,7 +93,11 @@ func (e *Exec) update(name string, next *Graph, explain bool) error {
 				if err := next.whole(); err != nil {
 					return err
 				}
-				info, err := state.try(next.level)
+				var info *libcuda.CUgraphExecUpdateResultInfo
+				fresh, err := next.newSource(func() (err error) {
+					info, err = state.try(next.level)
+					return err
+				})
 				if errors.Is(err, errRefused) {
 					refusal := &UpdateError{Result: UpdateAttributesChanged, err: err}
 					if info != nil {
@@ -105,7 +109,7 @@ func (e *Exec) update(name string, next *Graph, explain bool) error {
 					return refusal
 				}
 				if err == nil {
-					state.source = next.newSource()
+					state.source = fresh
 				}
 				return err
 			})

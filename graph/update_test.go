@@ -168,7 +168,7 @@ func TestOtherChangedAttributesTakeEffectOrAreRefused(t *testing.T) {
 	x := r.ints(make([]int32, 20_000)...)
 	reverse := gt.Get(r.Kernel("reverse"))(t)
 	with := func(change func(*graph.Kernel)) *graph.Graph {
-		p := graph.Kernel{Kernel: reverse, Config: cuda.LaunchConfig{Block: cuda.Dim3{X: 64}, SharedBytes: 4}, Args: []any{x, int32(1)}}
+		p := graph.Kernel{Kernel: reverse, Config: cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Block: cuda.Dim3{X: 64}, SharedBytes: 4}, Args: []any{x, int32(1)}}
 		change(&p)
 		g, _ := r.chainOf(p)
 		return g

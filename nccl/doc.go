@@ -1,4 +1,4 @@
-// Package nccl moves and combines buffers among GPUs, with NVIDIA's NCCL 2.18 or later.
+// Package nccl moves and combines buffers among GPUs, with NVIDIA's NCCL 2.23 or later.
 //
 // A [Comm] is one rank of a communicator, on one device. [NewComms] makes all the
 // ranks of one in a process, and [NewComm] or [NewCommFromFile] one of them.
@@ -10,7 +10,7 @@
 // the other ranks, so give each rank a goroutine, or use [Group].
 //
 // If a rank dies, the others' communicators are aborted: their work ends with
-// undefined results, and the next wait for each stream that had any fails with
+// undefined results, and every wait that covers that work fails with
 // [ErrAborted]. NCCL notices that at once over a network. Within a host it may not,
 // and [WithTimeout] or [Comm.Abort] ends the work.
 //

@@ -2,6 +2,7 @@ package nccl_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
+	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/nccl"
 )
@@ -37,11 +39,14 @@ func TestADeadPeerEndsTheWait(t *testing.T) {
 			m.die(c)
 			return
 		}
-		done := gt.Own(m.dev.NewEvent())(m)
-		gt.Do(m, nccl.AllReduce(m.s, c, x, x, nccl.Sum), done.Record(m.s))
+		before, done := gt.Own(m.dev.NewEvent())(m), gt.Own(m.dev.NewEvent())(m)
+		follower, bystander := gt.Own(m.dev.NewStream())(m), gt.Own(m.dev.NewStream())(m)
+		gt.Do(m, before.Record(m.s), bystander.WaitStream(m.s), nccl.AllReduce(m.s, c, x, x, nccl.Sum), done.Record(m.s), follower.WaitStream(m.s))
 		m.meet("queued")
 		gt.Refused(m, done.Synchronize(within(m, 15*time.Second)), nccl.ErrAborted)
 		gt.Refused(m, gt.Err(cuda.Download(m.s, x)), nccl.ErrAborted, "ncclRemoteError")
+		gt.Refused(m, follower.Synchronize(within(m, patience)), nccl.ErrAborted)
+		gt.Do(m, before.Synchronize(within(m, patience)), bystander.Synchronize(within(m, patience)), follower.Synchronize(within(m, patience)))
 		m.recovers(c, x)
 	})
 }
@@ -136,4 +141,11 @@ func TestAnIDLeftByACrashIsReplaced(t *testing.T) {
 			m.Error("the file is still there")
 		}
 	})
+}
+
+func TestAnOldNCCLIsRefused(t *testing.T) {
+	dev, _ := gt.Open(t)
+	gt.NeedNCCL(t)
+	gt.Replace(t, &ffi.NCCL, "ncclGetVersion", func(code *int32) error { *code = 22203; return nil })
+	gt.Refused(t, gt.Err(nccl.NewComms(t.Context(), []*cuda.Device{dev})), errors.ErrUnsupported, "NCCL is 2.22, and 2.23 is needed")
 }

@@ -82,7 +82,9 @@ func joinAll(ctx context.Context, devs []*cuda.Device, opts []Option) (ranks []*
 
 // prepare checks the arguments, and returns a rank that is yet to join.
 func prepare(ctx context.Context, dev *cuda.Device, number, size int, opts []Option) (*rank, error) {
-	const oldestMinor = 18
+	// Before this, NCCL writes straight into the buffer of a peer in the same process,
+	// and our pools do not let other devices in.
+	const oldestMinor = 23
 	o := core.Apply(&options{timeout: 10 * time.Minute}, opts)
 	d, err := (*core.DeviceRef)(dev).Get()
 	switch {
@@ -97,7 +99,7 @@ func prepare(ctx context.Context, dev *cuda.Device, number, size int, opts []Opt
 	}
 	major, minor, err := Version()
 	if err == nil && major <= 2 && minor < oldestMinor {
-		err = fmt.Errorf("NCCL is %d.%d, and 2.%d is needed: %w", major, minor, oldestMinor, errors.ErrUnsupported)
+		err = fmt.Errorf("NCCL is %d.%d, and 2.%d is needed: upgrade it: %w", major, minor, oldestMinor, errors.ErrUnsupported)
 	}
 	return newRank(d, number, size, o.timeout), cmp.Or(err, ctx.Err())
 }

@@ -40,4 +40,4 @@ func (r *rig) launch(name string, cfg cuda.LaunchConfig, args ...any) {
 	gt.Do(r.t, gt.Get(r.m.Kernel(name))(r.t).Launch(r.s, cfg, args...))
 }
 
-func threads(n int) cuda.LaunchConfig { return cuda.LaunchConfig{Block: cuda.Dim3{X: n}} }
+func threads(n int) cuda.LaunchConfig { return cuda.Blocks(1, n) }

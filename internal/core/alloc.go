@@ -21,10 +21,13 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 	}
 	r, err := s.allocOnce(name, size)
 	if isFull(err) {
-		err = q.dev.retry(err, size, func() (err error) {
+		err = q.dev.retry(err, Collect, func() (err error) {
 			r, err = s.allocOnce(name, size)
 			return err
 		})
+	}
+	if isFull(err) {
+		err = fmt.Errorf("%d bytes on device %d: %w", size, q.dev.Ordinal, err)
 	}
 	if err != nil {
 		return nil, Wrap(name, err)
@@ -61,25 +64,6 @@ func spanFor(r *Resource) *Span {
 	return &both.Span
 }
 
-func isFull(err error) bool { return err != nil && errors.Is(err, libcuda.CUDA_ERROR_OUT_OF_MEMORY) }
-
-// retry calls alloc, which has failed with err for lack of memory, once more after
-// reclaiming what it can. The collector does not feel device memory, so forgotten
-// buffers may be the cause.
-func (d *Device) retry(err error, size int, alloc func() error) error {
-	if size <= d.Memory {
-		Collect()
-		_ = d.relaxed(d.trimPool)
-		if err = alloc(); isFull(err) {
-			_ = d.relaxed(d.trimPool) // The pool keeps what it got on the way.
-		}
-	}
-	if isFull(err) {
-		return fmt.Errorf("%d bytes on device %d: %w", size, d.Ordinal, err)
-	}
-	return err
-}
-
 // allocate returns device memory with one reference.
 func (op *Op) allocate(size int) (*Resource, error) {
 	d := op.q.dev
@@ -89,7 +73,7 @@ func (op *Op) allocate(size int) (*Resource, error) {
 		return r, nil
 	case size > d.Memory:
 		// The pool would take all the memory there is before it gave up.
-		return nil, fmt.Errorf("the device has only %d bytes: %w", d.Memory, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
+		return nil, Errorf(errTooLarge, "the device has only %d bytes: %w", d.Memory, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
 	case d.pool == 0:
 		r.Stalls, r.Free = true, func() error { return libcuda.MemFree(r.address) }
 		return r, libcuda.MemAlloc(&r.address, uintptr(size))
@@ -105,7 +89,7 @@ func (op *Op) allocate(size int) (*Resource, error) {
 	if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, op.q.raw); err != nil {
 		return nil, err
 	}
-	r.uses, r.births = append(r.uses, op.mark()), append(r.births, op.mark())
+	r.uses, r.births = append(r.uses, op.Mark()), append(r.births, op.Mark())
 	// With a fence before the next work, another stream can wait for the
 	// allocation without waiting for that work.
 	if !op.q.wantFence.Load() { // A store is far slower.
@@ -208,15 +192,11 @@ func (d *Device) AllocManaged(size int) (*Span, error) {
 	if size >= hostMemory()+d.Memory {
 		return nil, fmt.Errorf("%d bytes is more than the host and the device have: %w", size, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
 	}
-	alloc := func() error {
+	err := d.Reclaiming(func() error {
 		return libcuda.MemAllocManaged(&r.address, uintptr(size), uint32(libcuda.CU_MEM_ATTACH_GLOBAL))
-	}
-	err := alloc()
-	if isFull(err) {
-		err = d.retry(err, size, alloc)
-	}
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%d bytes on device %d: %w", size, d.Ordinal, err)
 	}
 	r.Stalls, r.Free = true, func() error { return libcuda.MemFree(r.address) }
 	return &Span{owner: NewHandle(r), addr: r.address, size: size, host: ffi.Pointer(uintptr(r.address))}, nil

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -16,13 +18,13 @@ import (
 type Capture struct {
 	cause  atomic.Pointer[error] // the first reason for it to fail
 	target Target
+	thread uintptr // to which the body's goroutine is locked
 
-	mu         sync.Mutex
-	ended      bool
-	members    []*queue // the stream it began on, then the forks
-	held       map[*Resource]struct{}
-	workspaces map[*queue]*Resource
-	set        *Set
+	mu      sync.Mutex
+	ended   bool
+	members []*queue // the stream it began on, then the forks
+	held    map[*Resource]struct{}
+	set     *Set
 }
 
 func newCapture(d *Device) *Capture {
@@ -37,6 +39,12 @@ type Target struct {
 	NoHost error
 	// Notes is package graph's record of the graph.
 	Notes any
+	// Lane has the workspace for the first stream's work, and Depth counts the captured
+	// conditionals around that work.
+	Lane  Lane
+	Depth int
+	// OnTurn, if not nil, is told the last nodes of each operation that uses a lane's memory.
+	OnTurn func(lane Lane, last []libcuda.CUgraphNode)
 }
 
 // Captured is the outcome of a capture, failed or not. The caller owns the graph,
@@ -49,9 +57,19 @@ type Captured struct {
 	Lost bool
 }
 
+// mayRecord reports whether the caller's work on s belongs to c, the stream's capture. It
+// does if it comes from the body's goroutine, or through the Stream that the body was given,
+// which the body may pass on. Any other work is meant to run now, so it must be refused.
+func (s *Stream) mayRecord(c *Capture) bool { return s.given == c || c.thread == ffi.ThreadID() }
+
+var errOthersCapture = Errorf(ErrCapturing, "another goroutine is capturing the stream, so the work would not run now: "+
+	"give this goroutine a stream of its own or, to capture its work, the stream that the capture's body was given")
+
 // Capture records the work that body gives the stream. However body ends, the
 // stream and its forks are out of capture afterwards, and out is set.
-func (s *Stream) Capture(name string, target Target, out *Captured, body func() error) (err error) {
+func (s *Stream) Capture(name string, target Target, out *Captured, body func(*Stream) error) (err error) {
+	runtime.LockOSThread() // so that the thread identifies the goroutine
+	defer runtime.UnlockOSThread()
 	c, err := s.beginCapture(target)
 	if err != nil {
 		return Wrap(name, err)
@@ -67,7 +85,7 @@ func (s *Stream) Capture(name string, target Target, out *Captured, body func() 
 			err = &Error{name, err}
 		}
 	}()
-	if err := body(); err != nil {
+	if err := body(&Stream{s.h, s.q, c}); err != nil {
 		c.bodyFailed(err)
 	}
 	returned = true
@@ -123,9 +141,8 @@ func (s *Stream) beginCapture(target Target) (*Capture, error) {
 		return nil, Errorf(ErrCapturing, "the stream is already being captured")
 	}
 	c := newCapture(q.dev)
-	c.target = target
-	// Only relaxed mode lets the goroutine change threads, and leaves other
-	// goroutines free to allocate.
+	c.target, c.thread = target, ffi.ThreadID()
+	// Only relaxed mode leaves every goroutine free to allocate.
 	const mode = libcuda.CU_STREAM_CAPTURE_MODE_RELAXED
 	err = c.join(q, func() error {
 		if target.Graph == 0 {
@@ -143,6 +160,9 @@ func (c *Capture) join(q *queue, enter func() error) error {
 	if c.ended {
 		return errCaptureOver
 	}
+	if q.lent.Load() > 0 {
+		return Errorf(ErrCapturing, "the stream cannot be captured while a call of Stream.Do is running on it")
+	}
 	if !q.res.retain() {
 		return closedError("stream")
 	}
@@ -156,8 +176,14 @@ func (c *Capture) join(q *queue, enter func() error) error {
 		return err
 	}
 	q.capture.Store(c)
-	c.members = append(c.members, q)
+	q.member, c.members = len(c.members), append(c.members, q)
 	return nil
+}
+
+func (c *Capture) hasEnded() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ended
 }
 
 var errCaptureOver = Invalidf("the event was last recorded in a capture that has ended")
@@ -197,7 +223,7 @@ func (c *Capture) end(out *Captured) error {
 	}))
 	out.Set, out.Lost = c.set, err != nil && c.target.Graph != 0
 	// Events that were recorded in the capture still point to c.
-	c.members, c.held, c.workspaces, c.set, c.target = nil, nil, nil, nil, Target{}
+	c.members, c.held, c.set, c.target = nil, nil, nil, Target{}
 	for _, q := range members {
 		q.capture.Store(nil)
 		q.op.capture = nil
@@ -265,24 +291,9 @@ func (c *Capture) hold(r *Resource) error {
 	for _, birth := range r.births {
 		if i := slices.IndexFunc(set.births, func(m Mark) bool { return m.q == birth.q }); i >= 0 {
 			set.births[i].seq = max(set.births[i].seq, birth.seq)
-		} else if !birth.passed() {
+		} else if !birth.Passed() {
 			set.births = append(set.births, birth)
 		}
 	}
 	return nil
-}
-
-func (c *Capture) workspace(q *queue) *Resource {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.workspaces[q]
-}
-
-func (c *Capture) setWorkspace(q *queue, r *Resource) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.workspaces == nil {
-		c.workspaces = map[*queue]*Resource{}
-	}
-	c.workspaces[q] = r
 }

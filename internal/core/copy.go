@@ -29,6 +29,9 @@ func (s *Stream) Copy(name string, dst, src *Span) error {
 	if err := checkEnds(dst, src); err != nil {
 		return Wrap(name, err)
 	}
+	if whole := (Extent{Width: src.size, Height: 1, Depth: 1}); overlap(Box{Span: dst}, Box{Span: src}, whole) {
+		return Wrap(name, errOverlap)
+	}
 	if s.inlines(dst, src) {
 		return s.Submit(name, func(op *Op) error { return op.uploadInline(dst, src) })
 	}
@@ -36,9 +39,6 @@ func (s *Stream) Copy(name string, dst, src *Span) error {
 		return Wrap(name, s.copySlice(name, dst, src))
 	}
 	size := libcuda.CUdeviceptr(src.size)
-	if dst.addr < src.addr+size && src.addr < dst.addr+size {
-		return Wrap(name, Invalidf("the source and the destination overlap"))
-	}
 	return s.Submit(name, func(op *Op) error {
 		if err := op.useEnds(dst, src); err != nil || size == 0 {
 			return err
@@ -63,9 +63,11 @@ func arePeers(a, b *Device) bool { return a != nil && b != nil && a != b }
 
 func (s *Stream) copySlice(name string, dst, src *Span) error {
 	q, err := s.outsideCapture(sliceCopy)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	earlier := q.coverage()
+	switch {
 	case src.goData && src.size == 0:
 		return nil
 	case src.goData:
@@ -80,7 +82,7 @@ func (s *Stream) copySlice(name string, dst, src *Span) error {
 	if err != nil {
 		return err
 	}
-	return q.failures.take()
+	return earlier.report()
 }
 
 // A Box is one end of a strided copy.
@@ -119,6 +121,35 @@ func (b Box) Fits(e Extent) bool {
 	return hi1|carry|hi2 == 0 && offset <= size && uint64(e.Width) <= size-offset
 }
 
+var errOverlap = Invalidf("the source and the destination overlap")
+
+// overlap reports whether a copy of e, which both boxes hold, would write a byte that it reads.
+func overlap(a, b Box, e Extent) bool {
+	rows := e.Height * e.Depth
+	start := func(box Box, row int) int {
+		addr := box.Span.addr
+		if box.Span.goData {
+			addr = libcuda.CUdeviceptr(uintptr(box.Span.host)) // It may be a slice of pinned memory.
+		}
+		return int(addr) + (row/e.Height*box.Rows+row%e.Height)*box.Pitch
+	}
+	if start(a, rows-1)+e.Width <= start(b, 0) || start(b, rows-1)+e.Width <= start(a, 0) {
+		return false
+	}
+	// The rows of each are in the order of their addresses, so one pass over both will do.
+	for i, j := 0, 0; i < rows && j < rows; {
+		switch x, y := start(a, i), start(b, j); {
+		case x+e.Width <= y:
+			i++
+		case y+e.Width <= x:
+			j++
+		default:
+			return true
+		}
+	}
+	return false
+}
+
 // CopyBox makes a 2-D or 3-D copy. The pitches and rows are not less than e's.
 func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 	if err := checkEnds(dst.Span, src.Span); err != nil {
@@ -140,9 +171,12 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 			slice = end.Span
 		}
 	}
+	if overlap(dst, src, e) {
+		return Wrap(name, errOverlap)
+	}
 	submit := func() (m Mark, err error) {
 		err = s.Submit(name, func(op *Op) error {
-			m = op.mark()
+			m = op.Mark()
 			return op.copyBox(dst, src, e)
 		})
 		return m, err
@@ -152,11 +186,12 @@ func (s *Stream) CopyBox(name string, dst, src Box, e Extent) error {
 		return err
 	}
 	q, err := s.outsideCapture(sliceCopy)
-	if err == nil {
-		err = s.blocking(slice.host, submit)
+	if err != nil {
+		return Wrap(name, err)
 	}
-	if err == nil && slice == dst.Span {
-		err = q.failures.take()
+	earlier := q.coverage()
+	if err = s.blocking(slice.host, submit); err == nil && slice == dst.Span {
+		err = earlier.report()
 	}
 	return Wrap(name, err)
 }
@@ -169,6 +204,8 @@ func (op *Op) NodeCopy(dst, src Box, e Extent) (libcuda.CUDA_MEMCPY3D, error) {
 	case err != nil:
 	case !dst.Fits(e) || !src.Fits(e):
 		err = Invalidf("the destination has %d bytes and the source %d, too few for this copy", dst.Span.size, src.Span.size)
+	case overlap(dst, src, e):
+		err = errOverlap
 	default:
 		err = op.useEnds(dst.Span, src.Span)
 	}

@@ -27,12 +27,12 @@ type Device struct {
 	staging  stagingPool
 	fatal    atomic.Pointer[fatalError]
 	mayPrint atomic.Bool // waits must flush printf output, which takes a microsecond
-	orphaned failures    // of callbacks on streams that are gone
 
-	mu     sync.Mutex
-	queues map[*queue]struct{} // the users' streams, until their work is done
-	events []libcuda.CUevent   // idle, for fences
-	peers  map[*Device]bool    // the devices whose memory kernels here may use
+	mu       sync.Mutex
+	queues   map[*queue]struct{} // the users' streams, until their work is done
+	events   []libcuda.CUevent   // idle, for fences
+	orphaned dependences         // failures that no stream is left to report
+	peers    map[*Device]bool    // the devices whose memory kernels here may use
 }
 
 // Properties are the facts about a device that checks need often.

@@ -15,9 +15,9 @@ type Event struct {
 	raw      libcuda.CUevent
 	borrowed bool
 
-	mu       sync.Mutex
-	capture  *Capture  // in which it was last recorded
-	failures *failures // of the stream on which it was
+	mu      sync.Mutex
+	capture *Capture    // in which it was last recorded
+	follows dependences // of the work that it stands for
 }
 
 // NewEvent creates an event. The caller has the context current.
@@ -73,9 +73,16 @@ func (op *Op) Record(e *Event) error {
 		if err := libcuda.EventRecord(e.raw, op.q.raw); err != nil {
 			return err
 		}
-		e.capture, e.failures = op.capture, &op.q.failures
+		op.recorded(e)
 		return nil
 	})
+}
+
+// recorded notes that this operation has recorded e, whose lock the caller holds.
+func (op *Op) recorded(e *Event) {
+	if e.capture, e.follows = op.capture, nil; op.capture == nil {
+		e.follows = op.q.history.upTo(op.q.submitted.Load() + 1)
+	}
 }
 
 // Wait makes the stream's later work wait for e. If e was recorded in a
@@ -84,10 +91,16 @@ func (op *Op) Wait(e *Event) error {
 	return e.locked(func() error {
 		wait := func() error { return libcuda.StreamWaitEvent(op.q.raw, e.raw, 0) }
 		switch {
+		case e.capture == nil && op.capture == nil:
+			op.inherit(e.follows)
+			return wait()
 		case e.capture == op.capture, e.capture == nil && e.borrowed:
 			return wait()
 		case op.capture != nil:
-			return capturingError("waiting for work from outside the capture")
+			return Errorf(ErrCapturing, "a capture cannot wait for work from outside the capture, which has run once and is not in the graph: "+
+				"let the other stream join with fork.WaitStream(s) before it is given work")
+		case !e.capture.hasEnded() && e.capture.thread != ffi.ThreadID():
+			return Errorf(ErrCapturing, "the event is from another goroutine's capture, which only that goroutine can fork")
 		}
 		return e.capture.join(op.q, wait)
 	})
@@ -102,7 +115,11 @@ func (e *Event) OnHost(f func(libcuda.CUevent) error) error {
 			if c.ended {
 				return errCaptureOver
 			}
-			return c.fail(capturingError("waiting for a captured event"))
+			err := capturingError("waiting for a captured event")
+			if c.thread == ffi.ThreadID() {
+				return c.fail(err)
+			}
+			return err
 		}
 		d := e.h.Device()
 		if err := d.usable(); err != nil {
@@ -112,18 +129,19 @@ func (e *Event) OnHost(f func(libcuda.CUevent) error) error {
 	})
 }
 
-// Done reports whether the event's work is finished.
-func (e *Event) Done() (bool, error) {
-	err := e.OnHost(func(raw libcuda.CUevent) error {
+// Done reports whether the event's work is finished and, if so, whether it has failed.
+func (e *Event) Done() (done bool, err error) {
+	err = e.OnHost(func(raw libcuda.CUevent) error {
 		if err := libcuda.EventQuery(raw); err != nil {
 			return err
 		}
-		return cmp.Or(libcuda.EventSynchronize(raw), e.failures.peekSpoiled()) // The call flushes printf output.
+		done = true
+		return cmp.Or(libcuda.EventSynchronize(raw), e.follows.err()) // The call flushes printf output.
 	})
 	if isNotReady(err) {
 		return false, nil
 	}
-	return err == nil, err
+	return done, err
 }
 
 // Synchronize waits for the event's work.

@@ -14,7 +14,10 @@ import (
 func NewGraphMemory(d *Device, size int) *Span {
 	r := &Resource{What: "buffer", Dev: d, Bytes: size, ofGraph: true}
 	r.Free = func() error {
-		if graphMemory.Delete(r); !r.mapped.Load() {
+		graphMemory.Lock()
+		graphMemory.ranges.Remove(r.address, r.address+libcuda.CUdeviceptr(size))
+		graphMemory.Unlock()
+		if !r.mapped.Load() {
 			return nil
 		}
 		if err := libcuda.MemFreeAsync(r.address, d.own.raw); !errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
@@ -28,20 +31,22 @@ func NewGraphMemory(d *Device, size int) *Span {
 // Place gives new graph memory the address that the driver has chosen.
 func (s *Span) Place(addr libcuda.CUdeviceptr) {
 	s.addr, s.owner.res.address = addr, addr
-	graphMemory.Store(s.owner.res, [2]libcuda.CUdeviceptr{addr, addr + libcuda.CUdeviceptr(s.size)})
+	graphMemory.Lock()
+	defer graphMemory.Unlock()
+	graphMemory.ranges.Add(addr, addr+libcuda.CUdeviceptr(s.size))
 }
 
 // graphMemory holds the range of each, since no attribute of a pointer tells it apart.
-var graphMemory sync.Map
+var graphMemory struct {
+	sync.Mutex
+	ranges intervals.Set[libcuda.CUdeviceptr]
+}
 
-// GraphMemory returns a test for addresses in the graph memory that there is now.
-func GraphMemory() func(libcuda.CUdeviceptr) bool {
-	var ranges intervals.Set[libcuda.CUdeviceptr]
-	for _, value := range graphMemory.Range {
-		bounds, _ := value.([2]libcuda.CUdeviceptr)
-		ranges.Add(bounds[0], bounds[1])
-	}
-	return ranges.Contains
+// InGraphMemory reports whether an address is in memory from [NewGraphMemory].
+func InGraphMemory(addr libcuda.CUdeviceptr) bool {
+	graphMemory.Lock()
+	defer graphMemory.Unlock()
+	return graphMemory.ranges.Contains(addr)
 }
 
 // UsesGraphMemory reports whether the set's graph allocates or frees.
@@ -66,14 +71,4 @@ func (op *Op) Frees(s *Span) (libcuda.CUdeviceptr, error) {
 	set := op.capture.set
 	set.frees = append(set.frees, s.owner.res)
 	return addr, nil
-}
-
-// Launched notes what a launch of the set's graph leaves allocated.
-func (s *Set) Launched() {
-	for _, r := range s.allocates {
-		r.mapped.Store(true)
-	}
-	for _, r := range s.frees {
-		r.mapped.Store(false)
-	}
 }

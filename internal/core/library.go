@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"sync"
 	"unsafe"
 
@@ -37,7 +36,7 @@ func (l *Local[T]) Get(op *Op) (T, error) {
 			return value, nil
 		}
 	}
-	value, err := l.take(q.dev)
+	value, err := l.take(op)
 	if err != nil {
 		return value, err
 	}
@@ -51,7 +50,8 @@ func (l *Local[T]) Get(op *Op) (T, error) {
 	return value, nil
 }
 
-func (l *Local[T]) take(d *Device) (T, error) {
+func (l *Local[T]) take(op *Op) (value T, err error) {
+	d := op.q.dev
 	l.mu.Lock()
 	if idle := l.idle[d]; len(idle) > 0 {
 		defer l.mu.Unlock()
@@ -59,7 +59,11 @@ func (l *Local[T]) take(d *Device) (T, error) {
 		return idle[len(idle)-1], nil
 	}
 	l.mu.Unlock()
-	return l.New()
+	err = op.Reclaiming(func() (err error) {
+		value, err = l.New()
+		return err
+	})
+	return value, err
 }
 
 func (l *Local[T]) put(d *Device, value T) {
@@ -69,33 +73,6 @@ func (l *Local[T]) put(d *Device, value T) {
 		l.idle = map[*Device][]T{}
 	}
 	l.idle[d] = append(l.idle[d], value)
-}
-
-// Nothing would tell when the graph is finished with the memory.
-var errForeignWorkspace = Errorf(ErrCapturing, "the call needs a workspace, which a graph that other code owns cannot hold: capture it with package graph")
-
-// Scratch returns device memory for this operation alone. It is freed behind the
-// operation's work.
-func (op *Op) Scratch(size int) (libcuda.CUdeviceptr, error) {
-	if op.foreign {
-		return 0, errForeignWorkspace
-	}
-	r, err := op.allocate(size)
-	if err != nil {
-		return 0, fmt.Errorf("%d bytes of workspace: %w", size, err)
-	}
-	op.scratch = append(op.scratch, r)
-	return r.address, op.useResource(r)
-}
-
-// BriefWorkspace is [Op.Workspace] for work that may not come again, and so must
-// not leave the stream holding much memory.
-func (op *Op) BriefWorkspace(size int) (libcuda.CUdeviceptr, error) {
-	const mostKept = 64 << 20
-	if have := op.q.workspace; size > mostKept && op.capture == nil && (have == nil || have.Bytes < size) {
-		return op.Scratch(size)
-	}
-	return op.Workspace(size)
 }
 
 // A Program is PTX of a package's own. It is loaded once for each device, and stays.
@@ -143,37 +120,4 @@ func (p *Program) Launch(op *Op, name string, gridX, gridY, block int, arg unsaf
 	}
 	op.argument = arg
 	return libcuda.LaunchKernel(fn, uint32(gridX), uint32(gridY), 1, uint32(block), 1, 1, 0, op.Raw(), &op.argument, nil)
-}
-
-// Workspace returns at least size bytes of device memory for this operation's
-// use. A stream has one workspace, and every capture gets its own, so that two
-// graphs can run at once.
-func (op *Op) Workspace(size int) (libcuda.CUdeviceptr, error) {
-	if op.foreign {
-		return 0, errForeignWorkspace
-	}
-	current := op.q.workspace
-	if op.capture != nil {
-		current = op.capture.workspace(op.q)
-	}
-	if current == nil || current.Bytes < size {
-		fresh, err := op.allocate(size)
-		if err != nil {
-			return 0, fmt.Errorf("%d bytes of workspace: %w", size, err)
-		}
-		if op.capture != nil {
-			defer fresh.releaseAnywhere() // The capture takes its own reference below.
-			op.capture.setWorkspace(op.q, fresh)
-		} else {
-			if current != nil {
-				current.releaseAnywhere()
-			}
-			op.q.workspace = fresh
-		}
-		current = fresh
-	}
-	if op.covers(current) {
-		return current.address, nil
-	}
-	return current.address, op.useResource(current)
 }

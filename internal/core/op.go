@@ -17,7 +17,11 @@ type Op struct {
 	foreign  bool // other code is capturing the stream
 	numbered bool // a mark has its number
 	waits    []Mark
-	scratch  []*Resource // to release when it has ended
+	held     []*Resource // to release when it has ended
+	calls    *outcome    // of the callbacks that it queues
+
+	usedLane     bool // in a capture, it has taken a workspace or scratch memory
+	scratchSlots int
 
 	// Scratch space that is already on the heap, where C may point to it.
 	binding  binding
@@ -32,6 +36,7 @@ type LaunchScratch struct {
 	Config libcuda.CUlaunchConfig
 	Params *unsafe.Pointer
 	Attrs  [3]libcuda.CUlaunchAttribute
+	Empty  bool // the grid has no blocks, so the driver must not be called
 }
 
 // An opKind says what must be set up before an operation.
@@ -88,7 +93,7 @@ func (s *Stream) begin(kind opKind) *Op {
 	// A default stream has no context of its own. A capture has no second try, so it must
 	// not meet the context of device 0, which stays on threads, with another's stream.
 	if q.closed || q.shared.Load() || c == nil && kind != allocation && q.wantFence.Load() ||
-		c != nil && (c.cause.Load() != nil || q.paused.Load() > 0 || q.dev.Ordinal != 0) {
+		c != nil && (!s.mayRecord(c) || c.cause.Load() != nil || q.paused.Load() > 0 || q.dev.Ordinal != 0) {
 		q.mu.Unlock()
 		return nil
 	}
@@ -106,17 +111,17 @@ func (op *Op) End() {
 }
 
 func (s *Stream) submit(name string, kind opKind, f func(*Op) error) error {
-	q, err := s.open()
-	if err != nil {
+	if _, err := s.open(); err != nil {
 		return Wrap(name, err)
 	}
-	err = q.submit(name, kind, f)
+	err := s.run(name, kind, f)
 	runtime.KeepAlive(s)
 	return err
 }
 
-func (q *queue) submit(name string, kind opKind, f func(*Op) error) (err error) {
-	op, err := q.enter(name, kind)
+// run is submit for a stream that is known to be alive, even if it has been closed.
+func (s *Stream) run(name string, kind opKind, f func(*Op) error) (err error) {
+	op, err := s.enter(name, kind)
 	if err != nil {
 		return err
 	}
@@ -128,19 +133,23 @@ func (q *queue) submit(name string, kind opKind, f func(*Op) error) (err error) 
 // own frame, since each under a call of C costs a mispredicted return. Unless it fails,
 // the caller defers [Op.Leave].
 func (s *Stream) Enter(name string) (*Op, error) {
-	q, err := s.open()
-	if err != nil {
+	if _, err := s.open(); err != nil {
 		return nil, Wrap(name, err)
 	}
 	defer runtime.KeepAlive(s)
-	return q.enter(name, ordinary)
+	return s.enter(name, ordinary)
 }
 
-func (q *queue) enter(name string, kind opKind) (*Op, error) {
+func (s *Stream) enter(name string, kind opKind) (*Op, error) {
+	q := s.q
 	q.mu.Lock()
 	if q.closed {
 		q.mu.Unlock()
 		return nil, Wrap(name, closedError("stream"))
+	}
+	if c := q.capture.Load(); c != nil && kind != allocation && !s.mayRecord(c) {
+		q.mu.Unlock()
+		return nil, Wrap(name, errOthersCapture)
 	}
 	if err := q.op.start(kind); err != nil {
 		q.op.Leave(name, &err)
@@ -175,14 +184,21 @@ func (op *Op) start(kind opKind) error {
 
 // Leave ends an operation, and completes its error.
 func (op *Op) Leave(name string, err *error) {
-	q, scratch := op.q, op.scratch
+	q, held := op.q, op.held
+	if op.usedLane && *err == nil {
+		*err = op.noteTurn()
+	}
 	op.binding.leave()
 	if *err != nil {
+		if op.calls != nil {
+			op.calls.withdraw()
+		}
 		if *err = Wrap(name, q.dev.observe(*err)); op.capture != nil {
 			op.capture.noteError(*err)
 		}
 	}
-	if op.scratch = nil; op.capture == nil {
+	op.held, op.calls, op.usedLane, op.scratchSlots = nil, nil, false, 0
+	if op.capture == nil {
 		q.submitted.Add(1) // Even a failed operation may have left marks at its number.
 		if q.borrowed {
 			// Its owner may begin a capture at any time, and then it is too late.
@@ -190,7 +206,7 @@ func (op *Op) Leave(name string, err *error) {
 		}
 	}
 	q.mu.Unlock()
-	for _, r := range scratch { // With the stream unlocked, the frees can follow the work on it.
+	for _, r := range held { // With the stream unlocked, the frees can follow the work on it.
 		*err = cmp.Or(*err, Wrap(name, r.Release()))
 	}
 }
@@ -204,8 +220,8 @@ func (op *Op) Device() *Device { return op.q.dev }
 // Launch returns scratch space for a launch's configuration.
 func (op *Op) Launch() *LaunchScratch { return &op.launch }
 
-// mark returns the place just after this operation.
-func (op *Op) mark() Mark {
+// Mark returns the place just after this operation.
+func (op *Op) Mark() Mark {
 	op.numbered = true
 	return Mark{op.q, op.q.submitted.Load() + 1}
 }
@@ -252,7 +268,7 @@ func (op *Op) useResource(r *Resource) error {
 		}
 		return err
 	}
-	waits, ok := r.noteUse(op.mark(), op.waits[:0])
+	waits, ok := r.noteUse(op.Mark(), op.waits[:0])
 	if !ok {
 		return closedError(r.What)
 	}

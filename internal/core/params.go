@@ -1,118 +1,11 @@
 package core
 
 import (
-	"errors"
 	"fmt"
-	"reflect"
-	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/cugo/cugo/sys/libcuda"
 )
-
-// A Signature is a kernel's parameters.
-type Signature struct {
-	sizes  []int
-	params []param
-	words  int // that the arguments take in a paramBuffer
-}
-
-type param struct {
-	size, word int
-	last       atomic.Pointer[argType] // the type that it was last given
-}
-
-// NewSignature returns the signature of parameters with those sizes.
-func NewSignature(sizes []int) Signature {
-	sig := Signature{sizes: sizes, params: make([]param, len(sizes))}
-	for i, size := range sizes {
-		sig.params[i].size, sig.params[i].word = size, sig.words
-		sig.words += size/8 + 1
-	}
-	return sig
-}
-
-// ParamLayout returns the offset and the size of each of a kernel's parameters.
-func ParamLayout(fn libcuda.CUfunction) (offsets, sizes []int, err error) {
-	for {
-		var offset, size uintptr
-		if err := libcuda.FuncGetParamInfo(fn, uintptr(len(sizes)), &offset, &size); errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
-			return offsets, sizes, nil // past the last
-		} else if err != nil {
-			return nil, nil, err
-		}
-		offsets, sizes = append(offsets, int(offset)), append(sizes, int(size))
-	}
-}
-
-// An argType says how a Go type is passed to a kernel.
-type argType struct {
-	word    unsafe.Pointer // the type, as an interface holds it
-	direct  bool           // an interface holds the value itself, not a pointer to it
-	plain   bool           // it has no buffers
-	size    int
-	buffers []int // the offsets of the buffer pointers in it
-	err     error
-}
-
-var argTypes sync.Map // of reflect.Type to *argType
-
-const pointerSize = 8
-
-func argTypeOf(t reflect.Type) *argType {
-	cached, ok := argTypes.Load(t)
-	if !ok {
-		cached, _ = argTypes.LoadOrStore(t, newArgType(t))
-	}
-	a, _ := cached.(*argType)
-	return a
-}
-
-func newArgType(t reflect.Type) *argType {
-	zero := reflect.Zero(t).Interface()
-	a := &argType{word: typeWord(&zero), size: int(t.Size()), direct: *dataWord(&zero) == nil}
-	if t.Kind() == reflect.Slice {
-		a.err = fmt.Errorf("the %s is Go memory, which a kernel cannot reach: upload it and pass the buffer", t)
-	} else {
-		a.buffers, a.err = bufferFields(t, 0, true)
-	}
-	a.plain = !a.direct && a.buffers == nil
-	return a
-}
-
-var spanPointer = reflect.TypeFor[*Span]()
-
-// bufferFields returns the offsets of the buffer pointers in t, if those are
-// allowed, and fails at any other Go pointer.
-func bufferFields(t reflect.Type, base int, allowed bool) ([]int, error) {
-	switch kind := t.Kind(); {
-	case isNumber(kind):
-		return nil, nil
-	case kind == reflect.Pointer && allowed && t.ConvertibleTo(spanPointer):
-		return []int{base}, nil
-	case kind == reflect.Array:
-		inner, err := bufferFields(t.Elem(), 0, allowed)
-		var offsets []int
-		for i := 0; i < t.Len() && inner != nil; i++ {
-			for _, offset := range inner {
-				offsets = append(offsets, base+i*int(t.Elem().Size())+offset)
-			}
-		}
-		return offsets, err
-	case kind == reflect.Struct:
-		var offsets []int
-		for f := range t.Fields() {
-			inner, err := bufferFields(f.Type, base+int(f.Offset), allowed)
-			if err != nil {
-				return nil, fmt.Errorf("field %s: %w", f.Name, err)
-			}
-			offsets = append(offsets, inner...)
-		}
-		return offsets, nil
-	}
-	return nil, fmt.Errorf("the %s points to Go memory", t)
-}
 
 // dataWord returns the second word of an interface. Reading values through it,
 // and not through a method or reflection, keeps a launch's arguments on the
@@ -145,7 +38,7 @@ func (op *Op) Pack(sig *Signature, args []any) (*unsafe.Pointer, error) {
 		buf.pointers[i] = dst
 		// The driver's code pushes ours out of the cache at every launch, so the
 		// usual cases are handled here, in as few instructions as will do.
-		if a := p.last.Load(); a != nil && a.word == typeWord(&args[i]) {
+		if a := p.accepted.Load(); a != nil && a.word == typeWord(&args[i]) {
 			switch data := *dataWord(&args[i]); {
 			case a.plain && p.size == 4:
 				*(*[4]byte)(dst) = *(*[4]byte)(data)
@@ -166,46 +59,40 @@ func (op *Op) Pack(sig *Signature, args []any) (*unsafe.Pointer, error) {
 }
 
 func (op *Op) packOne(dst unsafe.Pointer, p *param, arg *any) error {
-	t := reflect.TypeOf(*arg)
-	if t == nil {
-		if p.size != pointerSize {
-			return Invalidf("nil is a pointer of %d bytes, but the parameter has %d", pointerSize, p.size)
-		}
-		*(*uint64)(dst) = 0
-		return nil
-	}
-	a := p.last.Load()
-	if a == nil || a.word != typeWord(arg) {
-		if a = argTypeOf(t); a.err != nil {
-			return Invalidf("%w", a.err)
-		}
-		if a.size != p.size {
-			return Invalidf("the %s has %d bytes, but the parameter has %d", t, a.size, p.size)
-		}
-		p.last.Store(a)
-	}
-
+	a, err := p.accept(arg)
 	data := *dataWord(arg)
-	if a.direct {
-		if data == nil && t.Kind() != reflect.Pointer {
-			*(*uint64)(dst) = 0 // a nil field is a null pointer
-			return nil
-		}
+	switch {
+	case err != nil:
+		return err
+	case a.word == nil:
+		return op.packBuffer(dst, Null)
+	case a.direct:
 		return op.packBuffer(dst, (*Span)(data))
 	}
-	copy(unsafe.Slice((*byte)(dst), a.size), unsafe.Slice((*byte)(data), a.size))
+	bytes := unsafe.Slice((*byte)(data), p.size)
+	for _, offset := range a.signs {
+		if bytes[offset] >= 0x80 {
+			return Invalidf("the kernel takes %s, and the argument is an integer of the other sign with a value that does not fit%s", p.typ.Name, p.typ.Advice())
+		}
+	}
+	copy(unsafe.Slice((*byte)(dst), p.size), bytes)
 	for _, offset := range a.buffers {
-		if span := *(**Span)(unsafe.Add(data, offset)); span != nil {
-			if err := op.packBuffer(unsafe.Add(dst, offset), span); err != nil {
-				return fmt.Errorf("the field at byte %d: %w", offset, err)
-			}
+		if err := op.packBuffer(unsafe.Add(dst, offset), *(**Span)(unsafe.Add(data, offset))); err != nil {
+			return fmt.Errorf("the field at byte %d: %w", offset, err)
 		}
 	}
 	return nil
 }
 
-func (op *Op) packBuffer(dst unsafe.Pointer, span *Span) error {
-	addr, err := op.Span(span)
-	*(*uint64)(dst) = uint64(addr)
+func (op *Op) packBuffer(dst unsafe.Pointer, span *Span) (err error) {
+	var addr libcuda.CUdeviceptr
+	switch span {
+	case nil:
+		err = Invalidf("the buffer is nil, as after a failed Alloc; for a null pointer, pass cuda.Null")
+	case Null:
+	default:
+		addr, err = op.Span(span)
+	}
+	*(*libcuda.CUdeviceptr)(dst) = addr
 	return err
 }

@@ -100,8 +100,8 @@ func (r *Resource) noteUse(m Mark, waits []Mark) ([]Mark, bool) {
 			return waits, true
 		}
 	}
-	r.uses = append(slices.DeleteFunc(r.uses, Mark.passed), m)
-	r.births = slices.DeleteFunc(r.births, Mark.passed)
+	r.uses = append(slices.DeleteFunc(r.uses, Mark.Passed), m)
+	r.births = slices.DeleteFunc(r.births, Mark.Passed)
 	for _, birth := range r.births {
 		if birth.q != m.q {
 			waits = append(waits, birth)
@@ -114,7 +114,7 @@ func (r *Resource) noteUse(m Mark, waits []Mark) ([]Mark, bool) {
 // stuck, if not nil, remembers the streams that need not be asked again.
 func (r *Resource) ready(stuck map[*queue]bool) bool {
 	for _, m := range r.uses {
-		if m.passed() {
+		if m.Passed() {
 			continue
 		}
 		if stuck[m.q] {
@@ -130,19 +130,29 @@ func (r *Resource) ready(stuck map[*queue]bool) bool {
 	return true
 }
 
+// lastUse returns the last use of retired pool memory, and reports whether it is on the
+// only stream that may still be using the memory.
+func (r *Resource) lastUse() (last Mark, alone bool) {
+	if !r.pooled || len(r.uses) == 0 {
+		return last, false
+	}
+	last = r.uses[0]
+	for _, m := range r.uses[1:] {
+		if last.Passed() {
+			last = m
+		} else if !m.Passed() {
+			return last, false
+		}
+	}
+	return last, true
+}
+
 // freeInOrder frees pool memory behind its last use, if only one stream may
 // still be using it. That stream can then reuse it at once.
 func (r *Resource) freeInOrder() (bool, error) {
-	if !r.pooled || len(r.uses) == 0 {
+	last, alone := r.lastUse()
+	if !alone {
 		return false, nil
-	}
-	last := r.uses[0]
-	for _, m := range r.uses[1:] {
-		if last.passed() {
-			last = m
-		} else if !m.passed() {
-			return false, nil
-		}
 	}
 	q := last.q
 	if !q.mu.TryLock() {

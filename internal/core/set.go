@@ -3,9 +3,12 @@ package core
 // A Set is everything that some nodes of a graph use. It does not change, and is
 // shared by the graph, its clones and their executables.
 type Set struct {
-	res       *Resource
-	callbacks []*hostFunc
-	links     []*Link
+	res          *Resource
+	hasCallbacks bool
+	callbacks    []*hostFunc // those from Op.OwnHostFunc
+	links        []*Link
+	waits        []*Event // that its nodes wait for
+	records      []*Event // that its nodes record
 
 	allocates, frees []*Resource // graph memory
 }
@@ -25,8 +28,7 @@ func (s *Set) Release() error {
 }
 
 // UseSet keeps a graph's resources alive until this launch of it is finished,
-// and sends its callbacks' and links' failures to this stream. In [Record], it makes them
-// part of the new set.
+// and makes the launch depend on its links. In [Record], it makes them part of the new set.
 func (op *Op) UseSet(s *Set) error {
 	if op.capture != nil {
 		return op.capture.include(s)
@@ -36,16 +38,70 @@ func (op *Op) UseSet(s *Set) error {
 			return err
 		}
 	}
-	for _, f := range s.callbacks {
-		f.failures.Store(&op.q.failures)
-	}
 	return op.useResource(s.res)
+}
+
+// HasCallbacks reports whether a node calls a Go function.
+func (s *Set) HasCallbacks() bool { return s.hasCallbacks }
+
+// WaitsFor notes, in [Record], that a node waits for an event.
+func (op *Op) WaitsFor(e *Event) error {
+	op.capture.set.waits = append(op.capture.set.waits, e)
+	return op.Use(e.h)
+}
+
+// Records notes, in [Record], that a node records an event.
+func (op *Op) Records(e *Event) error {
+	op.capture.set.records = append(op.capture.set.records, e)
+	return op.Use(e.h)
+}
+
+// WillLaunch must come just before a launch of the set's graph, whose callbacks may run at once.
+func (op *Op) WillLaunch(s *Set) {
+	for _, f := range s.callbacks {
+		op.expectCall(f)
+	}
+}
+
+// Launched notes what a launch of the set's graph does to its memory and its events.
+func (op *Op) Launched(s *Set) {
+	for _, r := range s.allocates {
+		r.mapped.Store(true)
+	}
+	for _, r := range s.frees {
+		r.mapped.Store(false)
+	}
+	for _, e := range s.waits {
+		e.mu.Lock()
+		op.inherit(e.follows)
+		e.mu.Unlock()
+	}
+	for _, e := range s.records {
+		e.mu.Lock()
+		op.recorded(e)
+		e.mu.Unlock()
+	}
+}
+
+// ClosedBytes returns the size of the buffers that the set holds and their owners have closed.
+func (s *Set) ClosedBytes() int { return s.res.closedBytes() }
+
+func (r *Resource) closedBytes() (n int) {
+	if r.pooled && r.closed.Load() {
+		n = r.Bytes
+	}
+	for _, child := range r.children {
+		n += child.closedBytes()
+	}
+	return n
 }
 
 func (c *Capture) include(s *Set) error {
 	c.mu.Lock()
 	c.set.callbacks, c.set.links = append(c.set.callbacks, s.callbacks...), append(c.set.links, s.links...)
 	c.set.allocates, c.set.frees = append(c.set.allocates, s.allocates...), append(c.set.frees, s.frees...)
+	c.set.waits, c.set.records = append(c.set.waits, s.waits...), append(c.set.records, s.records...)
+	c.set.hasCallbacks = c.set.hasCallbacks || s.hasCallbacks
 	c.mu.Unlock()
 	return c.hold(s.res)
 }
@@ -56,20 +112,6 @@ func Record(d *Device, f func(*Op) error) (*Set, error) {
 	op := &newQueue(d, 0).op
 	op.capture = newCapture(d)
 	return op.capture.set, f(op)
-}
-
-// Join returns one set that stands for several, which the caller knows to be alive.
-func Join(d *Device, sets []*Set) *Set {
-	if len(sets) == 1 {
-		return sets[0].Retain()
-	}
-	all, _ := Record(d, func(op *Op) error {
-		for _, s := range sets {
-			_ = op.UseSet(s) // It fails only for one that is gone.
-		}
-		return nil
-	})
-	return all
 }
 
 // PrepareLaunch checks a launch and returns it as the driver takes it. Its

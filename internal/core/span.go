@@ -26,6 +26,9 @@ func GoSpan[T any](data []T) *Span {
 	return &Span{goData: true, host: unsafe.Pointer(unsafe.SliceData(data)), size: len(data) * SizeOf[T]()}
 }
 
+// Null stands for a null pointer among a kernel's arguments. Nothing else can use it.
+var Null = new(Span)
+
 // ViewOf returns a span that is valid for as long as owner is open.
 func ViewOf(owner *Handle, addr libcuda.CUdeviceptr, size int) *Span {
 	return &Span{owner: owner, addr: addr, size: size, view: true}
@@ -34,6 +37,8 @@ func ViewOf(owner *Handle, addr libcuda.CUdeviceptr, size int) *Span {
 // Err says why the span cannot be used.
 func (s *Span) Err() error {
 	switch {
+	case s == Null:
+		return Invalidf("cuda.Null is only for a kernel's arguments")
 	case s == nil || s.owner == nil && !s.goData:
 		return Unset("buffer")
 	case s.closed.Load():

@@ -54,11 +54,11 @@ func (d *Device) takeSlot(size int) *slot {
 	p.mu.Lock()
 	var asked *queue
 	for i, s := range c.slots {
-		if !s.busy.passed() && s.busy.q != asked {
+		if !s.busy.Passed() && s.busy.q != asked {
 			asked = s.busy.q
 			_, _ = s.busy.poll()
 		}
-		if s.busy.passed() {
+		if s.busy.Passed() {
 			c.slots = slices.Delete(c.slots, i, i+1)
 			p.mu.Unlock()
 			return s

@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,8 +11,9 @@ import (
 
 // A Stream is the user's reference to a queue.
 type Stream struct {
-	h *Handle
-	q *queue
+	h     *Handle
+	q     *queue
+	given *Capture // whose body was given this value; see mayRecord
 }
 
 // A queue is a driver stream. Resources refer to it, never to the Stream, so
@@ -23,10 +25,13 @@ type queue struct {
 	inlines  bool                    // see maxInline
 	capture  atomic.Pointer[Capture] // written under mu
 	paused   atomic.Int32            // see Stream.Paused
-	failures failures
+	lent     atomic.Int32            // the calls of Lend in progress outside a capture
+	history  history
+	launched laneMemory // see Stream.Lane
 
 	mu        sync.Mutex // held for the length of an operation
 	closed    bool
+	member    int // its place among the streams of its capture
 	op        Op
 	workspace *Resource
 	locals    []local
@@ -71,7 +76,7 @@ func adoptStream(d *Device, raw libcuda.CUstream, borrowed bool) *Stream {
 	d.mu.Lock()
 	d.queues[q] = struct{}{}
 	d.mu.Unlock()
-	return &Stream{NewHandle(q.res), q}
+	return &Stream{h: NewHandle(q.res), q: q}
 }
 
 // retire ends submissions. After it nothing touches the raw stream but free,
@@ -88,7 +93,7 @@ func (q *queue) free() (err error) {
 	d := q.dev
 	d.mu.Lock()
 	delete(d.queues, q)
-	d.orphaned.add(q.failures.take())
+	d.orphaned = slices.Concat(d.orphaned, q.coverage().list).unreported()
 	d.mu.Unlock()
 	for _, l := range q.locals {
 		l.drop()
@@ -113,14 +118,16 @@ func (s *Stream) open() (*queue, error) {
 	return s.q, s.q.dev.usable()
 }
 
-// outsideCapture is open for an action that cannot be captured. Trying it
-// fails the capture too, since the graph would silently lack the action.
+// outsideCapture is open for an action that cannot be captured. If a capture's body tries
+// it, the capture fails too, since the graph would silently lack the action. For any other
+// goroutine, the action's operations are refused one by one, and a wait covers the work
+// from before the capture.
 func (s *Stream) outsideCapture(action string) (*queue, error) {
 	q, err := s.open()
 	if err != nil {
 		return nil, err
 	}
-	if c := q.capture.Load(); c != nil {
+	if c := q.capture.Load(); c != nil && s.mayRecord(c) {
 		return nil, c.fail(capturingError(action))
 	}
 	if q.shared.Load() {
@@ -162,11 +169,6 @@ func (s *Stream) Raw() libcuda.CUstream {
 	return s.q.raw
 }
 
-// Capturing reports whether the stream is part of a capture begun by [Stream.Capture].
-func (s *Stream) Capturing() bool {
-	return s != nil && s.q != nil && s.q.capture.Load() != nil
-}
-
 // Priority asks the driver for the stream's priority.
 func (s *Stream) Priority(name string) (int, error) {
 	q, err := s.open()
@@ -178,35 +180,39 @@ func (s *Stream) Priority(name string) (int, error) {
 	return int(priority), err
 }
 
-// Lend runs f with the raw stream and the context current, and counts what f
-// submits as a use of the handles. No lock is held while f runs.
-func (s *Stream) Lend(name string, handles []*Handle, f func(libcuda.CUstream) error) error {
-	err := s.Submit(name, func(op *Op) error {
+// Lend runs f with the raw stream and the context current. use checks what f's work
+// needs, and returns the handles that this work is to keep alive. No lock is held while f runs.
+func (s *Stream) Lend(name string, f func(libcuda.CUstream) error, use func(*Op) ([]*Handle, error)) error {
+	var handles []*Handle
+	counted := false
+	err := s.Submit(name, func(op *Op) (err error) {
 		op.Device().ExpectOutput()
-		for _, h := range handles {
-			if err := op.Use(h); err != nil {
-				return err
-			}
+		if handles, err = use(op); err == nil && op.capture == nil {
+			counted = true
+			op.q.lent.Add(1) // A capture that began now would swallow f's work.
 		}
-		return nil
+		return err
 	})
+	if counted {
+		defer s.q.lent.Add(-1)
+	}
 	if err != nil {
 		return err
 	}
-	return Wrap(name, s.h.Hold(func() error { return s.q.lend(name, handles, f) }))
+	return Wrap(name, s.h.Hold(func() error { return s.lend(name, handles, f) }))
 }
 
-func (q *queue) lend(name string, handles []*Handle, f func(libcuda.CUstream) error) error {
+func (s *Stream) lend(name string, handles []*Handle, f func(libcuda.CUstream) error) error {
 	if len(handles) > 0 {
 		return handles[0].Hold(func() error {
 			// The mark must follow f's work, even if f panics or closes the handle.
-			defer func() { _ = q.submit(name, ordinary, func(op *Op) error { return op.useResource(handles[0].res) }) }()
-			return q.lend(name, handles[1:], f)
+			defer func() { _ = s.run(name, ordinary, func(op *Op) error { return op.useResource(handles[0].res) }) }()
+			return s.lend(name, handles[1:], f)
 		})
 	}
-	defer func() { _ = q.submit(name, ordinary, func(*Op) error { return nil }) }()
-	err := q.dev.Do(name, func() error { return f(q.raw) })
-	if c := q.capture.Load(); c != nil {
+	defer func() { _ = s.run(name, ordinary, func(*Op) error { return nil }) }()
+	err := s.q.dev.Do(name, func() error { return f(s.q.raw) })
+	if c := s.q.capture.Load(); c != nil {
 		c.noteError(err)
 	}
 	return err

@@ -46,13 +46,13 @@ type Mark struct {
 	seq uint64
 }
 
-// passed reports what is known without asking the driver.
-func (m Mark) passed() bool { return m.q == nil || m.q.done.Load() >= m.seq }
+// Passed reports what is known without asking the driver.
+func (m Mark) Passed() bool { return m.q == nil || m.q.done.Load() >= m.seq }
 
 // poll asks the driver whether the stream has passed m. It never blocks on a
 // submitter, who may be stuck behind a full queue.
 func (m Mark) poll() (bool, error) {
-	if m.passed() {
+	if m.Passed() {
 		return true, nil
 	}
 	q := m.q
@@ -64,7 +64,7 @@ func (m Mark) poll() (bool, error) {
 	}
 	defer q.fenceMu.Unlock()
 	err := q.dev.observe(q.dev.relaxed(func() error {
-		if q.covering(m.seq) == nil && !m.passed() {
+		if q.covering(m.seq) == nil && !m.Passed() {
 			if !q.mu.TryLock() {
 				q.wantFence.Store(true)
 				return q.retireFences()
@@ -76,7 +76,7 @@ func (m Mark) poll() (bool, error) {
 		}
 		return q.retireFences()
 	}))
-	return m.passed() || errors.Is(err, ErrFatal), err
+	return m.Passed() || errors.Is(err, ErrFatal), err
 }
 
 // covering returns the first fence at or after seq.
@@ -188,7 +188,7 @@ func (m Mark) precede(other libcuda.CUstream) error {
 	q := m.q
 	q.fenceMu.Lock()
 	defer q.fenceMu.Unlock()
-	if !m.passed() && q.covering(m.seq) == nil {
+	if !m.Passed() && q.covering(m.seq) == nil {
 		if !q.mu.TryLock() {
 			return q.dev.bound(func() error { return q.precedeNow(other) })
 		}
@@ -197,7 +197,7 @@ func (m Mark) precede(other libcuda.CUstream) error {
 			return err
 		}
 	}
-	if f := q.covering(m.seq); f != nil && !m.passed() {
+	if f := q.covering(m.seq); f != nil && !m.Passed() {
 		return libcuda.StreamWaitEvent(other, f.event, 0)
 	}
 	return nil

@@ -32,7 +32,7 @@ func (t *transfer) submit(host []byte, offset int) (m Mark, err error) {
 		if err := op.Use(t.owner); err != nil {
 			return err
 		}
-		m = op.mark()
+		m = op.Mark()
 		dst, src := hostAddress(host), t.addr+libcuda.CUdeviceptr(offset)
 		if t.upload {
 			dst, src = src, dst

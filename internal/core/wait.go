@@ -92,8 +92,8 @@ func (m Mark) Wait(ctx context.Context) error { return waitUntil(ctx, m.poll, m.
 
 func (q *queue) abandon() { ffi.StreamAbandoned.Send(uintptr(q.raw)) }
 
-// end returns the mark after all the work that the stream has been given.
-func (q *queue) end(ctx context.Context) (Mark, error) {
+// end returns all the work that the stream has been given, through its raw handle too.
+func (q *queue) end(ctx context.Context) (coverage, error) {
 	var err error
 	if q.shared.Load() {
 		// Count one more operation, for the work that we did not see.
@@ -108,7 +108,7 @@ func (q *queue) end(ctx context.Context) (Mark, error) {
 			return true, nil
 		}, q.abandon)
 	}
-	return Mark{q, q.submitted.Load()}, err
+	return q.coverage(), err
 }
 
 // Synchronize waits for the stream's work, and reports its failed callbacks.
@@ -117,19 +117,14 @@ func (s *Stream) Synchronize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := q.end(ctx)
+	c, err := q.end(ctx)
+	if err == nil {
+		err = c.Wait(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	return m.finish(ctx)
-}
-
-// finish is Wait for a user, who also hears of failed callbacks.
-func (m Mark) finish(ctx context.Context) error {
-	if err := m.Wait(ctx); err != nil {
-		return err
-	}
-	return m.q.failures.take()
+	return c.report()
 }
 
 // Synchronize waits for every stream. It does not call cuCtxSynchronize, which
@@ -138,7 +133,7 @@ func (d *Device) Synchronize(ctx context.Context) error {
 	if err := d.usable(); err != nil {
 		return err
 	}
-	var marks []Mark
+	var marks []coverage
 	for _, q := range d.allQueues() {
 		m, err := q.end(ctx)
 		if err != nil {
@@ -155,13 +150,15 @@ func (d *Device) Synchronize(ctx context.Context) error {
 			return err
 		}
 	}
-	d.mu.Lock() // A stream that is freed meanwhile moves its failures under this lock.
-	defer d.mu.Unlock()
-	errs := []error{d.orphaned.take()}
+	d.mu.Lock()
+	failures := d.orphaned.unreported()
+	d.orphaned = nil
+	d.mu.Unlock()
 	for _, m := range marks {
-		errs = append(errs, m.q.failures.take())
+		_ = m.report() // Several streams may follow one failure, which is to be named once.
+		failures = append(failures, m.list...)
 	}
-	return errors.Join(errs...)
+	return failures.err()
 }
 
 // idle reports whether all the streams have finished their work.

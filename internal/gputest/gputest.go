@@ -4,6 +4,7 @@ package gputest
 import (
 	"errors"
 	"io"
+	"log"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -16,12 +17,17 @@ import (
 	"github.com/cugo/cugo/sim"
 )
 
-// Main runs a package's tests, with a device for its examples.
+// Main runs a package's tests, with a device for its examples. It fails if a library has
+// changed the handlers of signals meanwhile.
 func Main(m *testing.M) {
 	if !testenv.IsChild() { // A child may need a process in which nothing is chosen.
 		_, _ = sim.EnableIfNoGPU() // Each test reports the error.
 	}
+	before := testenv.SignalHandlers()
 	m.Run()
+	if after := testenv.SignalHandlers(); after != before {
+		log.Fatalf("the handlers of signals were\n%sand are\n%s", before, after)
+	}
 }
 
 // Open is [cudatest.Open].

@@ -1,6 +1,7 @@
 package gputest
 
 import (
+	"cmp"
 	_ "embed"
 	"sync/atomic"
 	"testing"
@@ -51,4 +52,11 @@ func (k *Kernels) Block(t testing.TB, s *cuda.Stream) (release func()) {
 		}
 	})
 	return release
+}
+
+// Delay queues a kernel that takes some time.
+func (k *Kernels) Delay(s *cuda.Stream, d time.Duration) error {
+	flags, err := cuda.Alloc[int32](s, 2)
+	defer flags.Close()
+	return cmp.Or(err, cuda.Fill(s, flags, 0), k.gate.Launch(s, cuda.LaunchConfig{}, flags, d))
 }

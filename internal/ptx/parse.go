@@ -7,20 +7,40 @@ import (
 )
 
 // Parse parses a module. Its error is an [*Error].
-func Parse(text string) (m *Module, err error) {
+func Parse(text string) (*Module, error) {
+	p := newParser(text)
+	if err := p.parse(); err != nil {
+		return nil, err
+	}
+	return p.m, nil
+}
+
+// Outline returns a module's variables and its functions without their bodies, so the
+// instructions may be of any version. At a fault, it returns what came before.
+func Outline(text string) *Module {
+	p := newParser(text)
+	p.skipBodies = true
+	_ = p.parse()
+	return p.m
+}
+
+func newParser(text string) *parser {
+	return &parser{lexer: lexer{rest: text, line: 1}, m: &Module{Files: map[int]string{}}, locs: map[[3]int]*Loc{}}
+}
+
+func (p *parser) parse() (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			fault, ok := value.(*Error)
 			if !ok {
 				panic(value)
 			}
-			m, err = nil, fault
+			err = fault
 		}
 	}()
-	p := &parser{lexer: lexer{rest: text, line: 1}, m: &Module{Files: map[int]string{}}, locs: map[[3]int]*Loc{}}
 	p.next()
 	p.module()
-	return p.m, nil
+	return nil
 }
 
 type parser struct {
@@ -29,6 +49,8 @@ type parser struct {
 	depth int
 	loc   *Loc            // of the instructions that follow
 	locs  map[[3]int]*Loc // the latest at each file, line and column
+
+	skipBodies bool
 }
 
 func (p *parser) expected(what string) {
@@ -199,7 +221,12 @@ func (p *parser) function() *Func {
 			break
 		}
 	}
-	if p.loc = nil; !p.accept(";") {
+	p.loc = nil
+	switch {
+	case p.accept(";"):
+	case p.skipBodies:
+		p.skipBetween("{", "}")
+	default:
 		f.Body = p.block()
 	}
 	return f

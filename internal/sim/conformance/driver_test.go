@@ -199,7 +199,7 @@ func TestResultsOfUpdates(t *testing.T) {
 		"a wider 2-D fill":     {fill(64, 2, 2), fill(64, 4, 2), refusal(graph.UpdateParametersChanged, 0)},
 		"a wider 2-D copy":     {copying(y, 2, 2), copying(y, 4, 2), refusal(graph.UpdateParametersChanged, 0)},
 		"a source on the host": {func(s *cuda.Stream) error { return cuda.Copy(s, x, y) }, func(s *cuda.Stream) error { return cuda.Copy(s, x, host) }, refusal(graph.UpdateParametersChanged, 0)},
-		"cooperative":          {add, kernel(cuda.LaunchConfig{Cooperative: true}), refusal(graph.UpdateAttributesChanged, 0)},
+		"cooperative":          {add, kernel(cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Cooperative: true}), refusal(graph.UpdateAttributesChanged, 0)},
 		"another type":         {add, callback, refusal(graph.UpdateNodeTypeChanged, 0)},
 		"one more node":        {add, chain, refusal(graph.UpdateTopologyChanged, -1)},
 		"one edge fewer":       {chain, branches, refusal(graph.UpdateTopologyChanged, 0)},

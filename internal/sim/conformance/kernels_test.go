@@ -203,20 +203,20 @@ var kernelCases = map[string][]kernelCase{
 
 func (c kernelCase) run(t *testing.T, s *cuda.Stream, m *cuda.Module) (results []result) {
 	t.Helper()
-	g, args := generator(len(c.name)), slices.Clone(c.args)
+	g, args, buffers := generator(len(c.name)), slices.Clone(c.args), map[int]*cuda.Buffer[byte]{}
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case int:
 			args[i] = int32(arg)
 		case array:
-			args[i] = gt.Own(cuda.Upload(s, arg.initial(&g)))(t)
+			buffers[i] = gt.Own(cuda.Upload(s, arg.initial(&g)))(t)
+			args[i] = buffers[i].Raw() // An address has no element type to check.
 		}
 	}
 	gt.Do(t, gt.Get(m.Kernel(c.name))(t).Launch(s, c.cfg, args...))
 	for i, arg := range c.args {
 		if a, ok := arg.(array); ok && a.checked {
-			buf, _ := args[i].(*cuda.Buffer[byte])
-			results = append(results, result{data: gt.Get(cuda.Download(s, buf))(t), size: a.size, format: a.format, tolerance: c.tolerance})
+			results = append(results, result{data: gt.Get(cuda.Download(s, buffers[i]))(t), size: a.size, format: a.format, tolerance: c.tolerance})
 		}
 	}
 	return results

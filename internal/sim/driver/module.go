@@ -15,6 +15,7 @@ import (
 type module struct {
 	*vm.Module
 	handles []cu.CUfunction // of its kernels, in order
+	byName  map[string]cu.CUfunction
 }
 
 // newestPTX is the last major version to load. It is ahead of CUDA 13's, so that
@@ -52,9 +53,10 @@ func (d *Driver) moduleLoadDataEx(handle *cu.CUmodule, image unsafe.Pointer, cou
 		return err
 	}
 	return d.locked(func() error {
-		m := &module{Module: loaded}
+		m := &module{Module: loaded, byName: map[string]cu.CUfunction{}}
 		for _, k := range loaded.Kernels {
-			m.handles = append(m.handles, add(d, d.kernels, &kernel{Kernel: k, name: ffi.CString(k.Name), maxShared: vm.DefaultShared - k.StaticShared}))
+			fn := add(d, d.kernels, &kernel{Kernel: k, name: ffi.CString(k.Name), maxShared: vm.DefaultShared - k.StaticShared})
+			m.handles, m.byName[k.Name] = append(m.handles, fn), fn
 		}
 		return put(handle, add(d, d.modules, m))
 	})
@@ -82,9 +84,8 @@ func (d *Driver) moduleUnload(handle cu.CUmodule) error {
 
 func (d *Driver) moduleGetFunction(fn *cu.CUfunction, handle cu.CUmodule, name *byte) error {
 	return with(d, d.modules, handle, func(m *module) error {
-		want := ffi.GoString(name)
-		if i := slices.IndexFunc(m.Kernels, func(k *vm.Kernel) bool { return k.Name == want }); i >= 0 {
-			return put(fn, m.handles[i])
+		if found, ok := m.byName[ffi.GoString(name)]; ok {
+			return put(fn, found)
 		}
 		return cu.CUDA_ERROR_NOT_FOUND
 	})

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/sim/vm"
 	cu "github.com/cugo/cugo/sys/libcuda"
 )
@@ -220,6 +221,22 @@ func (d *Driver) graphMemsetNodeGetParams(handle cu.CUgraphNode, p *cu.CUDA_MEMS
 		return put(p, cu.CUDA_MEMSET_NODE_PARAMS{
 			Dst: f.to.addr, Pitch: f.to.pitch, Value: binary.LittleEndian.Uint32(word[:]), ElementSize: uint32(size), Width: f.width / uintptr(size), Height: f.height,
 		})
+	})
+}
+
+func (d *Driver) graphHostNodeGetParams(handle cu.CUgraphNode, p *cu.CUDA_HOST_NODE_PARAMS) error {
+	return onOp(d, handle, cu.CU_GRAPH_NODE_TYPE_HOST, func(_ *node, call hostCall) error {
+		return put(p, cu.CUDA_HOST_NODE_PARAMS{Fn: call.fn, UserData: ffi.Pointer(call.arg)})
+	})
+}
+
+func (d *Driver) graphHostNodeSetParams(handle cu.CUgraphNode, p *cu.CUDA_HOST_NODE_PARAMS) error {
+	return onOp(d, handle, cu.CU_GRAPH_NODE_TYPE_HOST, func(n *node, _ hostCall) error {
+		if p == nil || p.Fn == 0 {
+			return cu.CUDA_ERROR_INVALID_VALUE
+		}
+		n.op = hostCall{p.Fn, uintptr(p.UserData)}
+		return nil
 	})
 }
 

@@ -116,6 +116,8 @@ func (d *Driver) Funcs() map[string]any {
 		"cuGraphKernelNodeSetAttribute":                d.graphKernelNodeSetAttribute,
 		"cuGraphMemcpyNodeGetParams":                   d.graphMemcpyNodeGetParams,
 		"cuGraphMemsetNodeGetParams":                   d.graphMemsetNodeGetParams,
+		"cuGraphHostNodeGetParams":                     d.graphHostNodeGetParams,
+		"cuGraphHostNodeSetParams":                     d.graphHostNodeSetParams,
 		"cuGraphChildGraphNodeGetGraph":                d.graphChildGraphNodeGetGraph,
 		"cuGraphMemAllocNodeGetParams":                 d.graphMemAllocNodeGetParams,
 		"cuGraphMemFreeNodeGetParams":                  d.graphMemFreeNodeGetParams,

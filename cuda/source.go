@@ -1,0 +1,16 @@
+package cuda
+
+import (
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/csource"
+)
+
+// CheckSource is for the loaders that cugo gen writes. It fails unless the contents of the
+// named source file have the digest that they had when the kernels were compiled. Line
+// ends and byte-order marks make no difference.
+func CheckSource(name string, contents []byte, digest string) error {
+	if text, _, err := csource.Decode(contents); err != nil || csource.Digest(text) != digest {
+		return core.Wrap("cuda.CheckSource", core.Invalidf("%s has changed since its kernels were compiled: run go generate", name))
+	}
+	return nil
+}

@@ -1,0 +1,34 @@
+// Package csource reads the text of CUDA C++ files, and finds the headers that they name.
+package csource
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns a file's bytes as UTF-8 with Unix line ends. marked says that they begin
+// with a byte-order mark, at which the compiler would stop.
+func Decode(raw []byte) (text string, marked bool, err error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return "", false, err
+	}
+	if bytes.Contains(data, []byte{0}) {
+		return "", false, errors.New("it has NUL bytes, so it is not source text; if it is UTF-16, save it as UTF-8")
+	}
+	return lineEnds.Replace(string(data)), !bytes.Equal(raw, data), nil
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Digest identifies a decoded text.
+func Digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:16])
+}
