@@ -13,7 +13,10 @@ import (
 //go:embed kernels.ptx
 var kernelsPTX []byte
 
-// Kernels launches the kernels of kernels.cu. A nil buffer is a null pointer.
+//go:embed "kernels.cu"
+var kernelsSource []byte
+
+// Kernels launches the kernels of kernels.cu. For a null pointer, pass cuda.Null.
 type Kernels struct {
 	Module *cuda.Module
 	// Untyped has the kernels themselves, for their attributes and for nodes of graphs.
@@ -25,7 +28,11 @@ type Kernels struct {
 }
 
 // LoadKernels loads the kernels on dev. The caller closes them.
+// It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
+	if err := cuda.CheckSource("kernels.cu", kernelsSource, "557df574f06aab191db703db2f1fab97"); err != nil {
+		return nil, err
+	}
 	mod, err := dev.LoadModule(kernelsPTX)
 	if err != nil {
 		return nil, err
@@ -61,22 +68,15 @@ func (k *Kernels) orNone() *Kernels {
 
 // Noise queues the kernel noise.
 func (k *Kernels) Noise(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[float32], n int64, seed uint32) error {
-	return k.orNone().Untyped.Noise.Launch(s, cfg, kernelsPointer(x), n, seed)
+	return k.orNone().Untyped.Noise.Launch(s, cfg, x, n, seed)
 }
 
 // NoiseBfloat16 queues the kernel noise_bfloat16.
 func (k *Kernels) NoiseBfloat16(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[half.BFloat16], n int64, seed uint32) error {
-	return k.orNone().Untyped.NoiseBfloat16.Launch(s, cfg, kernelsPointer(x), n, seed)
+	return k.orNone().Untyped.NoiseBfloat16.Launch(s, cfg, x, n, seed)
 }
 
 // Saxpy queues the kernel saxpy.
 func (k *Kernels) Saxpy(s *cuda.Stream, cfg cuda.LaunchConfig, a float32, x, y *cuda.Buffer[float32], n int32) error {
-	return k.orNone().Untyped.Saxpy.Launch(s, cfg, a, kernelsPointer(x), kernelsPointer(y), n)
-}
-
-func kernelsPointer[T any](b *cuda.Buffer[T]) any {
-	if b == nil {
-		return nil
-	}
-	return b
+	return k.orNone().Untyped.Saxpy.Launch(s, cfg, a, x, y, n)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/lru"
 	"github.com/cugo/cugo/internal/tensorop"
 	ct "github.com/cugo/cugo/sys/libcutensor"
@@ -126,6 +127,10 @@ func (c *call) kernel(problem *tensorop.Problem) (k *kernel, err error) {
 	k, known := p.choices.Get(c.key)
 	if !known {
 		s := tensorop.Settings{Algorithm: algorithms[p.Algorithm], JIT: p.JIT, Limit: p.WorkspaceLimit}
+		if p.JIT {
+			// cuTENSOR opens NVRTC by name, and so gets this copy, which leaves signals alone.
+			_, _ = ffi.NVRTC.Load()
+		}
 		switch {
 		case problem.Kind == tensorop.SparseContraction:
 			k, err = c.newKernel(problem, tensorop.Settings{Limit: s.Limit})

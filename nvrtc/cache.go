@@ -5,22 +5,33 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/cugo/cugo/internal/ctype"
 )
 
 // A cache is a folder of compiled programs. It only saves time, so every
-// failure is a miss. An entry is a checksum followed by a [Program] in JSON.
+// failure is a miss. A file is a checksum followed by an [entry] in JSON.
 type cache string
 
+type entry struct {
+	Program
+	Declarations *ctype.Declarations `json:",omitempty"`
+}
+
 const (
-	cacheFormat = "1" // part of the key
+	cacheFormat = "2" // part of the key
 	entrySuffix = ".nvrtc"
 	keepFor     = 30 * 24 * time.Hour
+	mostBytes   = 512 << 20
 )
 
 func defaultCache() cache {
@@ -49,13 +60,13 @@ func checksum(k key, payload []byte) []byte {
 	return h.Sum(nil)
 }
 
-func (c cache) get(k key) *Program {
+func (c cache) get(k key) *entry {
 	data, _ := os.ReadFile(c.path(k))
 	if len(data) < sha256.Size {
 		return nil
 	}
 	sum, payload := data[:sha256.Size], data[sha256.Size:]
-	p := new(Program)
+	p := new(entry)
 	if !bytes.Equal(sum, checksum(k, payload)) || json.Unmarshal(payload, p) != nil {
 		return nil
 	}
@@ -63,35 +74,50 @@ func (c cache) get(k key) *Program {
 	return p
 }
 
-// put writes beside the entry and renames, so that a reader never sees half of
-// one and concurrent writers do not mix.
-func (c cache) put(k key, p *Program) {
-	payload, err := json.Marshal(p)
+// put replaces the entry's file whole, so that concurrent writers do not mix.
+func (c cache) put(k key, e *entry) {
+	payload, err := json.Marshal(e)
 	if err != nil || os.MkdirAll(string(c), 0o700) != nil {
 		return
 	}
-	c.prune()
-	f, err := os.CreateTemp(string(c), "partial-*"+entrySuffix)
-	if err != nil {
-		return
-	}
-	_, err = f.Write(append(checksum(k, payload), payload...))
-	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), c.path(k)) != nil {
-		_ = os.Remove(f.Name())
+	_ = maybe.WriteFile(c.path(k), append(checksum(k, payload), payload...), 0o600)
+
+	// Pruning lists the folder, so a process does it at its first entry, and then only
+	// when its own entries may have filled the cache.
+	room.Lock()
+	defer room.Unlock()
+	if room.left[c] -= int64(len(payload)); room.left[c] < 0 {
+		room.left[c] = mostBytes - c.prune(mostBytes-mostBytes/8)
 	}
 }
 
-var pruned sync.Map // the caches that this process has pruned
+// room has the bytes that this process may add to each cache before it prunes it.
+var room = struct {
+	sync.Mutex
+	left map[cache]int64
+}{left: map[cache]int64{}}
 
-func (c cache) prune() {
-	if _, done := pruned.LoadOrStore(c, nil); done {
-		return
-	}
-	entries, _ := os.ReadDir(string(c))
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if err == nil && strings.HasSuffix(entry.Name(), entrySuffix) && time.Since(info.ModTime()) > keepFor {
-			_ = os.Remove(filepath.Join(string(c), entry.Name()))
+// prune removes the entries that are old, and the least recently used of those that
+// do not fit in limit bytes. It returns the size of the rest.
+func (c cache) prune(limit int64) (kept int64) {
+	var files []fs.FileInfo
+	listed, _ := os.ReadDir(string(c))
+	for _, file := range listed {
+		// A write that was cut short leaves a name with more characters at both ends.
+		if info, err := file.Info(); err == nil && entryName().MatchString(file.Name()) {
+			files = append(files, info)
 		}
 	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, file := range files {
+		if total += file.Size(); total > limit || time.Since(file.ModTime()) > keepFor {
+			_ = os.Remove(filepath.Join(string(c), file.Name()))
+		} else {
+			kept = total
+		}
+	}
+	return kept
 }
+
+var entryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\.?[0-9a-f]{64}\` + entrySuffix) })

@@ -99,6 +99,45 @@ func TestKeyCoversHeadersOnDisk(t *testing.T) {
 	r.want("2005", true, optional, paths)
 }
 
+func TestKeyFindsHeadersAsTheCompilerDoes(t *testing.T) {
+	r := newCacheRig(t)
+	t.Chdir(t.TempDir())
+	write(t, "lib/include/filter.h", `#include "../settings.h"`)
+	write(t, "lib/include/loop.h", "#pragma once\n#include \"../include/loop.h\"\n#include \"filter.h\"")
+	write(t, "settings.h", "#error This is not the one.")
+	if err := os.Symlink("lib/include", "headers"); err != nil {
+		t.Fatal(err)
+	}
+	for _, value := range []string{"4001", "4002"} {
+		write(t, "lib/settings.h", "#define VALUE "+value)
+		for _, fresh := range []bool{true, false} {
+			r.want(value, fresh, `#include "loop.h"`, WithFlags("-Iheaders"))
+			r.want(value, fresh, `#include "settings.h"`, WithFileName("headers/../k.cu"))
+			for _, directive := range []string{"# /* c */ include", "#include /* c */", "%:include", "/* c */ #\\\ninclude"} {
+				r.want(value, fresh, directive+` "lib/settings.h"`)
+			}
+			r.want(value, true, "#inc\\\nlude \"lib/settings.h\"")
+			r.want(value, true, "#define NAME \"lib/settings.h\"\n# /* c */ include NAME")
+		}
+	}
+}
+
+func TestTheLeastRecentlyUsedEntriesMakeRoom(t *testing.T) {
+	c := cache(t.TempDir())
+	for i := range byte(4) { // Together they fill the cache, though they take no space on the disk.
+		write(t, c.path(key{i}), "")
+		if err := errors.Join(os.Truncate(c.path(key{i}), mostBytes/4), os.Chtimes(c.path(key{i}), time.Time{}, time.Now().Add(time.Duration(int(i)-9)*time.Hour))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c.put(key{4}, new(entry))
+	for i := range byte(5) {
+		if exists(c.path(key{i})) != (i > 0) {
+			t.Errorf("entry %d is there: %t", i, i == 0)
+		}
+	}
+}
+
 func TestDamagedEntryIsReplaced(t *testing.T) {
 	r := newCacheRig(t)
 	r.want("3001", true, "#define VALUE 3001")
@@ -123,7 +162,7 @@ func TestConcurrentWritersNeverMix(t *testing.T) {
 	for id := range 8 {
 		wg.Go(func() {
 			for range 30 {
-				c.put(k, &Program{PTX: bytes.Repeat([]byte{byte(id)}, 50_000+id)})
+				c.put(k, &entry{Program: Program{PTX: bytes.Repeat([]byte{byte(id)}, 50_000+id)}})
 				if p := c.get(k); p == nil || !bytes.Equal(p.PTX, bytes.Repeat(p.PTX[:1], 50_000+int(p.PTX[0]))) {
 					t.Error("the entry is missing or mixed")
 				}
@@ -145,7 +184,7 @@ func TestOnlyOurOldEntriesArePruned(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if c.put(key{3}, new(Program)); exists(old) || !exists(recent) || !exists(foreign) {
+	if c.put(key{3}, new(entry)); exists(old) || !exists(recent) || !exists(foreign) {
 		t.Errorf("kept: old %v, recent %v, foreign %v", exists(old), exists(recent), exists(foreign))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,7 +21,10 @@ type job struct {
 	instances    []string
 	cache        cache
 	toolkit      *toolkit
+	forLoad      bool // the types of its kernels are wanted too
 }
+
+var archFlags = []string{"-arch", "--gpu-architecture"}
 
 func newJob(source, arch string, opts []Option) (*job, error) {
 	j := &job{source: strings.TrimPrefix(source, "\ufeff"), name: "kernel.cu", headers: map[string]string{}, cache: defaultCache()}
@@ -29,7 +33,7 @@ func newJob(source, arch string, opts []Option) (*job, error) {
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(s, "\x00") }) {
 		return nil, core.Invalidf("the source, a header or an option has a NUL byte; is it UTF-16?")
 	}
-	if flagValues(j.flags, "-arch", "--gpu-architecture") == nil {
+	if flagValues(j.flags, archFlags...) == nil {
 		if !strings.HasPrefix(arch, "sm_") && !strings.HasPrefix(arch, "compute_") {
 			return nil, core.Invalidf("the architecture %q is not of the form sm_90 or compute_90", arch)
 		}
@@ -78,11 +82,23 @@ func (j *job) compile() (*Program, error) {
 		}
 	}
 
-	failure := libnvrtc.CompileProgram(prog, int32(len(j.flags)), ffi.CStrings(j.flags))
+	// A source that needs no stand-in compiles even where no folder can be made for them.
+	flags := j.flags
+	standard, unwritten := writeStandardHeaders()
+	if standard != "" {
+		defer os.RemoveAll(standard)
+		flags = append(slices.Clip(flags), "-I"+standard)
+	}
+
+	failure := libnvrtc.CompileProgram(prog, int32(len(flags)), ffi.CStrings(flags))
 	log, err := output(prog, libnvrtc.GetProgramLogSize, libnvrtc.GetProgramLog)
-	p := &Program{Log: strings.TrimSpace(ffi.Text(log))}
+	p := &Program{Log: withoutRedefinitions(strings.TrimSpace(ffi.Text(log)), j.toolkit.includes)}
 	if failure != nil {
-		if j.toolkit.includes == nil && strings.Contains(p.Log, "open source file") {
+		switch {
+		case !strings.Contains(p.Log, "open source file"):
+		case unwritten != nil:
+			failure = fmt.Errorf("%w (the standard headers could not be written: %w)", failure, unwritten)
+		case j.toolkit.includes == nil:
 			failure = fmt.Errorf("%w (the toolkit's headers were not found: install them, or set CUDA_PATH)", failure)
 		}
 		return nil, &CompileError{Log: p.Log, Err: failure}

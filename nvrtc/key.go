@@ -9,13 +9,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/cugo/cugo/internal/csource"
 )
 
 // A key is the digest of everything that affects a job's output.
 type key [sha256.Size]byte
 
-// Flags with these words make the compiler read or write files of its own.
-var fileFlags = []string{"pch", "time-trace"}
+// Flags with these words make the compiler read, write or look for files of its own.
+var fileFlags = []string{"pch", "time-trace", "options-file", "optf", "__has_"}
+
+var standardDigest = sync.OnceValue(func() string { return csource.Digest(fmt.Sprint(standardHeaders())) })
 
 // key returns false if the job's output cannot be cached.
 func (j *job) key() (key, bool) {
@@ -24,10 +29,10 @@ func (j *job) key() (key, bool) {
 	}
 	cwd, err := os.Getwd()
 	w := &walk{
-		digest: sha256.New(), seen: map[string]bool{}, toolkit: j.toolkit.includes, unsure: err != nil,
-		dirs: append(flagValues(j.flags, "-I", "--include-path"), filepath.Dir(j.name), "."),
+		digest: sha256.New(), tried: map[[2]string]bool{}, seen: map[string]bool{}, toolkit: j.toolkit.includes, unsure: err != nil,
+		dirs: append(flagValues(j.flags, "-I", "--include-path"), csource.Dir(j.name), "."),
 	}
-	w.add(cacheFormat, j.toolkit.identity, j.name)
+	w.add(cacheFormat, j.toolkit.identity, j.name, fmt.Sprint(j.forLoad), standardDigest())
 	w.add(j.flags...)
 	w.add(j.instances...)
 	for _, flag := range j.flags {
@@ -40,10 +45,10 @@ func (j *job) key() (key, bool) {
 	for _, name := range flagValues(j.flags, "-include", "--pre-include") {
 		w.include(name, ".")
 	}
-	w.scan(j.source, filepath.Dir(j.name), false)
+	w.scan(j.source, csource.Dir(j.name), false)
 	for _, name := range slices.Sorted(maps.Keys(j.headers)) {
 		w.add(name)
-		w.scan(j.headers[name], filepath.Dir(name), false)
+		w.scan(j.headers[name], csource.Dir(name), false)
 	}
 	return key(w.digest.Sum(nil)), !w.unsure
 }
@@ -55,7 +60,8 @@ type walk struct {
 	digest  hash.Hash
 	dirs    []string
 	toolkit []string
-	seen    map[string]bool
+	tried   map[[2]string]bool // folders and names
+	seen    map[string]bool    // files
 	unsure  bool
 }
 
@@ -74,53 +80,34 @@ func usesClock(text string) bool {
 // another through a macro is trusted to stay within the toolkit.
 func (w *walk) scan(text, dir string, trusted bool) {
 	w.add(text)
-	w.unsure = w.unsure || !trusted && usesClock(text)
-	text = strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(text)
-	for line := range strings.Lines(text) {
-		for rest := line; ; {
-			before, after, found := strings.Cut(rest, "include")
-			if rest = after; !found {
-				break
-			}
-			if !strings.HasSuffix(strings.TrimSpace(before), "#") && !strings.HasSuffix(before, "__has_") {
-				continue
-			}
-			operand := strings.TrimLeft(strings.TrimPrefix(after, "_next"), " \t(")
-			if name, ok := headerName(operand); ok {
-				w.include(name, dir)
-			} else if !trusted {
-				w.unsure = true
-			}
-		}
+	includes, sure := csource.Includes(text)
+	w.unsure = w.unsure || !trusted && (!sure || usesClock(text))
+	for _, include := range includes {
+		w.include(include.Name, dir)
 	}
-}
-
-func headerName(operand string) (string, bool) {
-	for _, quotes := range [][2]string{{`"`, `"`}, {"<", ">"}} {
-		if rest, ok := strings.CutPrefix(operand, quotes[0]); ok {
-			name, _, closed := strings.Cut(rest, quotes[1])
-			return name, closed
-		}
-	}
-	return "", false
 }
 
 func (w *walk) include(name, from string) {
 	for _, dir := range append([]string{from}, w.dirs...) {
-		path := name
-		if !filepath.IsAbs(name) {
-			path = filepath.Join(dir, name)
+		if w.tried[[2]string{dir, name}] {
+			continue
 		}
+		w.tried[[2]string{dir, name}] = true
+		path := csource.Find(dir, name)
+		if path == "" {
+			continue
+		}
+		w.add(dir, name, path) // A link may be moved from one known file to another.
 		if w.seen[path] {
 			continue
 		}
 		w.seen[path] = true
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			w.unsure = true // It is a pipe or a device, which only the compiler may read.
 			continue
 		}
 		text, err := os.ReadFile(path)
 		w.unsure = w.unsure || err != nil
-		w.add(path)
 		w.scan(string(text), filepath.Dir(path), slices.ContainsFunc(w.toolkit, func(dir string) bool {
 			return strings.HasPrefix(path, dir+string(filepath.Separator))
 		}))

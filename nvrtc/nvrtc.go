@@ -1,13 +1,15 @@
 // Package nvrtc compiles CUDA C++ while a program runs.
 //
 // [Load] compiles for a device and loads the result; [Compile] needs no GPU.
-// The toolkit's headers, such as cuda_fp16.h, are found beside the library.
+// The toolkit's headers, such as cuda_fp16.h, are found beside the library. NVRTC has no C
+// library, so this package supplies math.h, stdint.h and the other usual headers.
 //
 // Results are cached in the folder cugo/nvrtc of the user's cache folder. The
 // variable CUGO_CACHE names another folder, or with "off" disables the cache.
 // The key covers the source, the options, the compiler and every header that
-// the source can reach. Source that names a header through a macro or uses
-// __DATE__ or __TIME__ is not cached. Entries unused for 30 days are removed.
+// the source can reach. Where those are in doubt, as when a macro names a header, or
+// the source uses __DATE__ or __TIME__, it is compiled each time. Entries go after 30 days
+// without use, and the least recently used go when the cache passes 512 MiB.
 package nvrtc
 
 import (
@@ -17,6 +19,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/sys/libnvrtc"
 )
@@ -57,35 +60,49 @@ func Version() (major, minor int, err error) {
 // An arch such as "sm_90" gives a cubin and PTX, and one such as "compute_75"
 // gives PTX only. A failure to compile is a [*CompileError].
 func Compile(source, arch string, opts ...Option) (*Program, error) {
-	p, err := compileCached(source, arch, opts)
-	return p, core.Wrap("nvrtc.Compile", err)
+	e, err := compileCached(source, arch, opts)
+	if err != nil {
+		return nil, core.Wrap("nvrtc.Compile", err)
+	}
+	return &e.Program, nil
 }
 
-func compileCached(source, arch string, opts []Option) (*Program, error) {
+func compileCached(source, arch string, opts []Option) (*entry, error) {
 	j, err := newJob(source, arch, opts)
 	if err != nil {
 		return nil, err
 	}
 	key, cacheable := j.key()
 	if cacheable {
-		if p := j.cache.get(key); p != nil {
-			return p, nil
+		if e := j.cache.get(key); e != nil {
+			return e, nil
 		}
 	}
 	p, err := j.compile()
-	if err == nil && cacheable {
+	if err != nil {
+		return nil, err
+	}
+	e := &entry{Program: *p}
+	if j.forLoad {
+		e.Declarations = j.declarations(p)
+	}
+	if cacheable {
 		// A header may have changed while the compiler ran.
 		if again, _ := j.key(); again == key {
-			j.cache.put(key, p)
+			j.cache.put(key, e)
 		}
 	}
-	return p, err
+	return e, nil
 }
 
 // Load compiles source for dev and loads it. The caller closes the module.
 //
 // It loads a cubin, so it works when NVRTC is a minor version newer than the
 // driver. For a GPU that is newer than NVRTC, it loads PTX.
+//
+// Launches of the module's kernels are checked against the types in the source, with
+// those of extern "C" kernels and the fields of structs. To learn those two, a
+// source that has them is compiled a second time, and the cache keeps the outcome.
 func Load(dev *cuda.Device, source string, opts ...Option) (*cuda.Module, error) {
 	mod, err := load(dev, source, opts)
 	return mod, core.Wrap("nvrtc.Load", err)
@@ -104,16 +121,17 @@ func load(dev *cuda.Device, source string, opts []Option) (*cuda.Module, error) 
 	if err != nil {
 		return nil, err
 	}
-	p, err := compileCached(source, arch, opts)
+	p, err := compileCached(source, arch, append(slices.Clip(opts), func(j *job) { j.forLoad = true }))
 	if err != nil {
 		return nil, err
 	}
+	described := func(o *core.ModuleOptions) { o.Symbols, o.Declarations = p.Symbols, p.Declarations }
 	var mod *cuda.Module
 	if p.CUBIN != nil {
-		mod, err = dev.LoadModule(p.CUBIN, cuda.WithSymbols(p.Symbols))
+		mod, err = dev.LoadModule(p.CUBIN, described)
 	}
 	if p.CUBIN == nil || errors.Is(err, libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU) {
-		mod, err = dev.LoadModule(p.PTX, cuda.WithSymbols(p.Symbols))
+		mod, err = dev.LoadModule(p.PTX, described)
 	}
 	return mod, withVersions(err)
 }
@@ -149,5 +167,6 @@ func chooseArch(device int32, supported []int32) (string, error) {
 	case i > 0:
 		return fmt.Sprint("compute_", supported[i-1]), nil
 	}
-	return "", fmt.Errorf("this NVRTC compiles for %v but not for the device's sm_%d; install an older one: %w", supported, device, errors.ErrUnsupported)
+	return "", fmt.Errorf("this NVRTC compiles for %v but not for the device's sm_%d; install an older one, "+
+		"such as pip's nvidia-cuda-nvrtc-cu12, and name its folder in %s: %w", supported, device, ffi.PathVariable, errors.ErrUnsupported)
 }

@@ -51,6 +51,9 @@ func findHeaders(libDir string, major int) []string {
 		if !exists(filepath.Join(dir, "cuda_fp16.h")) || headerMajor(dir) != major {
 			continue
 		}
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = resolved // as the paths of its headers are, in a cache's key
+		}
 		dirs := []string{dir}
 		for _, sub := range []string{"cccl", "../../cuda_cccl/include"} {
 			if cccl := filepath.Join(dir, sub); exists(cccl) {

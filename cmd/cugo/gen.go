@@ -21,6 +21,7 @@ type genCommand struct {
 	Name       string `placeholder:"TYPE" help:"The type with the methods. The default is Kernels for kernels.cu, and BlurKernels for blur.cu."`
 	Prefix     string `placeholder:"TEXT" help:"Start the names of structs and enums with this."`
 	ImagesOnly bool   `help:"Write the PTX and the cubins, and no Go."`
+	Check      bool   `env:"CUGO_GEN_CHECK" help:"Write nothing, and fail if a file is out of date."`
 
 	flags []string // for NVRTC
 }
@@ -39,7 +40,7 @@ func (g *genCommand) Run(c *console) error {
 	job := gen.Job{
 		Sources: g.Sources,
 		Compile: compile.Options{Archs: g.Arch, Includes: g.Include, Defines: g.Define, Instances: g.Instance, Flags: g.flags},
-		Output:  g.Output, Package: g.Package, Name: g.Name, Prefix: g.Prefix, Skip: g.Skip, ImagesOnly: g.ImagesOnly,
+		Output:  g.Output, Package: g.Package, Name: g.Name, Prefix: g.Prefix, Skip: g.Skip, ImagesOnly: g.ImagesOnly, Check: g.Check,
 	}
 	result, err := job.Run()
 	if err != nil {

@@ -93,6 +93,47 @@ func TestGenSignatures(t *testing.T) {
 	}
 }
 
+func TestGenGivesEnumsTheirSigns(t *testing.T) {
+	project(t, files{"k.cu": `
+		enum class Mask : unsigned long long { First = 1, Last = 1ull << 63 };
+		enum class Word : unsigned { One = 1 };
+		enum class Small : signed char { One = 1 };
+		enum Byte : unsigned char { Top = 255 };
+		enum Plain { Zero };
+		enum Wide { High = 0x80000000 };
+		namespace a { enum class Same : short { X }; struct Holder { enum class Inner : long long { X } inner; Same same[2]; }; }
+		namespace b { enum class Same : unsigned short { X }; extern "C" __global__ void g(Same same) {} }
+		class Secret { enum Hidden : int { Minus = -1 }; Hidden hidden; };
+		__global__ void f(Mask *m, const Word w, Small s, Byte b, Plain p, Wide wide, a::Holder *h, Secret secret) {}`})
+	written, _ := generate(t, "k.cu")
+	contains(t, strings.Join(strings.Fields(written["k_gen.go"]), " "), "type Mask uint64", "MaskLast Mask = 9223372036854775808", "type Word uint32", "type Small int8",
+		"type Byte uint8", "Byte = 255", "type Plain int32", "type Wide uint32", "Wide = 2147483648", "type Inner int64", "type Same int16", "type Same2 uint16", "type Hidden int32", "Hidden = -1")
+}
+
+func TestGenShowsTheFaultBesideHostDeclarations(t *testing.T) {
+	project(t, files{"k.cu": "#include <cuda.h>\n__global__ void f(int *x) { *x = tpyo; }"})
+	o := cugo(t, "", "gen", "k.cu")
+	if o.fails(failed, `k.cu(2): error: identifier "tpyo"`); strings.Count(o.stderr, "\n") > 10 || strings.Contains(o.stderr, "host code") {
+		t.Errorf("the error is\n%s", o.stderr)
+	}
+}
+
+func TestGenNamesTheTemplatesThatItLeavesOut(t *testing.T) {
+	project(t, files{"more.cuh": "template <class T> __global__ void beside(T) {}", "k.cu": `#include "more.cuh"
+		__global__ void plain() {}
+		template <class T, int N = (3 > 2)> static __global__ void __launch_bounds__(2 * (64)) scale(T *x) {}
+		namespace ns { template <class T> __global__ void used(T *x) {} }
+		template <class T> __device__ void helper(T) {}
+		// template <class T> __global__ void commented(T) {}`})
+	o := cugo(t, "", "gen", "k.cu", "-t", "ns::used<int>")
+	if contains(t, o.stderr, "the template scale has no method", "--skip beside"); o.status != 0 || strings.Count(o.stderr, "has no method") != 2 {
+		t.Errorf("status %d:\n%s", o.status, o.stderr)
+	}
+	if o := cugo(t, "", "gen", "k.cu", "-t", "ns::used<int>", "--skip", "scale", "--skip", "beside"); o.status != 0 || strings.Contains(o.stderr, "has no method") {
+		t.Errorf("status %d:\n%s", o.status, o.stderr)
+	}
+}
+
 func TestGenNamesEveryUnsupportedParameter(t *testing.T) {
 	project(t, files{"k.cu": `
 		union Value { int i; float f; };

@@ -14,6 +14,7 @@ import (
 	"github.com/cugo/cugo/cmd/cugo/internal/draw"
 	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/wholefile"
 )
 
 // A graphFile is the path of a graph, or "-" for standard input.
@@ -100,7 +101,7 @@ func (d drawing) write(c *console, s subject, inputs ...graphFile) error {
 	if err := formats[name](&data, s); err != nil {
 		return err
 	}
-	return os.WriteFile(d.Output, data.Bytes(), 0o666)
+	return wholefile.Write(d.Output, data.Bytes())
 }
 
 func plural(n int, noun string) string {

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/graph/formats/dot"
 
 	gt "github.com/cugo/cugo/internal/gputest"
+	"github.com/cugo/cugo/internal/testenv"
 )
 
 const (
@@ -113,4 +114,26 @@ func TestDiffDrawsBothGraphsInOne(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFailedWriteKeepsTheOldDrawing(t *testing.T) {
+	if !testenv.InChild(t) {
+		testenv.RunChild(t) // The limit holds for the whole process.
+		return
+	}
+	path := filepath.Join(t.TempDir(), "graph.svg")
+	save(t, path, "old")
+	defer testenv.LimitFileSize(t, 4096)()
+	cugo(t, "", "graph", "show", resnet, "-o", path).fails(failed, "graph.svg")
+	cugo(t, "", "graph", "diff", resnet, resnet, "-o", path).fails(trouble, "graph.svg")
+	if text := read(t, path); text != "old" {
+		t.Errorf("the file has %.20q", text)
+	}
+}
+
+func TestFileNamesNeedNotBeUTF8(t *testing.T) {
+	in, out := filepath.Join(t.TempDir(), "caf\xe9.dot"), filepath.Join(t.TempDir(), "caf\xe9.mmd")
+	save(t, in, read(t, resnet))
+	cugo(t, "", "graph", "show", in, "-o", out).prints(0)
+	contains(t, read(t, out), "flowchart")
 }

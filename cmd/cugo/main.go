@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -56,10 +57,21 @@ func version() string {
 	return "cugo"
 }
 
+// verbatim takes an argument as it is. Kong's own way goes through JSON, which spoils a
+// file's name that is not UTF-8.
+func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(token.String())
+	}
+	return err
+}
+
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) exitError {
 	var cli commands
 	answered := false // by --help or --version
 	parser := kong.Must(&cli, kong.Name("cugo"), kong.Description("Tools for CUDA programs in Go."), kong.Vars{"version": version()},
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}))
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(len(args), 1):], "--help")

@@ -13,7 +13,10 @@ import (
 //go:embed kernels.ptx
 var kernelsPTX []byte
 
-// Kernels launches the kernels of kernels.cu. A nil buffer is a null pointer.
+//go:embed "kernels.cu"
+var kernelsSource []byte
+
+// Kernels launches the kernels of kernels.cu. For a null pointer, pass cuda.Null.
 type Kernels struct {
 	Module *cuda.Module
 	// Untyped has the kernels themselves, for their attributes and for nodes of graphs.
@@ -27,7 +30,11 @@ type Kernels struct {
 }
 
 // LoadKernels loads the kernels on dev. The caller closes them.
+// It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
+	if err := cuda.CheckSource("kernels.cu", kernelsSource, "752d38430939f783ba623e6742e956aa"); err != nil {
+		return nil, err
+	}
 	mod, err := dev.LoadModule(kernelsPTX)
 	if err != nil {
 		return nil, err
@@ -72,40 +79,33 @@ func (k *Kernels) orNone() *Kernels {
 // x += alpha p and r -= alpha Ap, where alpha = r·z / p·Ap. Then z = r / diagonal: the
 // Jacobi preconditioner. It keeps r·z, which is about to change.
 func (k *Kernels) Advance(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, rz, pAp, last_rz, p, ap, diagonal, x, r, z *cuda.Buffer[float64]) error {
-	return k.orNone().Untyped.Advance.Launch(s, cfg, n, kernelsPointer(rz), kernelsPointer(pAp), kernelsPointer(last_rz), kernelsPointer(p), kernelsPointer(ap), kernelsPointer(diagonal), kernelsPointer(x), kernelsPointer(r), kernelsPointer(z))
+	return k.orNone().Untyped.Advance.Launch(s, cfg, n, rz, pAp, last_rz, p, ap, diagonal, x, r, z)
 }
 
 // Begin queues the kernel begin.
 //
 // x = 0, r = b = 1, and p = r / diagonal.
 func (k *Kernels) Begin(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, diagonal, x, r, p *cuda.Buffer[float64]) error {
-	return k.orNone().Untyped.Begin.Launch(s, cfg, n, kernelsPointer(diagonal), kernelsPointer(x), kernelsPointer(r), kernelsPointer(p))
+	return k.orNone().Untyped.Begin.Launch(s, cfg, n, diagonal, x, r, p)
 }
 
 // Decide queues the kernel decide.
 //
 // Ends a while node where the host would stop. progress is r·r, p·Ap and the iterations.
 func (k *Kernels) Decide(s *cuda.Stream, cfg cuda.LaunchConfig, loop graph.ConditionalHandle, progress *cuda.Buffer[float64], n int32, tolerance, limit float64) error {
-	return k.orNone().Untyped.Decide.Launch(s, cfg, loop, kernelsPointer(progress), n, tolerance, limit)
+	return k.orNone().Untyped.Decide.Launch(s, cfg, loop, progress, n, tolerance, limit)
 }
 
 // Multiply queues the kernel multiply.
 //
 // y = A x, for A in compressed sparse rows. Eight threads share a row.
 func (k *Kernels) Multiply(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, starts, columns *cuda.Buffer[int32], values, x, y *cuda.Buffer[float64]) error {
-	return k.orNone().Untyped.Multiply.Launch(s, cfg, n, kernelsPointer(starts), kernelsPointer(columns), kernelsPointer(values), kernelsPointer(x), kernelsPointer(y))
+	return k.orNone().Untyped.Multiply.Launch(s, cfg, n, starts, columns, values, x, y)
 }
 
 // NextDirection queues the kernel next_direction.
 //
 // p = z + beta p, where beta is the new r·z over the last.
 func (k *Kernels) NextDirection(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, rz, last_rz, z, p *cuda.Buffer[float64]) error {
-	return k.orNone().Untyped.NextDirection.Launch(s, cfg, n, kernelsPointer(rz), kernelsPointer(last_rz), kernelsPointer(z), kernelsPointer(p))
-}
-
-func kernelsPointer[T any](b *cuda.Buffer[T]) any {
-	if b == nil {
-		return nil
-	}
-	return b
+	return k.orNone().Untyped.NextDirection.Launch(s, cfg, n, rz, last_rz, z, p)
 }

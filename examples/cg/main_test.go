@@ -114,3 +114,16 @@ func TestBadFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedWriteKeepsTheOldSolution(t *testing.T) {
+	if !testenv.InChild(t) {
+		testenv.RunChild(t) // The limit holds for the whole process.
+		return
+	}
+	path := file(t, "old")
+	defer testenv.LimitFileSize(t, 4096)()
+	testenv.WantError(t, writeVector(path, make([]float64, 10_000)), "too large")
+	if text := gt.Get(os.ReadFile(path))(t); string(text) != "old" {
+		t.Errorf("the file has %.20q", text)
+	}
+}

@@ -3,14 +3,18 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
 // readMatrix reads a square, real matrix in Matrix Market format.
@@ -224,5 +228,9 @@ func writeVector(path string, x []float64) error {
 	for _, v := range x {
 		text = append(strconv.AppendFloat(text, v, 'g', -1, 64), '\n')
 	}
-	return os.WriteFile(path, text, 0o666)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a device or a pipe, which must stay one
+		return os.WriteFile(path, text, 0o666)
+	}
+	target, _ := filepath.EvalSymlinks(path) // It is empty for a new file.
+	return maybe.WriteFile(cmp.Or(target, path), text, 0o666)
 }

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
 // A .npy file is this, a version, the header's length, the header and the elements.
@@ -111,13 +114,9 @@ func writeFile[T any](path string, elem element, shape []int, data []T) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() { // a link or a device, which must stay one
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a device or a pipe, which must stay one
 		return os.WriteFile(path, file, 0o666)
 	}
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	defer os.RemoveAll(partial)
-	if err := os.WriteFile(partial, file, 0o666); err != nil {
-		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
-	}
-	return os.Rename(partial, path)
+	target, _ := filepath.EvalSymlinks(path) // It is empty for a new file.
+	return maybe.WriteFile(cmp.Or(target, path), file, 0o666)
 }

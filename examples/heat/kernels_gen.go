@@ -12,7 +12,10 @@ import (
 //go:embed kernels.ptx
 var kernelsPTX []byte
 
-// Kernels launches the kernels of kernels.cu. A nil buffer is a null pointer.
+//go:embed "kernels.cu"
+var kernelsSource []byte
+
+// Kernels launches the kernels of kernels.cu. For a null pointer, pass cuda.Null.
 type Kernels struct {
 	Module *cuda.Module
 	// Untyped has the kernels themselves, for their attributes and for nodes of graphs.
@@ -22,7 +25,11 @@ type Kernels struct {
 }
 
 // LoadKernels loads the kernels on dev. The caller closes them.
+// It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
+	if err := cuda.CheckSource("kernels.cu", kernelsSource, "0849f32569ba0c3f027d0a0e5e85a344"); err != nil {
+		return nil, err
+	}
 	mod, err := dev.LoadModule(kernelsPTX)
 	if err != nil {
 		return nil, err
@@ -55,12 +62,5 @@ func (k *Kernels) orNone() *Kernels {
 // One explicit step of the heat equation on a rod with insulated ends. A torch at
 // position torch, in cells, adds heat around itself.
 func (k *Kernels) Diffuse(s *cuda.Stream, cfg cuda.LaunchConfig, n int32, from, to *cuda.Buffer[float64], torch float64) error {
-	return k.orNone().Untyped.Diffuse.Launch(s, cfg, n, kernelsPointer(from), kernelsPointer(to), torch)
-}
-
-func kernelsPointer[T any](b *cuda.Buffer[T]) any {
-	if b == nil {
-		return nil
-	}
-	return b
+	return k.orNone().Untyped.Diffuse.Launch(s, cfg, n, from, to, torch)
 }

@@ -1,8 +1,7 @@
-package compile
+package debuginfo
 
 import (
 	"encoding/binary"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -14,32 +13,13 @@ import (
 
 var entry = regexp.MustCompile(`(?m)^(?:\.\w+ )*\.entry ([\w$]+)`)
 
-// entries returns the symbols of the kernels in some PTX, sorted.
-func entries(ptx []byte) []string {
+// Entries returns the symbols of the kernels in some PTX, sorted.
+func Entries(ptx []byte) []string {
 	symbols := map[string]bool{}
 	for _, m := range entry.FindAllSubmatch(ptx, -1) {
 		symbols[string(m[1])] = true
 	}
 	return slices.Sorted(maps.Keys(symbols))
-}
-
-var callNumber = regexp.MustCompile(`(// callseq |\bprototype_)(\d+)( : \.callprototype|[,;]|\n)`)
-
-// renumberCalls makes the calls count from 0. NVRTC counts on from whatever its thread has compiled before.
-func renumberCalls(ptx []byte) []byte {
-	numbers := map[string]int{}
-	return callNumber.ReplaceAllFunc(ptx, func(text []byte) []byte {
-		m := callNumber.FindSubmatch(text)
-		n, seen := numbers[string(m[2])]
-		if !seen {
-			if string(m[1]) == "prototype_" {
-				return text // A call's comment comes first, so this is a name of the user's.
-			}
-			n = len(numbers)
-			numbers[string(m[2])] = n
-		}
-		return fmt.Appendf(nil, "%s%d%s", m[1], n, m[3])
-	})
 }
 
 var fileLine = regexp.MustCompile(`(?m)^\s*\.file\s+(\d+)\s+"(.*)"`)

@@ -1,7 +1,44 @@
-#pragma once
-#define FLT_EPSILON 0x1p-23f
-#define FLT_MIN 0x1p-126f
-#define FLT_MAX 0x1.fffffep127f
-#define DBL_EPSILON 0x1p-52
-#define DBL_MIN 0x1p-1022
-#define DBL_MAX 0x1.fffffffffffffp1023
+#define FLT_RADIX 2
+#define FLT_ROUNDS 1
+#define FLT_EVAL_METHOD 0
+#define DECIMAL_DIG DBL_DECIMAL_DIG
+
+#define FLT_MANT_DIG 24
+#define FLT_DIG 6
+#define FLT_DECIMAL_DIG 9
+#define FLT_MIN_EXP (-125)
+#define FLT_MIN_10_EXP (-37)
+#define FLT_MAX_EXP 128
+#define FLT_MAX_10_EXP 38
+#define FLT_HAS_SUBNORM 1
+#define FLT_EPSILON 1.1920929e-7f
+#define FLT_TRUE_MIN 1.40129846e-45f
+#define FLT_MIN 1.17549435e-38f
+#define FLT_MAX 3.40282347e38f
+
+#define DBL_MANT_DIG 53
+#define DBL_DIG 15
+#define DBL_DECIMAL_DIG 17
+#define DBL_MIN_EXP (-1021)
+#define DBL_MIN_10_EXP (-307)
+#define DBL_MAX_EXP 1024
+#define DBL_MAX_10_EXP 308
+#define DBL_HAS_SUBNORM 1
+#define DBL_EPSILON 2.2204460492503131e-16
+#define DBL_TRUE_MIN 4.9406564584124654e-324
+#define DBL_MIN 2.2250738585072014e-308
+#define DBL_MAX 1.7976931348623157e308
+
+// Device code computes a long double as a double.
+#define LDBL_MANT_DIG DBL_MANT_DIG
+#define LDBL_DIG DBL_DIG
+#define LDBL_DECIMAL_DIG DBL_DECIMAL_DIG
+#define LDBL_MIN_EXP DBL_MIN_EXP
+#define LDBL_MIN_10_EXP DBL_MIN_10_EXP
+#define LDBL_MAX_EXP DBL_MAX_EXP
+#define LDBL_MAX_10_EXP DBL_MAX_10_EXP
+#define LDBL_HAS_SUBNORM DBL_HAS_SUBNORM
+#define LDBL_EPSILON DBL_EPSILON
+#define LDBL_TRUE_MIN DBL_TRUE_MIN
+#define LDBL_MIN DBL_MIN
+#define LDBL_MAX DBL_MAX

@@ -11,7 +11,7 @@ import (
 func (s *source) commentAbove(file string, line int) []string {
 	if _, path, decoded := strings.Cut(file, memoryPrefix); decoded {
 		file = path
-	} else if filepath.Base(file) == filepath.Base(s.path) {
+	} else if filepath.Base(file) == s.name() {
 		file = s.path
 	}
 	text, _, _ := readText(file) // The launcher can do without.
@@ -41,16 +41,21 @@ func (s *source) commentAbove(file string, line int) []string {
 	return tidy(comment)
 }
 
-// tidy removes the markers, and the characters that Go's compiler refuses.
+// Printable returns text as one line that Go's compiler accepts in a comment.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+// tidy removes the markers.
 func tidy(comment []string) []string {
 	for i, text := range comment {
 		text = strings.TrimLeft(strings.TrimSuffix(text, "*/"), "/*!")
-		comment[i] = strings.TrimSpace(strings.Map(func(r rune) rune {
-			if unicode.IsGraphic(r) {
-				return r
-			}
-			return ' '
-		}, text))
+		comment[i] = strings.TrimSpace(Printable(text))
 	}
 	if text := strings.TrimSpace(strings.Join(comment, "\n")); text != "" {
 		return strings.Split(text, "\n")

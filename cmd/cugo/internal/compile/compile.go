@@ -8,13 +8,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cugo/cugo/internal/debuginfo"
 	"github.com/cugo/cugo/nvrtc"
 )
 
@@ -44,6 +44,10 @@ type Unit struct {
 	symbols map[string]string // of the instances
 }
 
+// Texts returns the decoded text of the source and of each of the user's headers that it
+// can reach, by their paths.
+func (u *Unit) Texts() map[string]string { return u.source.texts }
+
 // defaultArch is the oldest architecture that every supported NVRTC accepts.
 const defaultArch = "compute_75"
 
@@ -58,11 +62,12 @@ func File(path string, opts Options) (*Unit, error) {
 		return nil, err
 	}
 	p, err := src.compile(virtual, "", opts.Flags)
-	if strings.Contains(fmt.Sprint(err), hostCode) {
-		// Mere declarations of host functions, as in <cuda.h>, do no harm.
+	if refusal := fmt.Sprint(err); strings.Contains(refusal, hostCode) {
+		// Mere declarations of host functions, as in <cuda.h>, do no harm. Their refusals
+		// would only bury the source's real faults.
 		src.opts.Flags = append(slices.Clip(opts.Flags), "-default-device")
-		if again, failure := src.compile(virtual, "", src.opts.Flags); failure == nil {
-			p, err = again, nil
+		if p, err = src.compile(virtual, "", src.opts.Flags); err != nil && src.hasHostCode(refusal) {
+			err = fmt.Errorf("%w\nNVRTC compiles device code only: put host code between #ifndef __CUDACC_RTC__ and #endif", err)
 		}
 	}
 	if err != nil {
@@ -74,7 +79,7 @@ func File(path string, opts Options) (*Unit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Equal(entries(p.PTX), entries(u.PTX.Data)) {
+		if !slices.Equal(debuginfo.Entries(p.PTX), debuginfo.Entries(u.PTX.Data)) {
 			return nil, fmt.Errorf("%s has other kernels for %s than for %s: test __CUDA_ARCH__ inside a kernel, not around it", path, arch, virtual)
 		}
 		u.Cubins = append(u.Cubins, Image{arch, p.CUBIN})
@@ -116,19 +121,11 @@ const anchor = "extern \"C\" __device__ void cugo_anchor() {}\n#line 1\n"
 
 // compile compiles the source with more text after it.
 func (s *source) compile(arch, more string, flags []string) (*nvrtc.Program, error) {
-	standard, err := os.MkdirTemp("", "cugo-gen-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(standard)
-	if err := writeStandardHeaders(standard); err != nil {
-		return nil, err
-	}
 	opts := []nvrtc.Option{
-		nvrtc.WithFileName(filepath.Base(s.path)), nvrtc.WithCacheDir(""), nvrtc.WithInstances(s.opts.Instances...),
+		nvrtc.WithFileName(s.name()), nvrtc.WithCacheDir(""), nvrtc.WithInstances(s.opts.Instances...),
 		nvrtc.WithFlags(flags...),
 	}
-	for _, dir := range append(s.searchPath(), standard) {
+	for _, dir := range s.searchPath() {
 		opts = append(opts, nvrtc.WithFlags("-I"+dir))
 	}
 	for _, define := range s.opts.Defines {
@@ -147,10 +144,21 @@ func (s *source) compile(arch, more string, flags []string) (*nvrtc.Program, err
 // hostCode is in NVRTC's refusals of it.
 const hostCode = "not allowed in JIT mode"
 
+// hasHostCode reports whether a log refuses host code in the user's own files.
+func (s *source) hasHostCode(log string) bool {
+	for line := range strings.Lines(log) {
+		place, message, _ := strings.Cut(line, "): error")
+		if strings.Contains(message, hostCode) && slices.ContainsFunc(s.paths(), func(path string) bool {
+			return strings.HasPrefix(filepath.Base(place), Printable(filepath.Base(path))+"(")
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 func advice(log string) string {
 	switch {
-	case strings.Contains(log, hostCode):
-		return "\nNVRTC compiles device code only: put host code between #ifndef __CUDACC_RTC__ and #endif."
 	case strings.Contains(log, "open source file"):
 		return "\nName the folder of your own header with -I. NVRTC has no C++ library but the toolkit's <cuda/std/...>."
 	case strings.Contains(log, "--gpu-architecture"):

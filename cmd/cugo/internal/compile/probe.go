@@ -4,8 +4,11 @@ import (
 	"debug/dwarf"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cugo/cugo/internal/debuginfo"
 )
 
 // The compiler describes a struct only if some code needs its layout. For one that
@@ -19,49 +22,66 @@ template <int I, class... A> __device__ typename at<I, A...>::type &param(void (
 template <class T, int = sizeof(T)> __device__ size_t step(T *p, int) { return size_t(p + 1); }
 __device__ inline size_t step(const volatile void *, long) { return 0; }
 }
-#line 1 "cugo-probe"
 `
 
+// probeNumber stands, in a probe, for the number that makes its name unique.
+const probeNumber = "@"
+
 var (
-	probeError = regexp.MustCompile(`cugo-probe\((\d+)\): error`)
+	probeError = regexp.MustCompile(`cugo-probe\((\d+)\): error|at line (\d+) of cugo-probe`)
 	namespace  = regexp.MustCompile(`\bnamespace +\w+(::\w+)*`)
 )
 
-// complete describes the kernels again with probes, if any are needed.
-func (u *Unit) complete(kernels []Kernel) ([]Kernel, error) {
-	var probes []string
-	add := func() {
-		for _, k := range kernels {
-			for i, p := range k.Params {
-				for _, pointer := range undescribed(p.Type, fmt.Sprintf("cugo_probe::param<%d>(%s)", i, k.address()), false) {
-					probes = append(probes, fmt.Sprintf("__global__ void cugo_probe%d(size_t *p) { *p = cugo_probe::step((%s)p, 0); }", len(probes), pointer))
-				}
+// probe describes the kernels again with more probes, if forParam gives any for the
+// kernels' parameters. expr is an lvalue of type t.
+func (d *description) probe(forParam func(t dwarf.Type, expr string) []string) error {
+	var more []string
+	for _, k := range d.kernels {
+		for i, p := range k.Params {
+			more = append(more, forParam(p.Type, fmt.Sprintf("cugo_probe::param<%d>(%s)", i, k.address()))...)
+		}
+	}
+	if more == nil {
+		return nil
+	}
+	more = slices.Compact(slices.Sorted(slices.Values(more)))
+	d.probes = append(d.probes, more...)
+	// The symbol of an extern "C" kernel does not tell its namespace, so the probes are
+	// tried again with every namespace open.
+	if namespaces := namespace.FindAllString(d.unit.source.text, -1); namespaces != nil {
+		if d.opened == nil {
+			for _, declaration := range namespaces {
+				d.opened = append(d.opened, "using "+declaration+";")
 			}
 		}
-	}
-	if add(); probes == nil {
-		return kernels, nil
-	}
-	// The symbol of an extern "C" kernel does not tell its namespace.
-	if namespaces := namespace.FindAllString(u.source.text, -1); namespaces != nil {
-		for _, declaration := range namespaces {
-			probes = append(probes, "using "+declaration+";")
-		}
-		add()
+		d.opened = append(d.opened, more...)
 	}
 	for {
-		// A probe that cannot name its type, which may be private, is dropped.
-		kernels, err := u.describe("\n" + probePrelude + strings.Join(probes, "\n") + "\n")
-		dropped := false
-		for _, m := range probeError.FindAllStringSubmatch(fmt.Sprint(err), -1) {
-			if line, _ := strconv.Atoi(m[1]); line <= len(probes) && probes[line-1] != "" {
-				probes[line-1], dropped = "", true
-			}
+		lines := slices.Concat(d.probes, d.opened)
+		for i := range lines {
+			lines[i] = strings.Replace(lines[i], probeNumber, strconv.Itoa(i), 1)
 		}
-		if !dropped {
-			return kernels, err
+		err := d.build("\n" + probePrelude + enumPrelude + "#line 1 \"cugo-probe\"\n" + strings.Join(lines, "\n") + "\n")
+		if !d.dropFailed(err) {
+			return err
 		}
 	}
+}
+
+// dropFailed drops the probes that cannot name their types, which may be private, and
+// reports whether there were any.
+func (d *description) dropFailed(err error) (dropped bool) {
+	for _, m := range probeError.FindAllStringSubmatch(fmt.Sprint(err), -1) {
+		line, _ := strconv.Atoi(m[1] + m[2])
+		list := d.probes
+		if line > len(list) {
+			list, line = d.opened, line-len(list)
+		}
+		if line <= len(list) && list[line-1] != "" {
+			list[line-1], dropped = "", true
+		}
+	}
+	return dropped
 }
 
 // address returns a C++ expression of the kernel's type, whatever its overloads.
@@ -72,45 +92,38 @@ func (k *Kernel) address() string {
 	return "&" + k.Name
 }
 
-// undescribed returns C++ types that point to the structs without a layout that a
-// launcher would name. expr is an lvalue of type t.
-func undescribed(t dwarf.Type, expr string, pointee bool) (pointers []string) {
-	switch t := Underlying(t).(type) {
+// structProbes returns the probes for the structs without a layout that a launcher would
+// name for a value of type t.
+func structProbes(t dwarf.Type, expr string) (probes []string) {
+	eachNamed(t, expr, false, func(t dwarf.Type, expr string) {
+		if s, ok := t.(*dwarf.StructType); ok && s.ByteSize <= 0 {
+			for _, pointer := range []string{"decltype(&" + expr + ")", Demangle(s.StructName) + " *"} {
+				probes = append(probes, fmt.Sprintf("__global__ void cugo_probe%s(size_t *p) { *p = cugo_probe::step((%s)p, 0); }", probeNumber, pointer))
+			}
+		}
+	})
+	return probes
+}
+
+// eachNamed calls f with each type that a launcher would name for the lvalue expr of type t,
+// and with an lvalue of that type. A launcher does not follow a pointer in memory.
+func eachNamed(t dwarf.Type, expr string, inMemory bool, f func(t dwarf.Type, expr string)) {
+	t = debuginfo.Underlying(t)
+	f(t, expr)
+	switch t := t.(type) {
 	case *dwarf.PtrType:
-		if !pointee {
-			return undescribed(t.Type, "(*"+expr+")", true)
+		if !inMemory {
+			eachNamed(t.Type, "(*"+expr+")", true, f)
 		}
 	case *dwarf.ArrayType:
-		return undescribed(t.Type, expr+"[0]", pointee)
+		eachNamed(t.Type, expr+"[0]", inMemory, f)
 	case *dwarf.StructType:
-		if t.ByteSize <= 0 {
-			return []string{"decltype(&" + expr + ")", Demangle(t.StructName) + " *"}
-		}
-		for _, f := range t.Field {
-			if Inherited(f) {
-				pointers = append(pointers, undescribed(f.Type, expr, pointee)...)
+		for _, field := range t.Field {
+			if debuginfo.Inherited(field) {
+				eachNamed(field.Type, expr, inMemory, f)
 			} else {
-				pointers = append(pointers, undescribed(f.Type, expr+"."+f.Name, pointee)...)
+				eachNamed(field.Type, expr+"."+field.Name, inMemory, f)
 			}
 		}
 	}
-	return pointers
-}
-
-// Underlying returns a type without its typedefs and qualifiers.
-func Underlying(t dwarf.Type) dwarf.Type {
-	switch t := t.(type) {
-	case *dwarf.TypedefType:
-		return Underlying(t.Type)
-	case *dwarf.QualType:
-		return Underlying(t.Type)
-	}
-	return t
-}
-
-// Inherited reports whether a field is a base class or an anonymous member, whose
-// own fields count as the struct's.
-func Inherited(f *dwarf.StructField) bool {
-	_, isStruct := Underlying(f.Type).(*dwarf.StructType)
-	return isStruct && (f.Name == "" || strings.HasPrefix(f.Name, "__b_"))
 }

@@ -1,15 +1,14 @@
 package compile
 
 import (
-	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/cugo/cugo/internal/csource"
 )
 
 // A source is a file, and the headers that the compiler gets from memory.
@@ -17,23 +16,20 @@ type source struct {
 	path, text string
 	headers    map[string]string
 	opts       Options
+	// texts has the file and every header of the user's that it can reach, as they were read.
+	texts map[string]string
 }
 
-// readText returns a file in UTF-8 with Unix line ends. marked says that it has a
-// byte-order mark, at which the compiler would stop.
+// readText is [csource.Decode] for a file.
 func readText(path string) (text string, marked bool, err error) {
 	raw, err := os.ReadFile(path)
 	if err != nil {
 		return "", false, err
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
+	if text, marked, err = csource.Decode(raw); err != nil {
 		return "", false, fmt.Errorf("%s: %w", path, err)
 	}
-	if bytes.Contains(data, []byte{0}) {
-		return "", false, fmt.Errorf("%s has NUL bytes, so it is not source text; if it is UTF-16, save it as UTF-8", path)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), !bytes.Equal(raw, data), nil
+	return text, marked, nil
 }
 
 func readSource(path string, opts Options) (*source, error) {
@@ -41,44 +37,65 @@ func readSource(path string, opts Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{path: path, text: text, opts: opts}
+	s := &source{path: path, text: text, opts: opts, texts: map[string]string{path: text}}
+	own := &includes{searchPath: s.searchPath(), texts: s.texts, rewritten: map[string]string{}}
+	text = own.resolve(text, csource.Dir(path))
+	if own.marked == "" {
+		return s, nil
+	}
 	// One header that has to be decoded takes all the others into memory with it,
 	// because the compiler cannot tell which folder such a header is from.
-	own := &includes{searchPath: s.searchPath(), texts: map[string]string{}}
-	if text = own.resolve(text, filepath.Dir(path)); own.marked {
-		s.text, s.headers = text, own.texts
+	if own.doubtful != "" {
+		return nil, fmt.Errorf("%s has a byte-order mark, which the compiler cannot read, and %s names a header in a way that cugo cannot follow, "+
+			"as through a macro: save the first as UTF-8 without a mark", own.marked, own.doubtful)
 	}
+	s.text, s.headers = text, own.rewritten
 	return s, nil
 }
 
+// name is what the compiler calls the source, which it may write into the PTX.
+func (s *source) name() string { return Printable(filepath.Base(s.path)) }
+
 func (s *source) searchPath() []string {
-	return append([]string{filepath.Dir(s.path)}, s.opts.Includes...)
+	return append([]string{csource.Dir(s.path)}, s.opts.Includes...)
 }
+
+// paths returns the source and its headers, sorted.
+func (s *source) paths() []string { return slices.Sorted(maps.Keys(s.texts)) }
 
 // includes is the user's own headers that a source can reach.
 type includes struct {
 	searchPath []string
 	texts      map[string]string // by path
-	marked     bool
+	rewritten  map[string]string // by the name in memory
+	marked     string            // one that has a byte-order mark
+	doubtful   string            // one that may include headers of its own folder which are not listed
 }
-
-var includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]`)
 
 // resolve reads the headers that text includes, and returns text with their paths
 // in place of their names.
 func (in *includes) resolve(text, dir string) string {
-	return includeLine.ReplaceAllStringFunc(text, func(line string) string {
-		m, dirs := includeLine.FindStringSubmatch(line), in.searchPath
-		if m[1] == `"` {
+	var out strings.Builder
+	list, _ := csource.Includes(text)
+	done := 0
+	for _, include := range list {
+		dirs := in.searchPath
+		if include.Quoted {
 			dirs = append([]string{dir}, dirs...)
 		}
 		for _, dir := range dirs {
-			if path := filepath.ToSlash(filepath.Join(dir, m[2])); in.read(path) {
-				return `#include "` + memoryPrefix + path + `"`
+			path := filepath.ToSlash(csource.Find(dir, include.Name))
+			if path == "" {
+				continue
 			}
+			if include.Directive && include.Start >= done && in.read(path) {
+				out.WriteString(text[done:include.Start] + `"` + memoryPrefix + path + `"`)
+				done = include.End
+			}
+			break
 		}
-		return line
-	})
+	}
+	return out.String() + text[done:]
 }
 
 // memoryPrefix keeps the compiler from finding a header on disk first.
@@ -86,14 +103,20 @@ const memoryPrefix = "decoded:"
 
 func (in *includes) read(path string) bool {
 	name := memoryPrefix + path
-	if _, seen := in.texts[name]; seen {
+	if _, seen := in.rewritten[name]; seen {
 		return true
 	}
 	text, marked, err := readText(path)
 	if err != nil {
 		return false // If the header is needed, the compiler says so.
 	}
-	in.marked, in.texts[name] = in.marked || marked, ""
-	in.texts[name] = in.resolve(text, filepath.Dir(path))
+	if marked {
+		in.marked = path
+	}
+	if _, sure := csource.Includes(text); !sure {
+		in.doubtful = path
+	}
+	in.texts[path], in.rewritten[name] = text, ""
+	in.rewritten[name] = in.resolve(text, filepath.Dir(path))
 	return true
 }

@@ -189,7 +189,7 @@ func (t *trial) contraction() (string, error) {
 	result := t.operand()
 	operands := []*tensor.Tensor[float32]{tensor.View(t.operand(), side, side), tensor.View(t.operand(), side, 6, side/6)}
 	const expr = "ik,kjl->ijl"
-	// Left to itself, einsum would hide a broken cuTENSOR behind its other engine.
+	// Left to itself, einsum would not try cuTENSOR.
 	plan, err := einsum.NewPlan(t.s, expr, operands, einsum.WithEngine(einsum.CuTENSOR))
 	if errors.Is(err, cuda.ErrNoLibrary) {
 		plan, err = einsum.NewPlan(t.s, expr, operands, einsum.WithEngine(einsum.CuBLAS))

@@ -12,7 +12,10 @@ import (
 //go:embed kernels.ptx
 var kernelsPTX []byte
 
-// kernels launches the kernels of kernels.cu. A nil buffer is a null pointer.
+//go:embed "kernels.cu"
+var kernelsSource []byte
+
+// kernels launches the kernels of kernels.cu. For a null pointer, pass cuda.Null.
 type kernels struct {
 	Module *cuda.Module
 	// Untyped has the kernels themselves, for their attributes and for nodes of graphs.
@@ -22,7 +25,11 @@ type kernels struct {
 }
 
 // loadKernels loads the kernels on dev. The caller closes them.
+// It fails if their source has been edited since go generate was run.
 func loadKernels(dev *cuda.Device) (*kernels, error) {
+	if err := cuda.CheckSource("kernels.cu", kernelsSource, "fbfc26c2c34b95c361cf5d3e6e376d68"); err != nil {
+		return nil, err
+	}
 	mod, err := dev.LoadModule(kernelsPTX)
 	if err != nil {
 		return nil, err
@@ -52,12 +59,5 @@ func (k *kernels) orNone() *kernels {
 
 // Saxpy queues the kernel saxpy.
 func (k *kernels) Saxpy(s *cuda.Stream, cfg cuda.LaunchConfig, a float32, x, y *cuda.Buffer[float32], n int32) error {
-	return k.orNone().Untyped.Saxpy.Launch(s, cfg, a, kernelsPointer(x), kernelsPointer(y), n)
-}
-
-func kernelsPointer[T any](b *cuda.Buffer[T]) any {
-	if b == nil {
-		return nil
-	}
-	return b
+	return k.orNone().Untyped.Saxpy.Launch(s, cfg, a, x, y, n)
 }

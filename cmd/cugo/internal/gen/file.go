@@ -4,11 +4,15 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"go/build/constraint"
 	"go/format"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
+
+	"github.com/cugo/cugo/cmd/cugo/internal/compile"
 )
 
 const (
@@ -22,10 +26,8 @@ var fileTemplate string
 // A goFile is the file being generated.
 type goFile struct {
 	declarations
-	Package     string
-	Modules     []*module
-	Pointer     string // the function that passes a buffer
-	HasPointers bool
+	Package string
+	Modules []*module
 }
 
 func (f *goFile) Header() string { return header }
@@ -57,9 +59,18 @@ func (f *goFile) imports(paths ...string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !strings.Contains(code, path[strings.LastIndex(path, "/")+1:]+".") })
 }
 
+// commentText returns a user's text in a form that can only be a comment. gofmt would move
+// a line that starts with "+build" to the top of the file, as a build constraint.
+func commentText(text string) string {
+	if text = compile.Printable(text); constraint.IsPlusBuild("// " + text) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
 func (f *goFile) render() ([]byte, error) {
 	var text bytes.Buffer
-	if err := template.Must(template.New("").Parse(fileTemplate)).Execute(&text, f); err != nil {
+	if err := template.Must(template.New("").Funcs(template.FuncMap{"comment": commentText}).Parse(fileTemplate)).Execute(&text, f); err != nil {
 		return nil, err
 	}
 	code, err := format.Source(text.Bytes())

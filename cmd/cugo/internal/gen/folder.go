@@ -1,14 +1,11 @@
 package gen
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/build"
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -47,18 +44,6 @@ func readFolder(output string) (*folder, error) {
 	return f, nil
 }
 
-// checkOurs refuses to replace a file that lacks the header.
-func checkOurs(path, remedy string) error {
-	old, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err == nil && len(old) > 0 && !bytes.Contains(old, []byte(header)):
-		return fmt.Errorf("%s is not from cugo gen, and would be lost: %s", path, remedy)
-	}
-	return err
-}
-
 func topLevel(file *ast.File) (names []*ast.Ident) {
 	ast.Inspect(file, func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -83,26 +68,6 @@ func (f *folder) checkNames(names scope) error {
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if file := f.declared[name]; file != "" {
 			return fmt.Errorf("%s is already declared in %s: rename with --name or --prefix, or give sources that share types to one cugo gen", name, file)
-		}
-	}
-	return nil
-}
-
-// write replaces the files only when all of them have been written in full.
-func write(files map[string][]byte) error {
-	const suffix = ".tmp"
-	for path, data := range files {
-		defer os.Remove(path + suffix) //nolint:errcheck // After the rename there is no such file.
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path+suffix, data, 0o666); err != nil {
-			return err
-		}
-	}
-	for path := range files {
-		if err := os.Rename(path+suffix, path); err != nil {
-			return err
 		}
 	}
 	return nil

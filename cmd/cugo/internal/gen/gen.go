@@ -25,7 +25,7 @@ type Job struct {
 
 	Output, Package, Name, Prefix string
 	Skip                          []string
-	ImagesOnly                    bool
+	ImagesOnly, Check             bool
 }
 
 // A Result is what a job made.
@@ -45,7 +45,7 @@ type run struct {
 	files       map[string][]byte
 }
 
-// Run compiles the sources and writes the files. After an error it has written nothing.
+// Run compiles the sources and writes the files. It writes nothing unless all of them could be made.
 func (j Job) Run() (*Result, error) {
 	r := &run{Job: j, Result: Result{Launchers: []Launcher{}, Warnings: []string{}}, unseen: slices.Clone(j.Skip), files: map[string][]byte{}}
 	if err := r.prepare(); err != nil {
@@ -61,12 +61,15 @@ func (j Job) Run() (*Result, error) {
 		return nil, err
 	}
 	r.Files = slices.Sorted(maps.Keys(r.files))
-	return &r.Result, write(r.files)
+	if j.Check {
+		return &r.Result, r.check()
+	}
+	return &r.Result, r.write()
 }
 
 var (
 	notInFileName = regexp.MustCompile(`[^\pL\p{Nd}_-]+`)
-	namedInstance = regexp.MustCompile(`^(\w+)=(.*)$`)
+	namedInstance = regexp.MustCompile(`(?s)^(\w+)=(.*)$`)
 )
 
 // stem returns a source's name in a form that the go command builds and embeds.
@@ -108,20 +111,8 @@ func (r *run) build(path string) (u *compile.Unit, names []string, err error) {
 	if u.Warnings != "" {
 		r.Warnings = append(r.Warnings, u.Warnings)
 	}
-	for _, image := range append(u.Cubins, u.PTX) {
-		name := stem(path) + "." + image.Arch + ".cubin"
-		if image.Arch == u.PTX.Arch {
-			name, image.Data = stem(path)+".ptx", append([]byte(header+"\n"), image.Data...)
-			if err := checkOurs(filepath.Join(r.dir, name), "remove it, or choose another folder with -o"); err != nil {
-				return nil, nil, err
-			}
-		}
-		if r.files[filepath.Join(r.dir, name)] != nil {
-			return nil, nil, fmt.Errorf("two sources would both be written to %s", name)
-		}
-		r.files[filepath.Join(r.dir, name)], names = image.Data, append(names, name)
-	}
-	return u, names, nil
+	names, err = r.addImages(u, path)
+	return u, names, err
 }
 
 func (r *run) generate() error {
@@ -141,7 +132,6 @@ func (r *run) generate() error {
 		}
 		f.Modules = append(f.Modules, &module{Source: filepath.Base(path), Type: name, Load: f.names.claim(load)})
 	}
-	f.Pointer = f.names.claim(withInitial(f.Modules[0].Type, unicode.ToLower) + "Pointer")
 	for i, m := range f.Modules {
 		if err := r.fill(f, m, r.Sources[i]); err != nil {
 			return err
@@ -168,6 +158,10 @@ func (r *run) fill(f *goFile, m *module, path string) error {
 		kind := strings.Split(file, ".")[1]
 		m.Images = append(m.Images, embedded{f.names.claim(withInitial(m.Type, unicode.ToLower) + strings.ToUpper(strings.ReplaceAll(kind, "_", ""))), file})
 	}
+	m.Watched = r.watch(path, u.Texts())
+	for i := range m.Watched {
+		m.Watched[i].Variable = f.names.claim(withInitial(m.Type, unicode.ToLower) + "Source")
+	}
 	kernels, err := u.Kernels()
 	if err != nil {
 		return err
@@ -175,11 +169,16 @@ func (r *run) fill(f *goFile, m *module, path string) error {
 	if len(kernels) == 0 {
 		return fmt.Errorf(`%s has no kernel: mark one __global__, and list a template's instances as in --instance "scale<float>"`, path)
 	}
-	kernels = slices.DeleteFunc(kernels, func(k compile.Kernel) bool {
-		r.unseen = slices.DeleteFunc(r.unseen, func(name string) bool { return name == k.Name })
-		return slices.Contains(r.Skip, k.Name)
-	})
-	return f.addLaunchers(m, kernels, r.renamed)
+	for _, name := range slices.DeleteFunc(u.UnusedTemplates(kernels), r.skips) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(`%s: the template %s has no method: list its instances, as in --instance "%[2]s<float>", or give --skip %[2]s`, path, name))
+	}
+	return f.addLaunchers(m, slices.DeleteFunc(kernels, func(k compile.Kernel) bool { return r.skips(k.Name) }), r.renamed)
+}
+
+// skips reports whether a kernel is to have no method, and notes that there is such a kernel.
+func (r *run) skips(kernel string) bool {
+	r.unseen = slices.DeleteFunc(r.unseen, func(name string) bool { return name == kernel })
+	return slices.Contains(r.Skip, kernel)
 }
 
 // typeFor returns Kernels for kernels.cu, and BlurKernels for blur.cu.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/cmd/cugo/internal/compile"
@@ -27,6 +26,7 @@ type Launcher struct {
 type module struct {
 	Source, Type, Load string
 	Images             []embedded // in the order in which to try them
+	Watched            []watched
 	Launchers          []Launcher
 }
 
@@ -39,6 +39,7 @@ func (f *goFile) addLaunchers(m *module, kernels []compile.Kernel, renamed map[s
 	types := make([][]goType, len(kernels))
 	var failures []error
 	for i, k := range kernels {
+		f.signed = k.SignedEnums
 		for j, p := range k.Params {
 			t, err := f.translate(p.Type, inArgument)
 			if err != nil {
@@ -57,7 +58,7 @@ func (f *goFile) addLaunchers(m *module, kernels []compile.Kernel, renamed map[s
 		if reserved[name] {
 			name += "Kernel"
 		}
-		l := f.launcher(k, types[i])
+		l := newLauncher(k, types[i])
 		l.Type, l.Method = m.Type, methods.claim(name)
 		m.Launchers = append(m.Launchers, l)
 	}
@@ -79,27 +80,24 @@ func overloadSuffix(kernels []compile.Kernel, types [][]goType, i int) (suffix s
 	return suffix
 }
 
-// launcher writes a method's parameters and arguments. The kernel's names come
+// newLauncher writes a method's parameters and arguments. The kernel's names come
 // first, and the method's own give way.
-func (f *goFile) launcher(k compile.Kernel, types []goType) Launcher {
-	taken := scope{f.Pointer: true}
+func newLauncher(k compile.Kernel, types []goType) Launcher {
+	taken := scope{}
 	names := make([]string, len(types))
 	for i, p := range k.Params {
 		names[i] = taken.claim(paramName(p.Name, i))
 	}
 	l := Launcher{Kernel: k.Name, Symbol: k.Symbol, Comment: k.Comment, Receiver: taken.claim("k", "kernels")}
 	stream, config := taken.claim("s", "stream"), taken.claim("cfg", "config")
-	params, args := []string{stream + " *cuda.Stream", config + " cuda.LaunchConfig"}, slices.Clone(names)
+	params := []string{stream + " *cuda.Stream", config + " cuda.LaunchConfig"}
 	for i, t := range types {
 		if i+1 < len(types) && types[i+1].text == t.text {
 			params = append(params, names[i])
 		} else {
 			params = append(params, names[i]+" "+t.text)
 		}
-		if t.buffer {
-			args[i], f.HasPointers = f.Pointer+"("+names[i]+")", true
-		}
 	}
-	l.Params, l.Args = strings.Join(params, ", "), strings.Join(append([]string{stream, config}, args...), ", ")
+	l.Params, l.Args = strings.Join(params, ", "), strings.Join(append([]string{stream, config}, names...), ", ")
 	return l
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cugo/cugo/cmd/cugo/internal/compile"
+	"github.com/cugo/cugo/internal/debuginfo"
 )
 
 // declarations is the types of one Go file.
@@ -17,6 +17,7 @@ type declarations struct {
 	names  scope
 	known  map[[2]string]string // from a C++ name and a layout to the Go name
 	texts  []string
+	signed map[*dwarf.EnumType]bool // from the compiler, for the kernel at hand
 }
 
 // declare returns the name of a type, and declares it if it is new.
@@ -87,8 +88,8 @@ func flatten(t *dwarf.StructType, offset int64) (fields []dwarf.StructField, err
 			return nil, errors.New("a class with virtual functions or bases cannot be made on the host")
 		case f.BitSize != 0:
 			return nil, fmt.Errorf("the bit-field %s is not supported", f.Name)
-		case compile.Inherited(f):
-			base, _ := compile.Underlying(f.Type).(*dwarf.StructType)
+		case debuginfo.Inherited(f):
+			base, _ := debuginfo.Underlying(f.Type).(*dwarf.StructType)
 			inner, err := flatten(base, offset+f.ByteOffset)
 			if err != nil {
 				return nil, err
@@ -102,7 +103,7 @@ func flatten(t *dwarf.StructType, offset int64) (fields []dwarf.StructField, err
 }
 
 func hasPointer(t dwarf.Type) bool {
-	switch t := compile.Underlying(t).(type) {
+	switch t := debuginfo.Underlying(t).(type) {
 	case *dwarf.PtrType:
 		return true
 	case *dwarf.ArrayType:

@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/cmd/cugo/internal/compile"
+	"github.com/cugo/cugo/internal/debuginfo"
 )
 
 // A goType is the Go form of a C++ type. Both have one size.
 type goType struct {
-	text   string
-	align  int64 // in Go
-	buffer bool  // it is a *cuda.Buffer
+	text  string
+	align int64 // in Go
 }
 
 // A place is where a value is. That decides what its pointers become.
@@ -108,7 +109,7 @@ func (d *declarations) pointer(t *dwarf.PtrType, at place) (goType, error) {
 		return goType{text: "libcuda.CUdeviceptr", align: 8}, nil
 	}
 	elem, err := goType{text: "byte"}, error(nil)
-	switch target := compile.Underlying(t.Type).(type) {
+	switch target := debuginfo.Underlying(t.Type).(type) {
 	case *dwarf.FuncType:
 		err = errors.New("a pointer to a function is not supported; make the function a template argument")
 	case *dwarf.VoidType, *dwarf.UnspecifiedType:
@@ -117,19 +118,20 @@ func (d *declarations) pointer(t *dwarf.PtrType, at place) (goType, error) {
 			elem, err = d.translate(t.Type, inMemory)
 		}
 	}
-	return goType{text: "*cuda.Buffer[" + elem.text + "]", align: 8, buffer: true}, err
+	return goType{text: "*cuda.Buffer[" + elem.text + "]", align: 8}, err
 }
 
-// enum declares a type with its constants. The compiler does not tell whether it is
-// signed, so that follows from the values.
+// enum declares a type with its constants.
 func (d *declarations) enum(t *dwarf.EnumType) goType {
-	negative, large := false, false
-	for _, v := range t.Val {
-		negative, large = negative || v.Val < 0, large || v.Val > math.MaxInt32
+	signed, known := d.signed[t]
+	if !known { // Its values are all that tells.
+		signed = slices.ContainsFunc(t.Val, func(v *dwarf.EnumValue) bool { return v.Val < 0 }) ||
+			t.ByteSize == 4 && !slices.ContainsFunc(t.Val, func(v *dwarf.EnumValue) bool { return v.Val > math.MaxInt32 })
 	}
-	base := fmt.Sprint("int", 8*t.ByteSize)
-	if !negative && (t.ByteSize != 4 || large) {
-		base = "u" + base
+	base, unused := fmt.Sprint("uint", 8*t.ByteSize), 64-8*t.ByteSize
+	literal := func(v int64) string { return fmt.Sprint(uint64(v) << unused >> unused) }
+	if signed {
+		base, literal = base[1:], func(v int64) string { return fmt.Sprint(v << unused >> unused) }
 	}
 	cName := unqualified(t.EnumName)
 	if cName == "" || strings.HasPrefix(cName, "__") {
@@ -146,7 +148,7 @@ func (d *declarations) enum(t *dwarf.EnumType) goType {
 		}
 		text += fmt.Sprintf("\n// The values of %s.\nconst (\n", name)
 		for _, v := range t.Val {
-			text += fmt.Sprintf("%s %s = %d\n", d.names.claim(name+strings.TrimPrefix(exported(unqualified(v.Name)), exported(cName)), name+"Value"), name, v.Val)
+			text += fmt.Sprintf("%s %s = %s\n", d.names.claim(name+strings.TrimPrefix(exported(unqualified(v.Name)), exported(cName)), name+"Value"), name, literal(v.Val))
 		}
 		return text + ")\n"
 	})

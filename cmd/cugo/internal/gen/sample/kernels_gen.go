@@ -73,7 +73,13 @@ type SpanFloatInMemory struct {
 //go:embed kernels.ptx
 var kernelsPTX []byte
 
-// Kernels launches the kernels of kernels.cu. A nil buffer is a null pointer.
+//go:embed "kernels.cu"
+var kernelsSource []byte
+
+//go:embed "include/particle.h"
+var kernelsSource2 []byte
+
+// Kernels launches the kernels of kernels.cu. For a null pointer, pass cuda.Null.
 type Kernels struct {
 	Module *cuda.Module
 	// Untyped has the kernels themselves, for their attributes and for nodes of graphs.
@@ -93,7 +99,14 @@ type Kernels struct {
 }
 
 // LoadKernels loads the kernels on dev. The caller closes them.
+// It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
+	if err := cuda.CheckSource("kernels.cu", kernelsSource, "bdbcdd8f20c9679469ee280462458c3b"); err != nil {
+		return nil, err
+	}
+	if err := cuda.CheckSource("include/particle.h", kernelsSource2, "f12726c8382c97adefdcdc6ae298b48c"); err != nil {
+		return nil, err
+	}
 	mod, err := dev.LoadModule(kernelsPTX)
 	if err != nil {
 		return nil, err
@@ -155,72 +168,65 @@ func (k *Kernels) orNone() *Kernels {
 //
 // Its names are ones that Go or the launcher has a use for.
 func (kernels *Kernels) CloseKernel(stream *cuda.Stream, config cuda.LaunchConfig, type_ *cuda.Buffer[int32], s, cfg, k, range_ int32, cuda *cuda.Buffer[byte]) error {
-	return kernels.orNone().Untyped.CloseKernel.Launch(stream, config, kernelsPointer(type_), s, cfg, k, range_, kernelsPointer(cuda))
+	return kernels.orNone().Untyped.CloseKernel.Launch(stream, config, type_, s, cfg, k, range_, cuda)
 }
 
 // FillFloat32 queues the kernel fill.
 func (k *Kernels) FillFloat32(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[float32], value float32) error {
-	return k.orNone().Untyped.FillFloat32.Launch(s, cfg, kernelsPointer(x), value)
+	return k.orNone().Untyped.FillFloat32.Launch(s, cfg, x, value)
 }
 
 // FillInt32 queues the kernel fill.
 func (k *Kernels) FillInt32(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[int32], value int32) error {
-	return k.orNone().Untyped.FillInt32.Launch(s, cfg, kernelsPointer(x), value)
+	return k.orNone().Untyped.FillInt32.Launch(s, cfg, x, value)
 }
 
 // Numbers queues the kernel numbers.
 func (k *Kernels) Numbers(s *cuda.Stream, cfg cuda.LaunchConfig, out *cuda.Buffer[float64], b bool, c byte, i8 int8, u8 byte, i16 int16, u16 uint16, i32 int32, u32 uint32, i64 int64, u64 uint64, f32 float32, f64 float64, phase Phase, sign Sign) error {
-	return k.orNone().Untyped.Numbers.Launch(s, cfg, kernelsPointer(out), b, c, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, phase, sign)
+	return k.orNone().Untyped.Numbers.Launch(s, cfg, out, b, c, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, phase, sign)
 }
 
 // PhysicsNudge queues the kernel physics::nudge.
 //
 // Adds delta to each particle.
 func (k *Kernels) PhysicsNudge(s *cuda.Stream, cfg cuda.LaunchConfig, particles *cuda.Buffer[Particle], delta Particle) error {
-	return k.orNone().Untyped.PhysicsNudge.Launch(s, cfg, kernelsPointer(particles), delta)
+	return k.orNone().Untyped.PhysicsNudge.Launch(s, cfg, particles, delta)
 }
 
 // PhysicsSizeOf queues the kernel physics::size_of.
 func (k *Kernels) PhysicsSizeOf(s *cuda.Stream, cfg cuda.LaunchConfig, out *cuda.Buffer[int32], arg2 *cuda.Buffer[Untouched], arg3 *cuda.Buffer[byte]) error {
-	return k.orNone().Untyped.PhysicsSizeOf.Launch(s, cfg, kernelsPointer(out), kernelsPointer(arg2), kernelsPointer(arg3))
+	return k.orNone().Untyped.PhysicsSizeOf.Launch(s, cfg, out, arg2, arg3)
 }
 
 // Saxpy queues the kernel saxpy.
 //
 // y = a x + y, for n elements.
 func (k *Kernels) Saxpy(s *cuda.Stream, cfg cuda.LaunchConfig, a float32, x, y *cuda.Buffer[float32], n int32) error {
-	return k.orNone().Untyped.Saxpy.Launch(s, cfg, a, kernelsPointer(x), kernelsPointer(y), n)
+	return k.orNone().Untyped.Saxpy.Launch(s, cfg, a, x, y, n)
 }
 
 // Triple queues the kernel scale<double,3>.
 //
 // Multiplies by N.
 func (k *Kernels) Triple(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[float64]) error {
-	return k.orNone().Untyped.Triple.Launch(s, cfg, kernelsPointer(x))
+	return k.orNone().Untyped.Triple.Launch(s, cfg, x)
 }
 
 // ScaleFloat2 queues the kernel scale<float,2>.
 //
 // Multiplies by N.
 func (k *Kernels) ScaleFloat2(s *cuda.Stream, cfg cuda.LaunchConfig, x *cuda.Buffer[float32]) error {
-	return k.orNone().Untyped.ScaleFloat2.Launch(s, cfg, kernelsPointer(x))
+	return k.orNone().Untyped.ScaleFloat2.Launch(s, cfg, x)
 }
 
 // Sum queues the kernel sum.
 //
 // Sums a span, and those in a list.
 func (k *Kernels) Sum(s *cuda.Stream, cfg cuda.LaunchConfig, out *cuda.Buffer[float32], first SpanFloat, rest *cuda.Buffer[SpanFloatInMemory], last *cuda.Buffer[libcuda.CUdeviceptr]) error {
-	return k.orNone().Untyped.Sum.Launch(s, cfg, kernelsPointer(out), first, kernelsPointer(rest), kernelsPointer(last))
+	return k.orNone().Untyped.Sum.Launch(s, cfg, out, first, rest, last)
 }
 
 // Vectors queues the kernel vectors.
 func (k *Kernels) Vectors(s *cuda.Stream, cfg cuda.LaunchConfig, out *cuda.Buffer[float32], h half.Float16, b half.BFloat16, pair [2]half.Float16, f [3]float32, u [4]byte, d [3]uint32, z complex64, list *cuda.Buffer[[2]int32], rows *cuda.Buffer[[3]float32]) error {
-	return k.orNone().Untyped.Vectors.Launch(s, cfg, kernelsPointer(out), h, b, pair, f, u, d, z, kernelsPointer(list), kernelsPointer(rows))
-}
-
-func kernelsPointer[T any](b *cuda.Buffer[T]) any {
-	if b == nil {
-		return nil
-	}
-	return b
+	return k.orNone().Untyped.Vectors.Launch(s, cfg, out, h, b, pair, f, u, d, z, list, rows)
 }

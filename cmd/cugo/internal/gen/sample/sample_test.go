@@ -13,7 +13,7 @@ import (
 
 func TestMain(m *testing.M) { gt.Main(m) }
 
-var once, twice = cuda.LaunchConfig{}, cuda.LaunchConfig{Block: cuda.Dim3{X: 2}}
+var once, twice = cuda.LaunchConfig{}, cuda.Blocks(1, 2)
 
 func open(t *testing.T) (*Kernels, *cuda.Stream) {
 	dev, s := gt.Open(t)
@@ -61,7 +61,7 @@ func TestStructsByValueAndByPointer(t *testing.T) {
 	gt.Holds(t, s, particles, awake(particle(11)), awake(particle(12)))
 
 	size := upload[int32](t, s, 0)
-	gt.Do(t, k.PhysicsSizeOf(s, once, size, upload(t, s, Untouched{First: 1, Second: 2}), nil))
+	gt.Do(t, k.PhysicsSizeOf(s, once, size, upload(t, s, Untouched{First: 1, Second: 2}), cuda.Null[byte]()))
 	gt.Holds(t, s, size, int32(unsafe.Sizeof(Untouched{})))
 }
 
@@ -87,8 +87,17 @@ func TestVoidNullAndPinnedPointers(t *testing.T) {
 	out := gt.Own(cuda.AllocPinned[int32](s.Device(), 1))(t)
 	gt.Do(t, k.CloseKernel(s, once, out.Buffer(), 1, 2, 3, 4, gt.Get(cuda.Cast[byte](upload[int32](t, s, 50000)))(t)))
 	gt.Holds(t, s, out.Buffer(), 51234)
-	gt.Do(t, k.CloseKernel(s, once, out.Buffer(), 1, 2, 3, 4, nil))
+	gt.Do(t, k.CloseKernel(s, once, out.Buffer(), 1, 2, 3, 4, cuda.Null[byte]()))
 	gt.Holds(t, s, out, 1234-50000)
+}
+
+func TestTheBufferOfAFailedAllocationIsRefused(t *testing.T) {
+	k, s := open(t)
+	x := upload[float32](t, s, 1)
+	y, _ := cuda.Alloc[float32](s, -1)
+	gt.Refused(t, k.Saxpy(s, once, 2, x, y, 1), cuda.ErrInvalid, "argument 3", "cuda.Null")
+	gt.Refused(t, k.Sum(s, once, x, SpanFloat{Data: y, Size: 1}, cuda.Null[SpanFloatInMemory](), cuda.Null[libcuda.CUdeviceptr]()), cuda.ErrInvalid, "argument 2", "cuda.Null")
+	gt.Holds(t, s, x, 1)
 }
 
 func TestLaunchesAllocateNothing(t *testing.T) {

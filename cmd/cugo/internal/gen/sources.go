@@ -1,0 +1,67 @@
+package gen
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	modules "golang.org/x/mod/module"
+
+	"github.com/cugo/cugo/internal/csource"
+)
+
+// A watched file is a source or a header that the Go file embeds, so that its loader can
+// tell whether the images were compiled from it as it is now.
+type watched struct {
+	embedded
+	Digest string
+}
+
+// mostWatchedBytes keeps a large library of headers in the package out of users' binaries.
+const mostWatchedBytes = 1 << 20
+
+// watch returns those of a source's files that the package can embed. texts has them by path.
+func (r *run) watch(source string, texts map[string]string) (files []watched) {
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(texts)), func(path string) bool { return path == source })
+	total := 0
+	for _, path := range append([]string{source}, paths...) {
+		name := embeddable(r.dir, path)
+		if name == "" || slices.ContainsFunc(files, func(w watched) bool { return w.File == name }) {
+			continue
+		}
+		if total += len(texts[path]); total > mostWatchedBytes && path != source {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: its headers pass 1 MiB, so the loader will not notice changes to %s and later ones; cugo gen --check does", source, name))
+			break
+		}
+		files = append(files, watched{embedded{File: name}, csource.Digest(texts[path])})
+	}
+	return files
+}
+
+// embeddable returns the name by which a package in dir embeds the file at path, or "" if
+// the go command would refuse that.
+func embeddable(dir, path string) string {
+	resolve := func(path string) string {
+		path, _ = filepath.EvalSymlinks(path) // A folder that is yet to be made holds no source.
+		if path != "" {
+			path, _ = filepath.Abs(path)
+			path, _ = filepath.EvalSymlinks(path) // The working folder may be a link too.
+		}
+		return path
+	}
+	dir = resolve(dir)
+	name, err := filepath.Rel(dir, resolve(path))
+	if name = filepath.ToSlash(name); dir == "" || err != nil || modules.CheckFilePath(name) != nil || strings.ContainsAny(name, "[]") {
+		return ""
+	}
+	for folder := filepath.Dir(name); folder != "."; folder = filepath.Dir(folder) {
+		_, err := os.Stat(filepath.Join(dir, folder, "go.mod"))
+		if err == nil || slices.Contains([]string{"vendor", ".git", ".hg", ".svn", ".bzr"}, filepath.Base(folder)) {
+			return ""
+		}
+	}
+	return name
+}

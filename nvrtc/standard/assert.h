@@ -1,0 +1,1 @@
+// The compiler has assert built in.

@@ -1,0 +1,6 @@
+#include "stddef.h"
+
+#define EOF (-1)
+namespace std {
+using ::printf;
+}

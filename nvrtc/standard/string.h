@@ -1,0 +1,6 @@
+#include "stddef.h"
+
+namespace std {
+using ::memcpy;
+using ::memset;
+}
