@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"go/importer"
@@ -8,12 +9,13 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-var record = flag.Bool("record", false, "add new entries to the listings in api/")
+var record = flag.Bool("record", false, "bring the listings in api/ up to date")
 
 var (
 	files    = token.NewFileSet()
@@ -131,8 +133,15 @@ func publicPackages(t *testing.T) []string {
 	})
 }
 
-// A program written against a release must build with every later one.
-func TestTheAPIOnlyGrows(t *testing.T) {
+// entryName finds the name in an entry, as "Plan.TF32" in "Plan.TF32 bool" or "Close" in "(*Comm).Close func() error".
+var entryName = regexp.MustCompile(`^(?:type |const |var )?\(?\*?(\w+)\)?(\.\w+)?`)
+
+// The listings make each change of the API visible. One that can break a program needs its upgrade step.
+func TestTheAPIIsListed(t *testing.T) {
+	changelog, err := os.ReadFile("../../CHANGELOG.md")
+	if err != nil {
+		t.Fatal(err)
+	}
 	unvisited, _ := filepath.Glob("../../api/*.txt")
 	for _, path := range publicPackages(t) {
 		pkg, err := packages.Import(path)
@@ -150,14 +159,20 @@ func TestTheAPIOnlyGrows(t *testing.T) {
 		unvisited = slices.DeleteFunc(unvisited, func(other string) bool { return other == file })
 		text, _ := os.ReadFile(file) // A new package has none.
 		listed := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
-		for _, entry := range absent(listed, l.entries) {
-			t.Errorf("%s: this has changed or gone: %s", pkg.Name(), entry)
+		gone, added, explained := absent(listed, l.entries), absent(l.entries, listed), true
+		for _, entry := range gone {
+			m := entryName.FindStringSubmatch(entry)
+			if name := pkg.Name() + "." + m[1] + m[2]; !bytes.Contains(changelog, []byte(name)) {
+				t.Errorf("CHANGELOG.md has no upgrade step that names %s, though this has changed or gone: %s", name, entry)
+				explained = false
+			}
 		}
-		if added := absent(l.entries, listed); added != nil && !*record {
-			t.Errorf("%s: if these are for good, run go test ./internal/repo -record:\n%s", pkg.Name(), strings.Join(added, "\n"))
-		} else if added != nil {
-			all := slices.Sorted(slices.Values(append(listed, added...)))
-			if err := os.WriteFile(file, []byte(strings.Join(all, "\n")+"\n"), 0o644); err != nil {
+		switch {
+		case gone == nil && added == nil, !explained:
+		case !*record:
+			t.Errorf("%s: if these changes are meant, run go test ./internal/repo -record:\n- %s\n+ %s", pkg.Name(), strings.Join(gone, "\n- "), strings.Join(added, "\n+ "))
+		default:
+			if err := os.WriteFile(file, []byte(strings.Join(l.entries, "\n")+"\n"), 0o644); err != nil {
 				t.Error(err)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 func eachPage(t *testing.T, test func(path, text string)) {
 	paths, _ := filepath.Glob("../../docs/*.md")
-	for _, path := range append(paths, "../../README.md") {
+	for _, path := range append(paths, "../../README.md", "../../CHANGELOG.md") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

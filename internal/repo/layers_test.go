@@ -12,10 +12,10 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"internal/intervals", "internal/lru", "internal/picture"},
+	{"internal/csource", "internal/intervals", "internal/lru", "internal/picture", "internal/wholefile"},
 	{"internal/ffi", "internal/ptx", "graph/snapshot", "half"},
-	{"sys/"},
-	{"internal/core", "internal/dtype", "internal/sim/"},
+	{"sys/", "internal/ctype"},
+	{"internal/core", "internal/debuginfo", "internal/dtype", "internal/sim/"},
 	{"internal/blas", "internal/strided"},
 	{"internal/tensorop"},
 	{"cuda"},
@@ -88,7 +88,7 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 }
 
 func TestUsersLinkOnlySmallDependencies(t *testing.T) {
-	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "golang.org/x/text"}
+	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "github.com/google/renameio/v2", "golang.org/x/text"}
 	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas", "./nccl") {
 		if from, pkg, _ := strings.Cut(line, " "); !slices.Contains(allowed, from) || strings.HasPrefix(pkg, module+"/internal/sim/") {
 			t.Errorf("a user's binary would link %s", pkg)
