@@ -101,7 +101,8 @@ func (b *bench) withContraction(expr, extents string, f func(contraction) error)
 		return err
 	}
 	c := contraction{bench: b, torch: torch}
-	for i, term := range strings.FieldsFunc(expr, func(c rune) bool { return c < 'a' })[:2] {
+	inputs, _, _ := strings.Cut(expr, "->")
+	for i, term := range strings.Split(inputs, ",") {
 		var shape []int
 		for _, index := range term {
 			_, rest, _ := strings.Cut(extents, string(index)+"=")
@@ -128,9 +129,40 @@ func (b *bench) withContraction(expr, extents string, f func(contraction) error)
 	return f(c)
 }
 
+// An evaluation queues a contraction into a new tensor.
+type evaluation func() (*tensor.Tensor[float32], error)
+
+// planned returns the evaluation by a plan with the given options.
+func (c contraction) planned(expr string, options ...einsum.Option) (evaluation, error) {
+	plan, err := einsum.NewPlan(c.s, expr, c.operands, options...)
+	return func() (*tensor.Tensor[float32], error) { return plan.Eval(c.s, c.operands...) }, err
+}
+
+// race returns the time of one evaluation by PyTorch, and then of each of ours.
+func (c contraction) race(ours ...evaluation) ([]float64, error) {
+	once, err := c.torch.repeated(1)()
+	if err != nil {
+		return nil, err
+	}
+	runs := int(1 + 10*time.Millisecond.Nanoseconds()/once)
+	sides := []side{c.torch.repeated(runs)}
+	for _, eval := range ours {
+		s, err := c.checked(runs, eval)
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, s)
+	}
+	times, err := alternate(5, sides...)
+	for i := range times {
+		times[i] /= float64(runs)
+	}
+	return times, err
+}
+
 // checked returns a side that allocates each result, once one has agreed with
 // PyTorch's closely enough to rule out TF32 on either side.
-func (c contraction) checked(runs int, eval func() (*tensor.Tensor[float32], error)) (side, error) {
+func (c contraction) checked(runs int, eval evaluation) (side, error) {
 	result, err := eval()
 	if err != nil {
 		return nil, err

@@ -3,7 +3,7 @@
 //
 // Usage:
 //
-//	bench [-run pattern] [-v] [-cpuprofile file] [bcsstk13.mtx]
+//	bench [-run pattern] [-v] [-seed n] [-cpuprofile file] [bcsstk13.mtx]
 //
 // The cases against C need cc and a CUDA toolkit, and the others python3 with torch.
 // The case cg needs the matrix.
@@ -28,15 +28,16 @@ import (
 //go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 func main() {
-	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each contraction of tccg to standard error")
+	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each contraction of tccg and einsum-mixed to standard error")
 	profile := flag.String("cpuprofile", "", "write our side's profile to a `file`, with each case as a label")
+	seed := flag.Uint64("seed", 1, "draw the contractions of einsum-mixed from this `number`")
 	flag.Parse()
 	chosen, err := regexp.Compile(*pattern)
 	if err != nil || flag.NArg() > 1 {
-		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [-cpuprofile file] [bcsstk13.mtx]")
+		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [-seed n] [-cpuprofile file] [bcsstk13.mtx]")
 		os.Exit(2)
 	}
-	b := &bench{chosen: chosen, matrix: flag.Arg(0), log: io.Discard}
+	b := &bench{chosen: chosen, matrix: flag.Arg(0), seed: *seed, log: io.Discard}
 	if *verbose {
 		b.log = os.Stderr
 	}
@@ -65,6 +66,7 @@ func profiled(path string, run func() error) error {
 type bench struct {
 	chosen *regexp.Regexp
 	matrix string
+	seed   uint64
 	log    io.Writer
 
 	dev      *cuda.Device
@@ -103,6 +105,7 @@ func (b *bench) run() (err error) {
 	}
 	try("gemm-bf16", b.gemmBF16)
 	try("einsum-small", b.einsumSmall)
+	try("einsum-mixed einsum-mixed-worst einsum-mixed-total", b.mixed)
 	try("tccg tccg-untuned tccg-cublas", b.tccg)
 	try("cg", b.cg)
 	return errors.Join(failures...)

@@ -11,7 +11,6 @@ import (
 // The mix has equally many contractions of each kind. Their sizes, in multiplications, are
 // spread evenly on a logarithmic scale, except that no tensor is larger than 256 MiB.
 const (
-	mixSeed             = 1
 	casesOfEachKind     = 30
 	leastBits, mostBits = 10, 30
 	mostElementBits     = 26

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/cugo/cugo/cutensor"
 	"github.com/cugo/cugo/einsum"
-	"github.com/cugo/cugo/tensor"
 )
 
 //go:embed tccg.tsv
@@ -40,7 +38,15 @@ func (b *bench) tccg() error {
 		}
 		count++
 		err := b.withContraction(expr, extents, func(c contraction) error {
-			times, err := c.race(expr, contenders)
+			var ours []evaluation
+			for _, each := range contenders {
+				eval, err := c.planned(expr, each.options...)
+				if err != nil {
+					return fmt.Errorf("%s: %w", each.name, err)
+				}
+				ours = append(ours, eval)
+			}
+			times, err := c.race(ours...)
 			for i, ns := range times {
 				logSums[i] += math.Log(ns)
 			}
@@ -57,28 +63,3 @@ func (b *bench) tccg() error {
 	return missing
 }
 
-// race returns the time of one evaluation by PyTorch, and then by each contender.
-func (c contraction) race(expr string, contenders []contender) ([]float64, error) {
-	once, err := c.torch.repeated(1)()
-	if err != nil {
-		return nil, err
-	}
-	runs := int(1 + 10*time.Millisecond.Nanoseconds()/once)
-	sides := []side{c.torch.repeated(runs)}
-	for _, each := range contenders {
-		plan, err := einsum.NewPlan(c.s, expr, c.operands, each.options...)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", each.name, err)
-		}
-		ours, err := c.checked(runs, func() (*tensor.Tensor[float32], error) { return plan.Eval(c.s, c.operands...) })
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", each.name, err)
-		}
-		sides = append(sides, ours)
-	}
-	times, err := alternate(5, sides...)
-	for i := range times {
-		times[i] /= float64(runs)
-	}
-	return times, err
-}
