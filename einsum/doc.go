@@ -4,11 +4,13 @@
 //	bhqd,bhkd->bhqk  a batch of them
 //	ii->i            a diagonal; "ii" is the trace
 //	...ij,...jk      a product over the last two axes, broadcast over the others
+//	b...,b...->b     a sum over all axes but the first
 //
 // Each operand has a letter, its index, for each axis. The result has the indices after
-// "->" and is summed over the others. Without "->" it has those that occur once, in
-// alphabetical order, capitals first. An axis of extent 1 stretches to match another
-// operand's. Spaces mean nothing. Errors count operands from 0.
+// "->" and is summed over the others, and over the axes of "..." if it leaves that out.
+// Without "->" it has those axes and then the indices that occur once, in alphabetical
+// order, capitals first. An axis of extent 1 stretches to match another operand's. Spaces
+// mean nothing. Errors count operands from 0.
 //
 // Operands may be any views. Several are contracted pair by pair, in the order that takes
 // the fewest operations for up to 12 of them, and greedily for more. The work runs on

@@ -80,6 +80,11 @@ func TestNumPysAnswers(t *testing.T) {
 			{"i...,i...", arrays{n(2, 2, 1), n(2, 3)}, []int{2, 3}, []float32{6, 8, 10, 9, 13, 17}},
 			{"...ii->i...", arrays{n(2, 2, 2)}, []int{2, 2}, []float32{0, 4, 3, 7}},
 			{"i...->i", arrays{n(2)}, []int{2}, []float32{0, 1}},
+			{"b...,b...->b", arrays{n(2, 2, 2), n(2, 2, 2)}, []int{2}, []float32{14, 126}},
+			{"...->", arrays{n(2, 3)}, nil, []float32{15}},
+			{"i...,...->i", arrays{n(2, 2, 1), n(3)}, []int{2}, []float32{3, 15}},
+			{"...i,...i->i", arrays{n(2, 1, 2), n(3, 2)}, []int{2}, []float32{12, 36}},
+			{"i...->i", arrays{n(2, 0)}, []int{2}, []float32{0, 0}},
 			{"i->...i", arrays{n(2)}, []int{2}, []float32{0, 1}},
 		} {
 			plan := gt.Get(einsum.NewPlan(s, c.expr, c.operands, engine))(t)
@@ -101,7 +106,7 @@ func TestBadExpressions(t *testing.T) {
 		"ij":            "subscripts for 1 operands, and 2 were given",
 		"ij,ki->x":      "the index 'x', and no operand has",
 		"ij,ki->jj":     "the index 'j' twice",
-		"ij,...i->j":    `the "..." of operand 1 ("...i", shape (4, 2)) stands for 1 axes`,
+		"i...,...i->":   `the "..." does not broadcast`,
 		"ij,k1":         "the '1' at character 5, in operand 1, is no index",
 		"ij,kï":         "the 'ï' at character 5",
 		"ij,k…":         "the '…' at character 5",

@@ -75,9 +75,6 @@ func (e *expression) bind(shapes [][]int) (*network, error) {
 		} else if extra != 0 {
 			return nil, core.Invalidf("%s needs one index for each of its %d axes", describe(i), len(shape))
 		}
-		if extra > 0 && !slices.Contains(e.output, dots) {
-			return nil, core.Invalidf("the \"...\" of %s stands for %d axes, and the result has no \"...\" to keep them", describe(i), extra)
-		}
 		names := s.expand(extra)
 		named, broadcast = append(named, names), max(broadcast, extra)
 		for axis, name := range names {

@@ -74,6 +74,9 @@ func randomProblem(rng *rand.Rand) (p problem) {
 		rng.Shuffle(len(letters), func(i, j int) { letters[i], letters[j] = letters[j], letters[i] })
 		kept := string(slices.DeleteFunc(letters, func(name byte) bool { return times[name] == 0 || rng.IntN(min(times[name], 2)+3) >= 3 }))
 		at, ellipsis := rng.IntN(len(kept)+1), map[bool]string{true: "..."}[anyDots]
+		if rng.IntN(3) == 0 { // The ellipsis is summed.
+			dots, ellipsis = "", ""
+		}
 		p.result, p.text = kept[:at]+dots+kept[at:], p.text+" ->"+kept[:at]+ellipsis+kept[at:]
 	}
 	for _, name := range []byte(p.result) {
