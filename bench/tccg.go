@@ -62,4 +62,3 @@ func (b *bench) tccg() error {
 	}
 	return missing
 }
-
