@@ -1,9 +1,7 @@
 package einsum
 
 import (
-	"math"
 	"math/bits"
-	"slices"
 )
 
 // A pair is one contraction of an order. Operands are numbered first, and then each
@@ -59,44 +57,5 @@ func (n *network) optimal(operands []set, kept set) (pairs []pair) {
 		return len(operands) + len(pairs) - 1
 	}
 	emit(whole)
-	return pairs
-}
-
-// greedy contracts, each time, the two tensors with an index in common that shrink the
-// most together. If none have one, it multiplies the two smallest.
-func (n *network) greedy(operands []set, kept set) (pairs []pair) {
-	type tensor struct {
-		id      int
-		indices set
-		size    float64
-	}
-	var live []tensor
-	for i, s := range operands {
-		live = append(live, tensor{i, s, n.size(s)})
-	}
-	for len(live) > 1 {
-		var once, twice, thrice set // in at least so many tensors
-		for _, t := range live {
-			once, twice, thrice = once|t.indices, twice|once&t.indices, thrice|twice&t.indices
-		}
-		bestScore, bestI, bestJ, bestResult := []float64{math.Inf(1)}, 0, 1, set(0)
-		for i, a := range live {
-			for j := i + 1; j < len(live); j++ {
-				b := live[j]
-				shared, all := a.indices&b.indices, a.indices|b.indices
-				result := all &^ (shared &^ thrice &^ kept)
-				score := [...]float64{1, a.size + b.size, 0}
-				if shared != 0 {
-					score = [...]float64{0, n.size(result) - a.size - b.size, n.size(all)}
-				}
-				if slices.Compare(score[:], bestScore) < 0 {
-					bestScore, bestI, bestJ, bestResult = append(bestScore[:0], score[:]...), i, j, result
-				}
-			}
-		}
-		pairs = append(pairs, pair{live[bestI].id, live[bestJ].id, bestResult})
-		live[bestI] = tensor{len(operands) + len(pairs) - 1, bestResult, n.size(bestResult)}
-		live = slices.Delete(live, bestJ, bestJ+1)
-	}
 	return pairs
 }

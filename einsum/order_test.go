@@ -74,6 +74,65 @@ func TestOrdersAgainstEveryOrder(t *testing.T) {
 	}
 }
 
+// greedyByEveryPair follows the rule of [network.greedy] by scoring every pair at every step.
+func (n *network) greedyByEveryPair(operands []set, kept set) (pairs []pair) {
+	type tensor struct {
+		id      int
+		indices set
+		size    float64
+	}
+	var live []tensor
+	for i, s := range operands {
+		live = append(live, tensor{i, s, n.size(s)})
+	}
+	for len(live) > 1 {
+		var once, twice, thrice set // in at least so many tensors
+		for _, t := range live {
+			once, twice, thrice = once|t.indices, twice|once&t.indices, thrice|twice&t.indices
+		}
+		bestScore, bestI, bestJ, bestResult := []float64{math.Inf(1)}, 0, 1, set(0)
+		for i, a := range live {
+			for j := i + 1; j < len(live); j++ {
+				b := live[j]
+				shared, all := a.indices&b.indices, a.indices|b.indices
+				result := all &^ (shared &^ thrice &^ kept)
+				score := [...]float64{1, a.size + b.size, 0}
+				if shared != 0 {
+					score = [...]float64{0, n.size(result) - a.size - b.size, n.size(all)}
+				}
+				if slices.Compare(score[:], bestScore) < 0 {
+					bestScore, bestI, bestJ, bestResult = append(bestScore[:0], score[:]...), i, j, result
+				}
+			}
+		}
+		pairs = append(pairs, pair{live[bestI].id, live[bestJ].id, bestResult})
+		live[bestI] = tensor{len(operands) + len(pairs) - 1, bestResult, n.size(bestResult)}
+		live = slices.Delete(live, bestJ, bestJ+1)
+	}
+	return pairs
+}
+
+func TestGreedyOrdersFollowTheirRule(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	for range 300 {
+		n, operands, kept := new(network), make([]set, 2+rng.IntN(60)), set(0)
+		mostOwners, mostExtent := 2+rng.IntN(len(operands))*rng.IntN(2), 1+rng.IntN(5) // Equal extents make ties.
+		for index := range 1 + rng.IntN(mostIndices) {
+			n.extents = append(n.extents, 2+rng.IntN(mostExtent))
+			owners := rng.Perm(len(operands))[:min(1+rng.IntN(mostOwners), len(operands))]
+			for _, i := range owners {
+				operands[i] |= 1 << index
+			}
+			if len(owners) == 1 || rng.IntN(6) == 0 {
+				kept |= 1 << index
+			}
+		}
+		if got, want := n.greedy(operands, kept), n.greedyByEveryPair(operands, kept); !slices.Equal(got, want) {
+			t.Fatalf("%b to %b with the extents %v has the order %v, want %v", operands, kept, n.extents, got, want)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"ij,jk->ik", "...a, b...A", "ii", "->", "a..,-"} {
 		f.Add(seed)
