@@ -27,6 +27,8 @@ func byResult(x, y Axis) int { return cmp.Compare(x.To, y.To) }
 // Along an axis without a stride nothing new is read, so it sorts last.
 func byInput(x, y Axis) int { return cmp.Compare(uint(x.A-1), uint(y.A-1)) }
 
+func byResultThenInput(x, y Axis) int { return cmp.Or(byResult(x, y), byInput(x, y)) }
+
 // merge sorts axes in place, drops those of extent 1, and joins those that follow
 // each other in every tensor.
 func merge(axes []Axis, order func(x, y Axis) int) []Axis {
@@ -55,6 +57,17 @@ func count(axes []Axis) int {
 	}
 	return n
 }
+
+func work(axes []Axis) float64 {
+	n := 1.0
+	for _, a := range axes {
+		n *= float64(a.Extent)
+	}
+	return n
+}
+
+// countable reports whether a kernel has room for the axes, however their steps are divided among them.
+func countable(axes []Axis) bool { return work(axes) < 1<<(mostAxes-2) }
 
 // These are as axis.h has them.
 const mostAxes, block = 48, 256
@@ -89,9 +102,10 @@ func (l *loops) add(axes []Axis) int {
 
 // arguments is a stream's room for its kernels' parameters, where C may point to them.
 type arguments struct {
-	axes []Axis
-	copy copyArgument
-	sum  sumArgument
+	axes    []Axis
+	copy    copyArgument
+	sum     sumArgument
+	product productArgument
 }
 
 var streamArguments = core.Local[*arguments]{New: func() (*arguments, error) { return new(arguments), nil }}

@@ -10,7 +10,7 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-//go:generate go tool cugo gen --arch compute_60 --images-only copy.cu sum.cu
+//go:generate go tool cugo gen --arch compute_60 --images-only copy.cu product.cu sum.cu
 
 //go:embed copy.ptx
 var copyPTX string
@@ -92,7 +92,7 @@ func inWords(axes []Axis, addresses int) (_ []Axis, word int) {
 // arrange takes axes in the destination's order, and reorders them for a kernel. Those
 // before split go across the tiles. If that is all of them, the copy is direct.
 func arrange(axes []Axis, word, side int) (split int) {
-	const sector, leastSide = 32, 16
+	const leastSide = 16
 	if len(axes) < 2 {
 		return len(axes)
 	}

@@ -38,6 +38,7 @@ type Sum struct {
 	kernel        string
 	argument      sumArgument
 	blocks, parts int
+	time          float64
 	workspace     int
 	finish        *Sum // adds the parts, if there are several
 }
@@ -46,12 +47,8 @@ type Sum struct {
 // has the extent 0. A is the larger input. The types are the same, or both are
 // summed in float32.
 func NewSum(axes []Axis, from, to *dtype.Type, alpha float64) (*Sum, error) {
-	work := 1.0
-	for _, a := range axes {
-		work *= float64(a.Extent)
-	}
-	if work >= 1<<(mostAxes-2) {
-		return nil, core.Invalidf("a sum of %.3g terms is too long for a kernel", work)
+	if !countable(axes) {
+		return nil, core.Invalidf("a sum of %.3g terms is too long for a kernel", work(axes))
 	}
 	isSummed := func(a Axis) bool { return a.To == 0 }
 	kept := slices.DeleteFunc(slices.Clone(axes), isSummed)
@@ -70,17 +67,31 @@ func NewSum(axes []Axis, from, to *dtype.Type, alpha float64) (*Sum, error) {
 		s.share(len(summed) > 0 && (len(kept) == 0 || byInput(summed[0], kept[0]) < 0))
 	}
 	if s.parts > 1 {
-		second, stride := []Axis{{Extent: s.parts, A: s.argument.results}}, 1
-		for i, a := range kept {
-			second = append(second, Axis{Extent: a.Extent, To: a.To, A: stride})
-			kept[i].To, stride = stride, stride*a.Extent
+		results := make([]*Axis, len(kept))
+		for i := range kept {
+			results[i] = &kept[i]
 		}
-		s.finish, _ = NewSum(second, from.Sums(), to, alpha) // It is shorter.
-		s.argument.alpha, s.argument.narrowing, s.workspace = 1, 0, s.parts*stride*from.Sums().Size
+		var partBytes int
+		s.finish, partBytes = addParts(results, s.parts, from, to, alpha)
+		s.argument.alpha, s.argument.narrowing, s.workspace = 1, 0, s.parts*partBytes
 	}
 	s.argument.kept = s.argument.loops.add(kept)
 	s.argument.loops.add(summed)
+	s.time = s.estimate(from.Size)
 	return s, nil
+}
+
+// addParts points the kept axes at the first of several packed sets of partial sums, and
+// returns the sum that adds those sets into the result, and the bytes of each.
+func addParts(kept []*Axis, parts int, from, to *dtype.Type, alpha float64) (finish *Sum, partBytes int) {
+	var axes []Axis
+	stride := 1
+	for _, a := range kept {
+		axes = append(axes, Axis{Extent: a.Extent, To: a.To, A: stride})
+		a.To, stride = stride, stride*a.Extent
+	}
+	finish, _ = NewSum(append(axes, Axis{Extent: parts, A: stride}), from.Sums(), to, alpha) // It is shorter than the first pass.
+	return finish, stride * from.Sums().Size
 }
 
 // share divides the work among threads. adjoin says that the terms of one result
@@ -89,7 +100,6 @@ func (s *Sum) share(adjoin bool) {
 	const (
 		enoughBlocks = 1024 // to fill a large GPU
 		leastForPart = 2 * enoughBlocks
-		warp         = 32
 	)
 	a := &s.argument
 	lanes := min(block, max(a.terms/4, 1))
@@ -107,6 +117,9 @@ func (s *Sum) share(adjoin bool) {
 		s.parts = max(1, min(enoughBlocks/s.blocks, a.terms>>a.laneBits/16))
 	}
 }
+
+// Time returns an estimate of the seconds that the sum takes.
+func (s *Sum) Time() float64 { return s.time }
 
 // Workspace returns the bytes that [Sum.Run] needs.
 func (s *Sum) Workspace() int { return s.workspace }

@@ -1,5 +1,5 @@
 // Package strided has the memory of tensors without their element types: views, the
-// checks on them, and kernels that copy and sum them.
+// checks on them, and kernels that copy, multiply and sum them.
 package strided
 
 import (
