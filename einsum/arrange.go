@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -120,6 +121,9 @@ func (c *compiler) complete(r *arrangement, kept set) bool {
 				fast, slow = slow, fast
 			}
 		}
+		if i < 2 && c.turnsForSpeed(r) {
+			fast, slow = [...]chain{r.m, r.n}[i], r.k
+		}
 		order := slices.Concat(fast.indices, slow.indices)
 		for _, ch := range r.outer {
 			if has.has(ch.indices[0]) {
@@ -127,6 +131,29 @@ func (c *compiler) complete(r *arrangement, kept set) bool {
 			}
 		}
 		r.used[i] = c.packed(order)
+	}
+	return true
+}
+
+// turnsForSpeed reports whether copies of the inputs should have k as their slow side, whichever
+// they had. Without tensor cores cuBLAS is fastest so, and in a large product that outweighs a slower copy.
+func (c *compiler) turnsForSpeed(r *arrangement) bool {
+	const large = 256
+	return c.elem == dtype.F32 && !c.tf32 && min(r.m.extent, r.n.extent) >= large
+}
+
+// termsAreSlowest reports whether k is the slow side of both inputs.
+func (r *arrangement) termsAreSlowest() bool {
+	return r.m.stride(r.used[0]) == 1 && r.n.stride(r.used[1]) == 1
+}
+
+// aligned reports whether k, and the address and the stride of all three matrices, are multiples
+// of 16 bytes, as the fast kernels for tensor cores need.
+func (r *arrangement) aligned(size int) bool {
+	for i, t := range r.used {
+		if stride, _, _ := r.matrix(i); (stride*size|r.k.extent*size|t.align)%16 != 0 {
+			return false
+		}
 	}
 	return true
 }

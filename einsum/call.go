@@ -50,7 +50,7 @@ func newPlan[T Element](expr string, operands []*tensor.Tensor[T], s settings, p
 	}
 	n, err := e.bind(shapes)
 	if err == nil {
-		err = s.resolve()
+		err = s.check()
 	}
 	return &plan{n, s, lastPlan.Add(1), dtype.Of[T](), programs}, err
 }

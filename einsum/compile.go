@@ -7,7 +7,6 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -118,34 +117,4 @@ func (c *compiler) destination(t task) *term {
 		return c.packed(t.a.sorted(t.kept))
 	}
 	return c.packed(slices.Concat(t.b.sorted(t.kept&^t.a.indices), t.a.sorted(t.kept)))
-}
-
-// choose returns the engine's first method for a task or, when tuning, the fastest.
-func (c *compiler) choose(t task) (*method, error) {
-	var methods []*method
-	if c.engine != CuBLAS {
-		var err error
-		if methods, err = c.cutensorMethods(t); err != nil && (c.engine == CuTENSOR || !tensorop.Refused(err)) {
-			return nil, err
-		}
-	}
-	if c.engine != CuTENSOR && (len(methods) == 0 || c.tune) {
-		own, err := c.ownMethods(t)
-		if len(methods)+len(own) == 0 {
-			return nil, err
-		}
-		methods = append(methods, own...)
-	}
-	best, err := 0, error(nil)
-	if c.pick != nil {
-		best = c.pick(len(methods))
-	} else if c.tune && len(methods) > 1 {
-		best, err = c.fastest(t, methods)
-	}
-	for i, m := range methods {
-		if i != best || err != nil {
-			m.Release()
-		}
-	}
-	return methods[best], err
 }

@@ -13,9 +13,10 @@
 // mean nothing. Errors count operands from 0.
 //
 // Operands may be any views. Several are contracted pair by pair, in the order that takes
-// the fewest operations for up to 12 of them, and greedily for more. The work runs on
-// cuTENSOR if that is installed, and otherwise on cuBLAS; see [Engine]. 16-bit floats are
-// summed in float32, and rounded after each step. docs/tensors.md is the guide.
+// the fewest operations for up to 12 of them, and greedily for more. Each step runs on
+// cuBLAS or on a kernel of this module's, whichever suits its shape; [Engine] says when
+// cuTENSOR is used. 16-bit floats are summed in float32, and rounded after each step.
+// docs/tensors.md is the guide.
 //
 // A call queues its work on the stream that it is given and returns, and can be captured in
 // a graph. The first with new shapes makes a plan and may load code, which waits for running

@@ -147,20 +147,14 @@ func large[T tt.Element](t *testing.T) {
 		extents := map[rune]int{'a': 72, 'b': 40, 'c': 3, 'd': 24, 'k': 56, 'n': 20_001}
 		for _, expr := range []string{"akc,bck->cab", "kda,bk->abd", "dak,dbk->dba", "nc->c", "cn->c", "n,n->", "cn,nc->c", "abd->b", "abd->dab", "ak,k->a", "ab,ba->ab", "nc,c->n"} {
 			inputs, result, _ := strings.Cut(expr, "->")
-			shapeOf := func(indices string) (shape []int) {
-				for _, index := range indices {
-					shape = append(shape, extents[index])
-				}
-				return shape
-			}
 			var hosts []*tt.Host
 			var operands []*tensor.Tensor[T]
 			for indices := range strings.SplitSeq(inputs, ",") {
 				// Positive terms cannot cancel, so a lost one shows.
-				f := tt.New[T](t, s, tt.Packed(rng.IntN(2)*rng.IntN(8), shapeOf(indices)...), func() complex128 { return complex(rng.Float64(), rng.Float64()) })
+				f := tt.New[T](t, s, tt.Packed(rng.IntN(2)*rng.IntN(8), shapeOf(indices, extents)...), func() complex128 { return complex(rng.Float64(), rng.Float64()) })
 				hosts, operands = append(hosts, f.Host), append(operands, f.Tensor)
 			}
-			dst := tt.New[T](t, s, tt.Packed(0, shapeOf(result)...), tt.NaN)
+			dst := tt.New[T](t, s, tt.Packed(0, shapeOf(result, extents)...), tt.NaN)
 			gt.Do(t, gt.Get(einsum.NewPlan(s, expr, operands, engine))(t).EvalTo(s, dst.Tensor, operands...))
 			dst.Check(t, tt.Einsum(strings.Split(inputs, ","), result, hosts...), min(256*tt.Epsilon[T](), 1e-5))
 		}
@@ -189,6 +183,13 @@ func TestMoreThan2To31Elements(t *testing.T) {
 			if !slices.Equal(gt.Get(tensor.Download(s, got))(t), want) {
 				t.Errorf("%v is wrong", got)
 			}
+		}
+		var squares float64
+		for _, value := range line {
+			squares += float64(value*value) * cols
+		}
+		if got := gt.Get(tensor.Download(s, eval("ji,ji", x, x)))(t)[0]; !tt.Exactly(complex(squares, 0)).Near(complex(float64(got), 0), 1e-3) {
+			t.Errorf("the sum of the squares is %v, want %v", got, squares)
 		}
 	})
 }

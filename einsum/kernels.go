@@ -18,32 +18,44 @@ func (c *compiler) ownMethods(t task) (methods []*method, err error) {
 			return strided.Copy(op, at.d, at.a, size, axes)
 		}}}, nil
 	}
-	if t.b != nil && t.a.indices&t.b.indices&^t.kept != 0 {
-		methods = c.gemmMethods(t)
+	a, b := t.a, t.b
+	swapped := b != nil && c.size(b.indices) > c.size(a.indices)
+	if swapped {
+		a, b = b, a
 	}
-	m, err := c.sumMethod(t, d)
+	axes := c.loops(d, a, b)
+	sum, err := strided.NewSum(axes, c.elem, c.elem, t.alpha)
 	if err == nil {
-		methods = append(methods, m)
+		methods = append(methods, kernelMethod("reduce kernel", sum, d, swapped))
+	}
+	// A step that takes little longer than a launch is not worth planning, or loading, more for.
+	const aboutALaunch = 8e-6
+	if b == nil || err == nil && sum.Time() < aboutALaunch && !c.tune && c.pick == nil {
+		return methods, err
+	}
+	if product, ok := strided.NewProduct(axes, c.elem, t.alpha); ok {
+		methods = append(methods, kernelMethod("tile kernel", product, d, swapped))
+	}
+	if a.indices&b.indices&^t.kept != 0 {
+		methods = append(methods, c.gemmMethods(t)...)
 	}
 	slices.SortStableFunc(methods, func(a, b *method) int { return cmp.Compare(a.cost, b.cost) })
 	return methods, err
 }
 
-// sumMethod does a task in one kernel that reuses nothing that it reads. That suits sums,
-// element-wise and outer products, products with a vector, and anything small.
-func (c *compiler) sumMethod(t task, d *term) (*method, error) {
-	a, b, swapped := t.a, t.b, t.b != nil && c.size(t.b.indices) > c.size(t.a.indices)
-	if swapped {
-		a, b = b, a
-	}
-	sum, err := strided.NewSum(c.loops(d, a, b), c.elem, c.elem, t.alpha)
-	if err != nil {
-		return nil, err
-	}
-	return &method{engine: CuBLAS, name: "reduce kernel", d: d, scratch: sum.Workspace(), cost: c.sumCost(t), run: func(op *core.Op, at addresses) error {
+// A kernel is one of package strided's, planned for a task. Its first input is the larger.
+type kernel interface {
+	Time() float64
+	Workspace() int
+	Run(op *core.Op, to, a, b, workspace address) error
+}
+
+// kernelMethod runs a kernel that writes d. swapped says that its first input is the task's second.
+func kernelMethod(name string, k kernel, d *term, swapped bool) *method {
+	return &method{engine: CuBLAS, name: name, d: d, scratch: k.Workspace(), cost: k.Time(), run: func(op *core.Op, at addresses) error {
 		if swapped {
 			at.a, at.b = at.b, at.a
 		}
-		return sum.Run(op, at.d, at.a, at.b, at.scratch)
-	}}, nil
+		return k.Run(op, at.d, at.a, at.b, at.scratch)
+	}}
 }

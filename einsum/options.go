@@ -1,10 +1,7 @@
 package einsum
 
 import (
-	"errors"
-
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -13,13 +10,14 @@ type Engine int32
 
 // The engines.
 const (
-	// Auto is CuTENSOR if that library is installed, and CuBLAS if it is not and for any
-	// step that it refuses.
+	// Auto is CuBLAS. Under [WithAutotune] it is CuTENSOR for each step that that library,
+	// if it is installed, does faster. Without that option cuTENSOR is not loaded.
 	Auto Engine = iota
 	// CuTENSOR contracts operands where they are.
 	CuTENSOR
-	// CuBLAS multiplies strided batches of matrices. Kernels of this module's permute the
-	// operands whose strides do not allow that, and do sums and small or thin products.
+	// CuBLAS multiplies large matrices with that library, after permuting the operands whose
+	// strides do not allow that. Kernels of this module's do sums, scalings, outer products,
+	// and products that are small or thin or have many short axes.
 	CuBLAS
 )
 
@@ -31,7 +29,7 @@ type Option func(*settings)
 type settings struct {
 	engine     Engine
 	tf32, tune bool
-	pick       func(methods int) int // for tests, in place of the cheapest
+	pick       func([]*method) int // for tests, in place of the cheapest
 }
 
 // WithEngine forces an engine. What that lacks or refuses is then an error.
@@ -46,17 +44,14 @@ func WithTF32() Option { return func(s *settings) { s.tf32 = true } }
 // with other strides or alignment. During a capture nothing is timed.
 func WithAutotune() Option { return func(s *settings) { s.tune = true } }
 
-// resolve checks the engine, and makes it CuBLAS if there is no other.
-func (s *settings) resolve() error {
-	if s.engine < Auto || s.engine > CuBLAS {
-		return core.Invalidf("%s is unknown", s.engine)
-	}
-	if s.engine == CuBLAS {
-		return nil
-	}
-	_, err := libcutensor.GetVersion()
-	if s.engine == Auto && errors.Is(err, ffi.ErrNoLibrary) {
-		s.engine, err = CuBLAS, nil
+// check fails if the engine is unknown, or is cuTENSOR and that is missing.
+func (s *settings) check() (err error) {
+	switch s.engine {
+	case Auto, CuBLAS:
+	case CuTENSOR:
+		_, err = libcutensor.GetVersion()
+	default:
+		err = core.Invalidf("%s is unknown", s.engine)
 	}
 	return err
 }

@@ -43,7 +43,7 @@ func newChain(t testing.TB, s *cuda.Stream, seed uint64, offset int) *chain {
 }
 
 // byGEMM passes over the kernel that such small products would get.
-var byGEMM = einsum.WithPick(func(methods int) int { return methods - 1 })
+var byGEMM = einsum.WithMethod("GEMM")
 
 func TestAPlanServesOtherOffsets(t *testing.T) {
 	eachEngine(t, func(t *testing.T, s *cuda.Stream, engine einsum.Option) {
@@ -162,7 +162,6 @@ func TestStridesAbsorbTransposes(t *testing.T) {
 		{"akb,kc->acb", of(64, 256, 384), of(256, 128), "GEMM 384×128×256 in a batch of 64"},
 		{"bqhd,bkhd->bhqk", of(2, 512, 16, 128), of(2, 512, 16, 128), "GEMM 512×512×128 in a batch of 16 2 times"},
 		{"ikl,lkj->ij", of(4096, 32, 64), of(64, 32, 256), "permute #1, GEMM 4096×256×2048"},
-		{"bi,bi->b", of(4096, 256), of(4096, 256), "reduce kernel"},
 	} {
 		if plan := gt.Get(einsum.NewPlan(s, c.expr, arrays{c.a, c.b}, einsum.WithEngine(einsum.CuBLAS)))(t); !strings.HasSuffix(plan.String(), "  "+c.method) {
 			t.Errorf("want %q, got %v", c.method, plan)
@@ -198,7 +197,7 @@ func TestWithoutCuTENSOR(t *testing.T) {
 	c := newChain(t, s, 3, 0)
 	gt.Do(t, einsum.EvalTo(s, c.dst.Tensor, chainExpr, c.operands...))
 	c.dst.Check(t, c.want)
-	if plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands))(t); plan.Engine() != einsum.CuBLAS {
+	if plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands, einsum.WithAutotune()))(t); plan.Engine() != einsum.CuBLAS {
 		t.Error(plan)
 	}
 	gt.Refused(t, gt.Err(einsum.NewPlan(s, chainExpr, c.operands, einsum.WithEngine(einsum.CuTENSOR))), cuda.ErrNoLibrary, "pip's cutensor")
@@ -207,8 +206,8 @@ func TestWithoutCuTENSOR(t *testing.T) {
 func TestAStepThatCuTENSORRefuses(t *testing.T) {
 	_, s := gt.Open(t)
 	gt.NeedCuTENSOR(t)
-	c := newChain(t, s, 4, 0)
-	if plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands))(t); plan.Engine() != einsum.CuTENSOR {
+	c, ifItWins := newChain(t, s, 4, 0), []einsum.Option{einsum.WithAutotune(), einsum.WithMethod("cuTENSOR")}
+	if plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands, ifItWins...))(t); plan.Engine() != einsum.CuTENSOR {
 		t.Error(plan)
 	}
 	answer := ct.CUTENSOR_STATUS_NOT_SUPPORTED
@@ -217,14 +216,14 @@ func TestAStepThatCuTENSORRefuses(t *testing.T) {
 	) error {
 		return answer
 	})
-	plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands))(t)
+	plan := gt.Get(einsum.NewPlan(s, chainExpr, c.operands, ifItWins...))(t)
 	gt.Do(t, plan.EvalTo(s, c.dst.Tensor, c.operands...))
 	if c.dst.Check(t, c.want); plan.Engine() != einsum.Auto || !strings.Contains(plan.String(), "on cuTENSOR and cuBLAS") {
 		t.Error(plan)
 	}
 	gt.Refused(t, gt.Err(einsum.NewPlan(s, chainExpr, c.operands, einsum.WithEngine(einsum.CuTENSOR))), answer, "refuses the step jiz->ji")
 	answer = ct.CUTENSOR_STATUS_INTERNAL_ERROR
-	gt.Refused(t, gt.Err(einsum.NewPlan(s, chainExpr, c.operands)), answer)
+	gt.Refused(t, gt.Err(einsum.NewPlan(s, chainExpr, c.operands, ifItWins...)), answer)
 }
 
 func TestBadPlans(t *testing.T) {

@@ -197,7 +197,7 @@ func tryMany(t *testing.T, count int, generate func(*rand.Rand) problem, steps .
 }
 
 func TestRandomExpressions(t *testing.T) {
-	tryMany(t, 1400, randomProblem, "cuTENSOR contraction", "cuTENSOR reduction", "cuTENSOR permutation", "element-wise", "GEMM", "permute kernel", "reduce kernel", "α", "t3")
+	tryMany(t, 1400, randomProblem, "cuTENSOR contraction", "cuTENSOR reduction", "cuTENSOR permutation", "element-wise", "GEMM", "permute kernel", "reduce kernel", "tile kernel", "α", "t3")
 }
 
 func TestRandomProducts(t *testing.T) {
