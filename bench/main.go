@@ -105,8 +105,8 @@ func (b *bench) run() (err error) {
 	}
 	try("gemm-bf16", b.gemmBF16)
 	try("einsum-small", b.einsumSmall)
-	try("einsum-mixed einsum-mixed-worst einsum-mixed-total", b.mixed)
-	try("tccg tccg-untuned tccg-cublas", b.tccg)
+	try("einsum-mixed einsum-mixed-worst einsum-mixed-total einsum-mixed-cutensor", b.mixed)
+	try("tccg tccg-untuned tccg-cublas tccg-cutensor", b.tccg)
 	try("cg", b.cg)
 	return errors.Join(failures...)
 }

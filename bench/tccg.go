@@ -25,10 +25,11 @@ func (b *bench) tccg() error {
 		{"tccg", []einsum.Option{einsum.WithAutotune()}},
 		{"tccg-untuned", nil},
 		{"tccg-cublas", []einsum.Option{einsum.WithEngine(einsum.CuBLAS)}},
+		{"tccg-cutensor", []einsum.Option{einsum.WithEngine(einsum.CuTENSOR)}},
 	}
 	_, _, missing := cutensor.Version()
 	if missing != nil {
-		contenders = contenders[2:]
+		contenders = contenders[2:3]
 	}
 	logSums, count := make([]float64, 1+len(contenders)), 0.0
 	for line := range strings.Lines(tccgCases) {
