@@ -18,15 +18,17 @@ type outcome []float64
 const (
 	byPyTorch = iota
 	byPlainCall
+	byAutoEngine
 	byCuBLASEngine
 	byCuTENSOREngine
 )
 
 // mixed times plain calls of einsum.Eval on the mix. It reports the geometric means, the
-// contraction on which we do worst, our total beside that of the engine that needs no cuTENSOR,
-// and the geometric means with cuTENSOR forced. Without that library it has two rows, and then fails.
+// contraction on which we do worst, the total of plans without options beside that of plans for
+// the engine that needs no cuTENSOR, and the geometric means with cuTENSOR forced. Without that
+// library it has two rows, and then fails.
 func (b *bench) mixed() error {
-	engines := []einsum.Engine{einsum.CuBLAS, einsum.CuTENSOR}
+	engines := []einsum.Engine{einsum.Auto, einsum.CuBLAS, einsum.CuTENSOR}
 	_, _, missing := cutensor.Version()
 	if missing != nil {
 		engines = nil
@@ -57,7 +59,7 @@ func (b *bench) mixed() error {
 	report("einsum-mixed", "PyTorch", geometricMean(outcomes, byPlainCall), geometricMean(outcomes, byPyTorch))
 	report("einsum-mixed-worst", "PyTorch", worst[byPlainCall], worst[byPyTorch])
 	if missing == nil {
-		report("einsum-mixed-total", "no cuTENSOR", total(outcomes, byPlainCall), total(outcomes, byCuBLASEngine))
+		report("einsum-mixed-total", "no cuTENSOR", total(outcomes, byAutoEngine), total(outcomes, byCuBLASEngine))
 		report("einsum-mixed-cutensor", "PyTorch", geometricMean(outcomes, byCuTENSOREngine), geometricMean(outcomes, byPyTorch))
 	}
 	return missing
