@@ -119,7 +119,7 @@ func TestLaunchDoesNotAllocate(t *testing.T) {
 	k := gt.Load(t, dev)
 	x := gt.Own(cuda.Upload(s, []float32{1}))(t)
 	a, n := float32(0.5), int32(1000)
-	gt.NoAllocs(t, func() {
+	gt.NoAllocsInLaunches(t, func() {
 		a, n = -a, n+1 // not constants, which would need no box
 		if err := cmp.Or(k.Saxpy.Launch(s, cuda.Linear(1), a, x, x, -n), k.Saxpy.Launch(s, cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Cooperative: true}, a, x, x, -n),
 			k.Saxpy.Launch(s, cuda.Linear(1), a, x.Raw(), cuda.Null[float32](), uint32(0)), k.Saxpy.Launch(s, cuda.Linear(0), a, x, x, n)); err != nil {

@@ -110,14 +110,14 @@ func TestPTXNewerThanTheDriver(t *testing.T) {
 func BenchmarkKernelsByCxxName(b *testing.B) {
 	dev, _ := gt.Open(b)
 	for _, n := range []int{200, 2000} {
-		ptx := ".version 7.0\n.target sm_60\n.address_size 64\n"
+		ptx := []byte(".version 7.0\n.target sm_60\n.address_size 64\n")
 		for i := range n {
-			ptx += fmt.Sprintf(".visible .entry _Z5k%04dv() { ret; }\n", i)
+			ptx = fmt.Appendf(ptx, ".visible .entry _Z5k%04dv() { ret; }\n", i)
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
 				b.StopTimer()
-				m := gt.Own(dev.LoadModule([]byte(ptx)))(b)
+				m := gt.Own(dev.LoadModule(ptx))(b)
 				b.StartTimer()
 				for i := range n {
 					gt.Get(m.Kernel(fmt.Sprintf("k%04d", i)))(b)

@@ -59,12 +59,12 @@ func TestArgumentsAreCheckedAgainstTheirTypes(t *testing.T) {
 	gt.NeedNVRTC(t)
 	type (
 		body struct {
-			mass float32
-			id   int32
+			Mass float32
+			ID   int32
 		}
 		swapped struct {
-			id   int32
-			mass float32
+			ID   int32
+			Mass float32
 		}
 		job[T, N any] struct {
 			in *cuda.Buffer[T]

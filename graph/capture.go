@@ -75,6 +75,10 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 		}
 		if deps, err = g.level.own(after); err == nil {
 			g.level.model.capturing++
+			g.level.found = nil
+			for _, n := range after {
+				n.r.known = true
+			}
 			held = g.h.Retain()
 			if b := g.level.batonAfter(deps); b != nil {
 				workspaces = b.relay

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -108,7 +107,7 @@ func unremovable(err error) error {
 func (g *Graph) Clone() (clone *Graph, err error) {
 	err = g.read("graph.Graph.Clone", func() error {
 		var raw libcuda.CUgraph
-		if err := cmp.Or(g.whole(), g.level.applyLabels()); err != nil {
+		if err := g.whole(); err != nil {
 			return err
 		}
 		if err := libcuda.GraphClone(&raw, g.level.raw); err != nil {

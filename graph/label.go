@@ -8,12 +8,6 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// labelled is a range of a level's nodes.
-type labelled struct {
-	label      string
-	first, end uintptr
-}
-
 // Label calls body, and gives a label to the nodes that the capture of s gains
 // meanwhile. Labels nest, as in "layer 3/attention", and show in snapshots and in
 // the errors of updates. Outside a capture it only calls body.
@@ -22,41 +16,43 @@ func Label(s *cuda.Stream, label string, body func(s *cuda.Stream) error) error 
 	if body == nil {
 		return core.Wrap(name, core.Unset("body"))
 	}
-	part := labelled{label: label}
-	is, err := capturing(name, s, func(_ *core.Op, l *level, _ []libcuda.CUgraphNode) error {
-		return libcuda.GraphGetNodes(l.raw, nil, &part.first)
-	})
+	first := 0
+	is, err := withFound(name, s, func(found []*record) { first = len(found) })
 	if err != nil {
 		return err
 	}
 	if err := body(s); err != nil || !is {
 		return err
 	}
-	_, err = capturing(name, s, func(_ *core.Op, l *level, _ []libcuda.CUgraphNode) error {
-		err := libcuda.GraphGetNodes(l.raw, nil, &part.end)
-		l.labelled = append(l.labelled, part)
-		return err
+	_, err = withFound(name, s, func(found []*record) {
+		for _, r := range found[first:] {
+			r.label = strings.TrimSuffix(label+"/"+r.label, "/")
+		}
 	})
 	return err
 }
 
-// applyLabels gives the records the labels from captures. It must come before a label is
-// read or a node is removed. The driver lists nodes only all at once, so doing this for each
-// label, or for each capture, would take quadratic time. The caller has the structure lock.
-func (l *level) applyLabels() error {
-	if l.labelled == nil {
-		return nil
-	}
-	nodes, err := nodesOf(l.raw)
+// withFound calls f, under the structure lock, with the nodes that captures have added to
+// the graph that s is capturing, if it is. Those that are new since the last call come last.
+//
+// The driver takes time in proportion to a graph's size even to count its nodes. So the new
+// ones are found by walking back from the capture's last nodes to those that are known.
+func withFound(name string, s *cuda.Stream, f func([]*record)) (is bool, err error) {
+	leaves, err := (*core.Stream)(s).CapturedLeaves(name)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, part := range l.labelled {
-		for i := part.first; i < min(part.end, uintptr(len(nodes))); i++ {
-			r := l.record(nodes[i])
-			r.label = strings.TrimSuffix(part.label+"/"+r.label, "/")
+	return capturing(name, s, func(_ *core.Op, l *level, _ []libcuda.CUgraphNode) error {
+		for todo := leaves; len(todo) > 0; todo = todo[1:] {
+			if r := l.record(todo[0]); !r.known {
+				deps, _, err := dependencies(r.raw)
+				if err != nil {
+					return err
+				}
+				r.known, l.found, todo = true, append(l.found, r), append(todo, deps...)
+			}
 		}
-	}
-	l.labelled = nil
-	return nil
+		f(l.found)
+		return nil
+	})
 }

@@ -48,7 +48,7 @@ type level struct {
 	parent   *record                         // the conditional, if this is its body
 	records  map[libcuda.CUgraphNode]*record // made when they are first needed
 	captured []*core.Set
-	labelled []labelled                  // not yet given to the records, the inner ones first
+	found    []*record                   // by the labels of the capture in progress
 	indices  map[libcuda.CUgraphNode]int // of some of the nodes, until one is removed
 
 	entry  *baton // for any work in a body
@@ -60,7 +60,8 @@ type record struct {
 	level    *level
 	raw      libcuda.CUgraphNode
 	removed  bool
-	reshaped int // the epoch in which its attributes last changed
+	known    bool // to the labels of captures, which look no further back
+	reshaped int  // the epoch in which its attributes last changed
 
 	label  string
 	params Params // nil if it was captured

@@ -242,9 +242,8 @@ func (n Node) SetPriority(priority int) error {
 // SetLabel names the node in snapshots and in errors.
 func (n Node) SetLabel(label string) error {
 	return n.change("graph.Node.SetLabel", func() error {
-		err := n.r.level.applyLabels()
 		n.r.label = label
-		return err
+		return nil
 	})
 }
 
@@ -270,9 +269,6 @@ func (n Node) Remove() error {
 			return core.Invalidf("a conditional node cannot be removed, because CUDA cannot remove its condition")
 		}
 		l := n.r.level
-		if err := l.applyLabels(); err != nil {
-			return err
-		}
 		if err := libcuda.GraphDestroyNode(n.r.raw); err != nil {
 			return unremovable(err)
 		}

@@ -27,7 +27,7 @@ func (g *Graph) Snapshot() (s *snapshot.Graph, err error) {
 func (n Node) Snapshot() (s snapshot.Node, err error) {
 	err = n.read("graph.Node.Snapshot", func() error {
 		index, err := n.r.level.indexOf(n.r.raw)
-		if err = cmp.Or(err, n.r.level.applyLabels()); err == nil {
+		if err == nil {
 			s, err = newReader().node(n.r, snapshot.Path{index})
 		}
 		return err
@@ -78,7 +78,7 @@ func (l *level) snapshot() (*snapshot.Graph, map[libcuda.CUgraphNode]snapshot.Pa
 // earlier snapshot.
 func (rd *reader) graph(l *level, labels *snapshot.Graph, at snapshot.Path) (*snapshot.Graph, error) {
 	raws, err := nodesOf(l.raw)
-	if err = cmp.Or(err, l.applyLabels()); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	g := &snapshot.Graph{Nodes: slices.Grow([]snapshot.Node(nil), len(raws))}

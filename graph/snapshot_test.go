@@ -115,6 +115,22 @@ func (r *rig) labelledChain(n int) *graph.Graph {
 	return g
 }
 
+func TestALabelCoversTheForksOfItsCapture(t *testing.T) {
+	r := newRig(t)
+	fork, y := gt.Own(r.dev.NewStream())(t), r.ints(0)
+	g, first := r.chainOf(r.add(r.x, 1))
+	gt.Get(g.Capture(r.s, func(s *cuda.Stream) error {
+		return cmp.Or(fork.WaitStream(s), r.adding(y, 1)(fork), graph.Label(s, "both", func(s *cuda.Stream) error {
+			return cmp.Or(r.adding(y, 1)(fork), graph.Label(s, "inner", r.adding(r.x, 1)))
+		}), r.adding(y, 1)(fork))
+	}, first...))(t)
+	var labels []string
+	for _, n := range r.snapshot(g).Nodes {
+		labels = append(labels, n.Label)
+	}
+	equal(t, labels, []string{"", "", "both", "both/inner", ""})
+}
+
 func TestLabelsAndIndicesFollowChanges(t *testing.T) {
 	r := newRig(t)
 	describe := func(g *graph.Graph) (text string) {
@@ -149,6 +165,14 @@ func BenchmarkPieces(b *testing.B) {
 			})
 		}
 		perNode("capture", func(r *rig, _ *graph.Graph) { gt.Get(r.labelledChain(n).Snapshot())(r.t) })
+		perNode("one capture", func(r *rig, _ *graph.Graph) {
+			r.capture(func(s *cuda.Stream) (err error) {
+				for i := 0; i < n && err == nil; i++ {
+					err = graph.Label(s, fmt.Sprint(i), r.adding(r.x, 1))
+				}
+				return err
+			})
+		})
 		perNode("snapshot", func(r *rig, g *graph.Graph) {
 			for _, node := range gt.Get(g.Nodes())(r.t) {
 				gt.Get(node.Snapshot())(r.t)

@@ -51,18 +51,18 @@ func TestStandardConstantsAreThoseOfTheSystem(t *testing.T) {
 	const headers = "#include <float.h>\n#include <limits.h>\n#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\n"
 	// The fast types and long double are CUDA's own choice.
 	standard := regexp.MustCompile(`(?m)^#define ((?:U?INT(?:_LEAST)?\d+|U?INT(?:PTR|MAX)?|[SUW]?CHAR|U?SHRT|U?L?LONG|PTRDIFF|SIZE|WINT|SIG_ATOMIC)_M(?:IN|AX)|CHAR_BIT|(?:FLT|DBL)_\w+|M_[A-Z0-9_]+|FP_[A-Z]+) `)
-	program := headers + "int main() {\n"
+	program := []byte(headers + "int main() {\n")
 	for _, m := range standard.FindAllStringSubmatch(gcc(headers, "-dM", "-E"), -1) {
 		format, integer := `static_assert(double(%[1]s) == %%.17g && sizeof(%[1]s) == %%zu, \"%[1]s\");`, "double"
 		if !regexp.MustCompile(`^(FLT|DBL|M)_`).MatchString(m[1]) {
 			// The preprocessor must know an integer too, or a test of it would silently take it for 0.
 			format, integer = `#if !defined(%[1]s) || (%[1]s) + 0ULL != %%lluULL\n#error %[1]s\n#endif // %%zu`, "unsigned long long"
 		}
-		program += fmt.Sprintf(`printf("`+format+`\n", (%s)%[1]s, sizeof(%[1]s));`+"\n", m[1], integer)
+		program = fmt.Appendf(program, `printf("`+format+`\n", (%s)%[1]s, sizeof(%[1]s));`+"\n", m[1], integer)
 	}
-	gcc(program+"}", "-o", filepath.Join(dir, "p"))
+	gcc(string(program)+"}", "-o", filepath.Join(dir, "p"))
 	checks := string(gt.Get(exec.Command(filepath.Join(dir, "p")).Output())(t))
-	if n := strings.Count(program, "printf"); n < 100 {
+	if n := strings.Count(string(program), "printf"); n < 100 {
 		t.Fatalf("found only %d constants", n)
 	}
 	compilesQuietly(t, everyHeader+checks, nvrtc.WithFlags("-diag-suppress=68")) // about the sign of a minimum

@@ -47,9 +47,9 @@ func TestBugsAreFound(t *testing.T) {
 		"freed": {func(r *rig) { r.launch("write_at", wide, r.freed(), 0) }, address, []string{"a buffer of 16 bytes that has been freed"}},
 		"unwritten pointer": {func(r *rig) { r.launch("follow", threads(1), gt.Own(cuda.Alloc[uint64](r.s, 1))(r.t)) }, address,
 			[]string{"memory that nothing has written"}},
-		"misaligned": {func(r *rig) { r.launch("read_vector", threads(1), r.ints(8).Raw(), int32(8), r.ints(4)) }, cu.CUDA_ERROR_MISALIGNED_ADDRESS,
+		"misaligned": {func(r *rig) { r.launch("read_vector", threads(1), r.ints(8).Raw(), int32(8), r.ints(4).Raw()) }, cu.CUDA_ERROR_MISALIGNED_ADDRESS,
 			[]string{"a read of 16 bytes", "a multiple of 16"}},
-		"partly out": {func(r *rig) { r.launch("read_vector", threads(1), r.ints(7).Raw(), int32(16), r.ints(4)) }, address, []string{"offset 16 in a buffer of 28"}},
+		"partly out": {func(r *rig) { r.launch("read_vector", threads(1), r.ints(7).Raw(), int32(16), r.ints(4).Raw()) }, address, []string{"offset 16 in a buffer of 28"}},
 		"shared":     {func(r *rig) { r.launch("overrun_shared", threads(8), r.ints(1), int32(8)) }, address, []string{"offset 32 in the shared variable first of 32 bytes"}},
 		"dynamic shared": {func(r *rig) {
 			r.launch("overrun_dynamic", cuda.LaunchConfig{Grid: cuda.Dim3{X: 1}, Block: cuda.Dim3{X: 64}, SharedBytes: 64}, r.ints(1))

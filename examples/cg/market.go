@@ -232,5 +232,8 @@ func writeVector(path string, x []float64) error {
 		return os.WriteFile(path, text, 0o666)
 	}
 	target, _ := filepath.EvalSymlinks(path) // It is empty for a new file.
-	return maybe.WriteFile(cmp.Or(target, path), text, 0o666)
+	if err := maybe.WriteFile(cmp.Or(target, path), text, 0o666); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
 }

@@ -118,5 +118,8 @@ func writeFile[T any](path string, elem element, shape []int, data []T) error {
 		return os.WriteFile(path, file, 0o666)
 	}
 	target, _ := filepath.EvalSymlinks(path) // It is empty for a new file.
-	return maybe.WriteFile(cmp.Or(target, path), file, 0o666)
+	if err := maybe.WriteFile(cmp.Or(target, path), file, 0o666); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
 }

@@ -130,6 +130,27 @@ func Frontier(stream libcuda.CUstream) (graph libcuda.CUgraph, last []libcuda.CU
 	return graph, slices.Clone(unsafe.Slice(nodes, n)), nil
 }
 
+// CapturedLeaves returns the nodes that the next work would follow, on any of the streams
+// of s's capture. Outside a capture there are none.
+func (s *Stream) CapturedLeaves(name string) (leaves []libcuda.CUgraphNode, err error) {
+	var c *Capture
+	if err := s.Submit(name, func(op *Op) error { c = op.capture; return nil }); err != nil || c == nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	members := slices.Clone(c.members)
+	c.mu.Unlock()
+	for i := 0; i < len(members) && err == nil; i++ {
+		member := &Stream{q: members[i], given: c} // The capture keeps it alive.
+		err = member.run(name, ordinary, func(op *Op) error {
+			_, last, err := Frontier(op.Raw())
+			leaves = append(leaves, last...)
+			return err
+		})
+	}
+	return leaves, err
+}
+
 func (s *Stream) beginCapture(target Target) (*Capture, error) {
 	q, err := s.open()
 	if err != nil {

@@ -80,7 +80,7 @@ func (p *param) accept(arg *any) (*argType, error) {
 		return nil, Invalidf("%w", err)
 	}
 	// If two goroutines get here at once, one entry is lost and is made again later.
-	a.word, a.next = typeWord(arg), p.accepted.Load()
+	a.next = p.accepted.Load()
 	p.accepted.Store(a)
 	return a, nil
 }
@@ -102,7 +102,7 @@ func (p *param) check(t reflect.Type) (a *argType, err error) {
 		return nil, fmt.Errorf("the %s is Go memory, which a kernel cannot reach: upload it and pass the buffer", t)
 	}
 	zero := reflect.Zero(t).Interface()
-	a = &argType{direct: *dataWord(&zero) == nil}
+	a = &argType{word: typeWord(&zero), direct: *dataWord(&zero) == nil}
 	if a.buffers, err = bufferFields(t, 0, true); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import "unsafe"
 type Typed[Self, Elem, V any] struct {
 	_     [0]*Self
 	_     [0]*Elem
-	value V
+	value V //nolint:unused // Untyped reaches it.
 }
 
 // typed is any type that is defined on [Typed].

@@ -33,8 +33,9 @@ var splices = strings.NewReplacer("\\\r\n", "", "\\\n", "", "\\\r", "")
 
 func scan(text string) (list []Include, sure bool) {
 	sure = true
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && inWord(text[end]); {
+	for end := 0; end < len(text); end++ {
+		start := end
+		for end < len(text) && inWord(text[end]) {
 			end++
 		}
 		var meant bool // the compiler may take what follows for a header's name

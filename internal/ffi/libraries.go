@@ -22,15 +22,15 @@ var Driver = Library{
 
 // NVRTC is the run-time compiler.
 var NVRTC = Library{
-	Name:         "NVRTC",
-	Remedy:       "Install the CUDA toolkit, conda's cuda-nvrtc or pip's nvidia-cuda-nvrtc (nvidia-cuda-nvrtc-cu12 for CUDA 12)",
-	Stem:         "nvrtc",
-	DLL:          "nvrtc64_%d0_0.dll",
-	Majors:       []int{13, 12},
-	Wheels:       []string{"nvidia/cu13", "nvidia/cuda_nvrtc"},
-	Toolkit:      &toolkit,
-	Plugin:       nvrtcBuiltins,
-	Inspect:      inspectNVRTC,
+	Name:    "NVRTC",
+	Remedy:  "Install the CUDA toolkit, conda's cuda-nvrtc or pip's nvidia-cuda-nvrtc (nvidia-cuda-nvrtc-cu12 for CUDA 12)",
+	Stem:    "nvrtc",
+	DLL:     "nvrtc64_%d0_0.dll",
+	Majors:  []int{13, 12},
+	Wheels:  []string{"nvidia/cu13", "nvidia/cuda_nvrtc"},
+	Toolkit: &toolkit,
+	Plugin:  nvrtcBuiltins,
+	Inspect: inspectNVRTC,
 }
 
 const cublasRemedy = "Install the CUDA toolkit, conda's libcublas or pip's nvidia-cublas (nvidia-cublas-cu12 for CUDA 12)"

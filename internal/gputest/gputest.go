@@ -9,12 +9,15 @@ import (
 	"path/filepath"
 	"reflect"
 	"testing"
+	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/testenv"
 	"github.com/cugo/cugo/sim"
+	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // Main runs a package's tests, with a device for its examples. It fails if a library has
@@ -40,6 +43,16 @@ func Open(t testing.TB) (*cuda.Device, *cuda.Stream) {
 func NoAllocs(t testing.TB, f func()) {
 	t.Helper()
 	cudatest.NeedGPU(t, "the simulator's own allocations would be counted")
+	testenv.WantNoAllocs(t, f)
+}
+
+// NoAllocsInLaunches is [NoAllocs] for an f that only launches kernels. On the simulator,
+// whose own allocations would be counted, the kernels are not run.
+func NoAllocsInLaunches(t testing.TB, f func()) {
+	t.Helper()
+	if sim.Enabled() {
+		Replace(t, &ffi.Driver, "cuLaunchKernelEx", func(*libcuda.CUlaunchConfig, libcuda.CUfunction, *unsafe.Pointer, *unsafe.Pointer) error { return nil })
+	}
 	testenv.WantNoAllocs(t, f)
 }
 

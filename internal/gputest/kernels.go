@@ -57,6 +57,5 @@ func (k *Kernels) Block(t testing.TB, s *cuda.Stream) (release func()) {
 // Delay queues a kernel that takes some time.
 func (k *Kernels) Delay(s *cuda.Stream, d time.Duration) error {
 	flags, err := cuda.Alloc[int32](s, 2)
-	defer flags.Close()
-	return cmp.Or(err, cuda.Fill(s, flags, 0), k.gate.Launch(s, cuda.LaunchConfig{}, flags, d))
+	return cmp.Or(err, cuda.Fill(s, flags, 0), k.gate.Launch(s, cuda.LaunchConfig{}, flags, d), flags.Close())
 }

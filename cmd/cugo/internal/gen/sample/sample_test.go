@@ -103,7 +103,7 @@ func TestTheBufferOfAFailedAllocationIsRefused(t *testing.T) {
 func TestLaunchesAllocateNothing(t *testing.T) {
 	k, s := open(t)
 	x, particles, a := upload[float32](t, s, 0), upload(t, s, Particle{}), float32(1000)
-	gt.NoAllocs(t, func() {
+	gt.NoAllocsInLaunches(t, func() {
 		a++
 		if k.Saxpy(s, once, a, x, x, int32(-a)) != nil || k.PhysicsNudge(s, once, particles, Particle{Radius: a}) != nil {
 			t.Fatal("a launch failed")
