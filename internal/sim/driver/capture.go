@@ -85,18 +85,22 @@ func (s *stream) join(c *capture, frontier []*node) error {
 	return nil
 }
 
-// joined reports whether the origin has waited for every node.
+// joined reports whether the origin has waited for every node that the capture
+// added. A node comes after those that it depends on, so one pass from the last finds out.
 func (c *capture) joined() bool {
 	reached := map[*node]bool{}
-	for todo := slices.Clone(c.streams[0].frontier); len(todo) > 0; todo = todo[1:] {
-		if n := todo[0]; !reached[n] {
-			reached[n] = true
-			for _, e := range n.deps {
-				todo = append(todo, e.from)
-			}
+	for _, n := range c.streams[0].frontier {
+		reached[n] = true
+	}
+	for _, n := range slices.Backward(c.nodes) {
+		if !reached[n] {
+			return false
+		}
+		for _, e := range n.deps {
+			reached[e.from] = true
 		}
 	}
-	return !slices.ContainsFunc(c.nodes, func(n *node) bool { return !reached[n] })
+	return true
 }
 
 func (*Driver) threadExchangeStreamCaptureMode(mode *cu.CUstreamCaptureMode) error {
