@@ -2,7 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
 // A Band is a view of a matrix of which only some diagonals are stored. Like a
@@ -43,7 +43,7 @@ func (b Band[T]) triangle() view {
 	case b.v.ku == 0:
 		return b.v.triangle(Lower)
 	}
-	return b.v.failed(core.Invalidf("a %s is not one triangle", b.v.shape()))
+	return b.v.failed(fault.Invalidf("a %s is not one triangle", b.v.shape()))
 }
 
 // A Packed is a view of one triangle of a square matrix, stored without gaps. Like a

@@ -2,7 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/dtype"
 )
 
@@ -30,7 +30,7 @@ func matrices[T Element](m Matrices[T]) view {
 	case Batch[T]:
 		return m.v
 	}
-	return view{err: core.Invalidf("it must be a Matrix or a Batch, by value")}
+	return view{err: fault.Invalidf("it must be a Matrix or a Batch, by value")}
 }
 
 // NewBatch views the start of buf as count matrices, one after another.
@@ -47,7 +47,7 @@ func (m Matrix[T]) Repeat(count, step int) Batch[T] {
 	switch v.form, v.count, v.step = batchForm, count, step; {
 	case v.check() != nil:
 	case count < 0 || step < 0 || step > 0 && !v.empty() && count-1 > (v.room()-v.extent())/step:
-		v = v.failed(core.Invalidf("a buffer of %d elements cannot hold %s with the step %d", v.room(), v.shape(), step))
+		v = v.failed(fault.Invalidf("a buffer of %d elements cannot hold %s with the step %d", v.room(), v.shape(), step))
 	case count <= 1 || v.empty():
 		v.step = 0
 	}
@@ -59,7 +59,7 @@ func (m Matrix[T]) Repeat(count, step int) Batch[T] {
 func BatchOf[T Element](list ...Matrix[T]) Batch[T] {
 	v := view{elem: dtype.Of[T](), form: batchForm}
 	if len(list) == 0 {
-		return Batch[T]{v: v.failed(core.Invalidf("the list of matrices is empty"))}
+		return Batch[T]{v: v.failed(fault.Invalidf("the list of matrices is empty"))}
 	}
 	views := make([]view, len(list))
 	first := list[0].v
@@ -73,7 +73,7 @@ func BatchOf[T Element](list ...Matrix[T]) Batch[T] {
 	}
 	for i, m := range views {
 		if m.rows != v.rows || m.cols != v.cols || m.stride != v.stride || m.colMajor != v.colMajor || m.conj != v.conj {
-			return Batch[T]{v: v.failed(core.Invalidf("matrix %d (%s, stride %d) differs from the first (%s, stride %d) in its shape, stride, order or conjugation",
+			return Batch[T]{v: v.failed(fault.Invalidf("matrix %d (%s, stride %d) differs from the first (%s, stride %d) in its shape, stride, order or conjugation",
 				i, m.shape(), m.stride, first.shape(), v.stride))}
 		}
 	}
@@ -104,7 +104,7 @@ func (b Batch[T]) At(i int) Matrix[T] {
 	switch {
 	case v.err != nil:
 	case i < 0 || i >= v.count:
-		v = v.failed(core.Invalidf("a batch of %d has no matrix %d", v.count, i))
+		v = v.failed(fault.Invalidf("a batch of %d has no matrix %d", v.count, i))
 	case v.list != nil:
 		v.span, v.offset = (*v.list)[i].span, v.offset+(*v.list)[i].offset
 	default:

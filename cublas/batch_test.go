@@ -7,7 +7,7 @@ import (
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 const batchSize = 3

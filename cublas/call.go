@@ -3,7 +3,8 @@ package cublas
 import (
 	"unsafe"
 
-	"github.com/cugo/cugo/internal/blas"
+	"github.com/cugo/cugo/internal/engine/blas"
+	"github.com/cugo/cugo/internal/transfer"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
@@ -32,11 +33,6 @@ type call struct {
 	info    int32
 }
 
-var calls = core.Local[*call]{
-	New:    func() (*call, error) { return new(call), nil },
-	Attach: func(c *call, _ libcuda.CUstream) error { c.Handle = nil; return nil }, // That was another stream's.
-}
-
 // submit runs f with the stream's call.
 func submit(s *cuda.Stream, name string, f func(*call)) error {
 	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
@@ -50,10 +46,7 @@ func submit(s *cuda.Stream, name string, f func(*call)) error {
 }
 
 func callOf(op *core.Op) (*call, error) {
-	c, err := calls.Get(op)
-	if err != nil {
-		return nil, err
-	}
+	c := core.Local[call](op)
 	if c.op = op; c.Handle == nil {
 		h, err := blas.Of(op)
 		if err != nil {
@@ -132,7 +125,7 @@ func (c *call) scratch(size int) int {
 
 func (c *call) zero(addr, size int) {
 	if c.ok() {
-		c.err = c.op.Fill(libcuda.CUdeviceptr(addr), size, []byte{0})
+		c.err = transfer.Fill(c.op, libcuda.CUdeviceptr(addr), size, []byte{0})
 	}
 }
 

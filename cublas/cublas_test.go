@@ -10,7 +10,7 @@ import (
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 

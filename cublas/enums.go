@@ -1,7 +1,8 @@
 package cublas
 
 import (
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 )
 
 // A FillMode is the part of a matrix that a routine reads or writes. It is always
@@ -16,7 +17,7 @@ const (
 	Full
 )
 
-func (f FillMode) String() string { return core.EnumName(f, "FillMode", "Lower", "Upper", "Full") }
+func (f FillMode) String() string { return option.EnumName(f, "FillMode", "Lower", "Upper", "Full") }
 
 // ParseFillMode takes BLAS's L, l, U and u, and what [FillMode.String] returns.
 func ParseFillMode(text string) (FillMode, error) {
@@ -28,7 +29,7 @@ func ParseFillMode(text string) (FillMode, error) {
 	case "Full":
 		return Full, nil
 	}
-	return 0, core.Wrap("cublas.ParseFillMode", core.Invalidf("%q is not L, l, U, u, Lower, Upper or Full", text))
+	return 0, fault.Wrap("cublas.ParseFillMode", fault.Invalidf("%q is not L, l, U, u, Lower, Upper or Full", text))
 }
 
 func (f FillMode) transposed() FillMode {
@@ -40,7 +41,7 @@ func (f FillMode) transposed() FillMode {
 
 func (f FillMode) checkTriangle() error {
 	if f != Lower && f != Upper {
-		return core.Invalidf("the fill mode must be Lower or Upper, not %s", f)
+		return fault.Invalidf("the fill mode must be Lower or Upper, not %s", f)
 	}
 	return nil
 }
@@ -54,11 +55,11 @@ const (
 	Right
 )
 
-func (s Side) String() string { return core.EnumName(s, "Side", "Left", "Right") }
+func (s Side) String() string { return option.EnumName(s, "Side", "Left", "Right") }
 
 func (s Side) check() error {
 	if s != Left && s != Right {
-		return core.Invalidf("the side must be Left or Right, not %s", s)
+		return fault.Invalidf("the side must be Left or Right, not %s", s)
 	}
 	return nil
 }
@@ -72,11 +73,11 @@ const (
 	Unit
 )
 
-func (d Diag) String() string { return core.EnumName(d, "Diag", "NonUnit", "Unit") }
+func (d Diag) String() string { return option.EnumName(d, "Diag", "NonUnit", "Unit") }
 
 func (d Diag) check() error {
 	if d != NonUnit && d != Unit {
-		return core.Invalidf("the diagonal must be NonUnit or Unit, not %s", d)
+		return fault.Invalidf("the diagonal must be NonUnit or Unit, not %s", d)
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
@@ -22,7 +22,7 @@ type factored[T Number] struct {
 func (c *call) narrow(fits bool) bool {
 	for i := range c.operands {
 		if o := &c.operands[i]; o.form == batchForm && max(o.count, o.extent(), o.rows, o.cols, o.stride) > math.MaxInt32 {
-			c.note(core.Invalidf("%s (%s) is too large: this routine counts in 32 bits", o.name, o.shape()))
+			c.note(fault.Invalidf("%s (%s) is too large: this routine counts in 32 bits", o.name, o.shape()))
 		}
 	}
 	return c.ready(matrixLevel, fits)
@@ -41,7 +41,7 @@ func (c *call) each(name string, v view, batch *operand, n int, u use) operand {
 // noteInfo turns what cuBLAS has said of its arguments into an error.
 func (c *call) noteInfo() {
 	if c.ok() && c.info != 0 {
-		c.err = core.Invalidf("cuBLAS refused its argument %d: %w", -c.info, libcublas.CUBLAS_STATUS_INVALID_VALUE)
+		c.err = fault.Invalidf("cuBLAS refused its argument %d: %w", -c.info, libcublas.CUBLAS_STATUS_INVALID_VALUE)
 	}
 }
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/cugo/cugo/internal/blas"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/engine/blas"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
@@ -70,7 +70,7 @@ func sumsOf(a, b, d *elem) *elem {
 func (c *call) product(p *product, f factors, a, b, d view, tf32 bool) (fits bool) {
 	p.a, p.b, p.d = c.in("A", a), c.in("B", b), c.out("C", d)
 	if p.sums = sumsOf(a.elem, b.elem, d.elem); c.ok() && p.sums == nil {
-		c.err = core.Invalidf("cuBLAS has no product of %s and %s that gives %s", a.elem, b.elem, d.elem)
+		c.err = fault.Invalidf("cuBLAS has no product of %s and %s that gives %s", a.elem, b.elem, d.elem)
 	}
 	c.scale(f, p.sums, p.sums)
 	p.compute = blas.ComputeType(a.elem, p.sums, tf32)
@@ -115,28 +115,15 @@ func (c *call) padded(o operand, rows, cols int, colMajor bool) operand {
 // size returns the bytes from the first element of a strided batch to the last.
 func (o *operand) size() int { return ((o.count-1)*o.step + o.extent()) * o.elem.Size }
 
-// gemm does what submit would, with fewer frames.
-func gemm(s *cuda.Stream, name string, f *factors, a, b, d *view, opts []GemmOption) (err error) {
-	op, err := (*core.Stream)(s).Enter(name)
-	if err != nil {
-		return err
-	}
-	defer op.Leave(name, &err)
-	c, err := callOf(op)
-	if err != nil {
-		return err
-	}
-	if tf32 := slices.Contains(opts, WithTF32()); !c.direct(f, a, b, d, tf32) {
-		c.anyProduct(*f, *a, *b, *d, tf32)
-	}
-	return c.end()
+func gemm(s *cuda.Stream, name string, f *factors, a, b, d *view, opts []GemmOption) error {
+	return submit(s, name, func(c *call) { c.anyProduct(*f, *a, *b, *d, slices.Contains(opts, WithTF32())) })
 }
 
 func (c *call) anyProduct(f factors, av, bv, cv view, tf32 bool) {
 	var p product
 	fits := c.product(&p, f, av, bv, cv, tf32)
 	if av.elem.IsFP8() {
-		c.note(core.Invalidf("FP8 needs Matmul"))
+		c.note(fault.Invalidf("FP8 needs Matmul"))
 	}
 	if !c.ready(matrixLevel, fits) {
 		return

@@ -2,9 +2,9 @@ package cublas
 
 import (
 	_ "embed"
-	"unsafe"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/launch"
 )
 
 //go:generate go tool cugo gen --arch compute_60 --images-only kernels.cu
@@ -12,7 +12,7 @@ import (
 //go:embed kernels.ptx
 var kernelsPTX string
 
-var program = core.Program{PTX: kernelsPTX}
+var program = launch.Program{PTX: kernelsPTX}
 
 // kernelArgs has the one argument of each kernel, as kernels.cu lays it out.
 type kernelArgs struct {
@@ -34,12 +34,12 @@ type layout struct {
 	base, list, step, row, col int
 }
 
-func launch[T any](c *call, name string, threads int, arg *T) {
+func queue[T any](c *call, name string, threads int, arg *T) {
 	if !c.ok() || threads == 0 {
 		return
 	}
 	const block, mostBlocks = 256, 1 << 20
-	c.err = program.Launch(c.op, name, min((threads-1)/block+1, mostBlocks), 1, min(threads, block), unsafe.Pointer(arg))
+	c.err = program.Launch(c.op, name, launch.Dim3{X: min((threads-1)/block+1, mostBlocks)}, min(threads, block), launch.Bytes(dtype.BytesOf(arg)))
 }
 
 // pointerArray returns the address of an array on the device that points to count matrices.
@@ -47,11 +47,11 @@ func (c *call) pointerArray(o *operand, count int) int {
 	out, p := c.scratch(8*count), &c.kernels.pointers
 	if o.addrs == nil {
 		p.out, p.count, p.base, p.step = out, count, max(o.addr, 256), o.step*o.elem.Size // One without elements may have no address.
-		launch(c, "pointers", count, p)
+		queue(c, "pointers", count, p)
 	}
 	for i := 0; i < len(o.addrs); i += len(p.list) {
 		p.out, p.count, p.base = out+8*i, copy(p.list[:], o.addrs[i:]), 0
-		launch(c, "pointers", p.count, p)
+		queue(c, "pointers", p.count, p)
 	}
 	return out
 }
@@ -80,7 +80,7 @@ func (c *call) move(to, from operand) {
 	m := &c.kernels.move
 	m.to, m.from, m.count, m.rows, m.cols = c.layoutOf(&to), c.layoutOf(&from), to.count, min(to.rows, from.rows), min(to.cols, from.cols)
 	m.size, m.fill, m.conjugate, m.widen = int32(from.elem.Size), from.fill, to.conj != from.conj, to.elem != from.elem
-	launch(c, "move", m.count*m.rows*m.cols, m)
+	queue(c, "move", m.count*m.rows*m.cols, m)
 }
 
 // alignment is what every kernel of cuBLAS accepts of an address, in bytes.

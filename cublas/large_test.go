@@ -9,7 +9,7 @@ import (
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // cuBLAS takes other paths for large matrices, with more workspace and more launches.

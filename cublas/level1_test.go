@@ -9,7 +9,7 @@ import (
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // returns checks a result on the host.

@@ -2,7 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
@@ -80,7 +80,7 @@ func Lacpy[T Element](s *cuda.Stream, fill FillMode, a, b Matrix[T]) error {
 	return submit(s, "cublas.Lacpy", func(c *call) {
 		a, b := c.take("A", a.v, readInPlace), c.out("B", b.v)
 		if fill < Lower || fill > Full {
-			c.note(core.Invalidf("the fill mode must be Lower, Upper or Full, not %s", fill))
+			c.note(fault.Invalidf("the fill mode must be Lower, Upper or Full, not %s", fill))
 		}
 		if a.fill = fill; c.valid(a.shapedAs(&b)) {
 			c.move(b, a)

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/sys/libcublas"
 	lt "github.com/cugo/cugo/sys/libcublaslt"
 )
@@ -82,7 +84,7 @@ func (c *call) describe(f *fused) problem {
 		epilogue: epilogues[f.plan.Activation][pick(f.has(bias), 0, 1)], onDevice: anyOnDevice(&c.scalars), limit: f.plan.workspaceLimit(c.op.Device()),
 	}
 	if count != int(int32(count)) {
-		c.note(core.Invalidf("a batch of %d is too large: cuBLASLt counts in 32 bits", count))
+		c.note(fault.Invalidf("a batch of %d is too large: cuBLASLt counts in 32 bits", count))
 	}
 	if c.ok() {
 		c.err = lt.MatmulDescInit_internal(&d.desc, unsafe.Sizeof(d.desc), f.compute, f.sums.Data)
@@ -192,7 +194,7 @@ func (c *call) fastest(f *fused, list []choice) (best choice) {
 		ch := list[i]
 		c.lt.algo = ch.algo
 		var err error
-		if ch.Time, err = c.op.Measure(func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }); err != nil {
+		if ch.Time, err = library.Measure(c.op, func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }); err != nil {
 			if _, refused := errors.AsType[libcublas.Status](err); !refused {
 				c.err = err
 			}

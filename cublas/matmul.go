@@ -2,7 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
@@ -75,14 +75,14 @@ func (c *call) extra(f *fused, o *MatmulOption) {
 	switch {
 	case o.role == noRole || !c.ok():
 	case f.has(o.role):
-		c.err = core.Invalidf("%s is given twice", name)
+		c.err = fault.Invalidf("%s is given twice", name)
 	case o.role == bias:
 		f.extras[bias] = c.sized(name, o.v, f.d.cols, read)
 		if want := pick(fp8 && f.d.elem != f16, f.d.elem, bf16); c.ok() && o.v.elem != want {
-			c.err = core.Invalidf("the bias is %s, and these operands need %s", o.v.elem, want)
+			c.err = fault.Invalidf("the bias is %s, and these operands need %s", o.v.elem, want)
 		}
 	case !fp8 || o.role >= scaleResult && !f.d.elem.IsFP8():
-		c.err = core.Invalidf("%s is only for FP8, and this is %s·%s to %s", name, f.a.elem, f.b.elem, f.d.elem)
+		c.err = fault.Invalidf("%s is only for FP8, and this is %s·%s to %s", name, f.a.elem, f.b.elem, f.d.elem)
 	default:
 		f.extras[o.role] = c.sized(name, o.v, 1, pick(o.role == amax, factor, written))
 	}
@@ -91,7 +91,7 @@ func (c *call) extra(f *fused, o *MatmulOption) {
 func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts []MatmulOption) error {
 	const name = "cublas.Matmul"
 	if err := plan.check(); err != nil {
-		return core.Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
 	return submit(s, name, func(c *call) {
 		f := fused{plan: plan}
@@ -102,9 +102,9 @@ func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts [
 		switch beta := &c.scalars[1]; {
 		case !c.ok():
 		case cv.elem.IsFP8() && (beta.value != 0 || beta.span != nil):
-			c.err = core.Invalidf("with an FP8 result, beta must be the number 0")
+			c.err = fault.Invalidf("with an FP8 result, beta must be the number 0")
 		case (f.has(bias) || plan.Activation != Identity) && (f.sums.IsComplex() || av.elem == i8):
-			c.err = core.Invalidf("a product of %s takes no bias or activation", av.elem)
+			c.err = fault.Invalidf("a product of %s takes no bias or activation", av.elem)
 		}
 		if !c.valid(fits) {
 			return
@@ -135,7 +135,7 @@ func (c *call) fuse(f *fused) {
 		ch = c.choose(f)
 	}
 	if c.ok() && !ch.found {
-		c.err = core.Errorf(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, "cuBLASLt has no algorithm on this device for %s·%s to %s with these options and %d bytes of workspace",
+		c.err = fault.Errorf(libcublas.CUBLAS_STATUS_NOT_SUPPORTED, "cuBLASLt has no algorithm on this device for %s·%s to %s with these options and %d bytes of workspace",
 			f.a.elem, f.b.elem, f.d.elem, f.plan.workspaceLimit(c.op.Device()))
 	}
 	workspace := c.reserve(ch.Workspace)

@@ -11,7 +11,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/half"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // mixed returns the operands of a product, as matrices or as batches.

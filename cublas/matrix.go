@@ -2,7 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
 // A Matrix is a view of a buffer as a matrix. It copies nothing, owns nothing,
@@ -59,7 +59,7 @@ func (m Matrix[T]) Diagonal() Vector[T] {
 // asVector returns the one row of v.
 func (v view) asVector() view {
 	if v.form = vectorForm; v.conj {
-		return v.failed(core.Invalidf("a vector cannot be conjugated; take the row or column before H"))
+		return v.failed(fault.Invalidf("a vector cannot be conjugated; take the row or column before H"))
 	}
 	if !v.colMajor {
 		v.colMajor, v.stride = true, 1

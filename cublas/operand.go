@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -40,13 +41,13 @@ func (c *call) take(name string, v view, u use) operand {
 	switch {
 	case err != nil:
 	case u == written && v.conj:
-		err = core.Invalidf("a result cannot be a conjugated view")
+		err = fault.Invalidf("a result cannot be a conjugated view")
 	case v.list == nil:
-		o.addr, err = c.locate(&v, 0)
+		o.addr, err = c.locate(&v, 0, u)
 	default:
 		o.addrs = make([]int, v.count)
 		for i := 0; i < v.count && err == nil; i++ {
-			o.addrs[i], err = c.locate(&(*v.list)[i], v.offset)
+			o.addrs[i], err = c.locate(&(*v.list)[i], v.offset, u)
 		}
 	}
 	if err != nil {
@@ -56,10 +57,10 @@ func (c *call) take(name string, v view, u use) operand {
 	return o
 }
 
-func (c *call) locate(v *view, offset int) (int, error) {
-	addr, err := c.op.Span(v.span)
+func (c *call) locate(v *view, offset int, u use) (int, error) {
+	addr, err := c.op.Span(v.span, pick(u == written, core.Read, core.Write))
 	if size := v.elem.Size; err == nil && int(addr)%size != 0 {
-		err = core.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, size)
+		err = fault.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, size)
 	}
 	if addr == 0 {
 		// The buffer is empty. An offset would make a small number, and Go's runtime ends the
@@ -73,7 +74,7 @@ func (c *call) locate(v *view, offset int) (int, error) {
 func (c *call) sized(name string, v view, n int, u use) operand {
 	o := c.take(name, v, u)
 	if o.cols != n {
-		c.note(core.Invalidf("%s has %d elements, not %d", name, o.cols, n))
+		c.note(fault.Invalidf("%s has %d elements, not %d", name, o.cols, n))
 	}
 	return o
 }
@@ -90,12 +91,13 @@ func (c *call) valid(fits bool) bool {
 			}
 		}
 		last := len(shapes) - 1
-		c.err = core.Invalidf("the shapes do not fit: %s", strings.TrimPrefix(strings.Join(shapes[:last], ", ")+" and "+shapes[last], " and "))
+		c.err = fault.Invalidf("the shapes do not fit: %s", strings.TrimPrefix(strings.Join(shapes[:last], ", ")+" and "+shapes[last], " and "))
 	default:
 		c.checkOverlaps()
 	}
 	for i := range c.operands {
 		if o := &c.operands[i]; o.use == written && !o.empty() {
+			c.op.Raw()
 			return c.ok()
 		}
 	}
@@ -111,11 +113,11 @@ func (c *call) checkOverlaps() {
 	switch a, b := &c.operands[min(i, j)], &c.operands[max(i, j)]; {
 	case !found:
 	case i == j:
-		c.err = core.Invalidf("the matrices of %s (%s) overlap each other", a.name, a.shape())
+		c.err = fault.Invalidf("the matrices of %s (%s) overlap each other", a.name, a.shape())
 	case b.use == factor:
-		c.err = core.Invalidf("%s lies inside %s (%s)", b.name, a.name, a.shape())
+		c.err = fault.Invalidf("%s lies inside %s (%s)", b.name, a.name, a.shape())
 	default:
-		c.err = core.Invalidf("%s (%s) overlaps %s (%s)", b.name, b.shape(), a.name, a.shape())
+		c.err = fault.Invalidf("%s (%s) overlaps %s (%s)", b.name, b.shape(), a.name, a.shape())
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // An array is memory whose every element is checked after the test. Those that are

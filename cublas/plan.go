@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
 	lt "github.com/cugo/cugo/sys/libcublaslt"
 )
@@ -19,7 +21,7 @@ const (
 )
 
 func (a Activation) String() string {
-	return core.EnumName(a, "Activation", "Identity", "ReLU", "GELU")
+	return option.EnumName(a, "Activation", "Identity", "ReLU", "GELU")
 }
 
 // A Plan says how [Matmul] computes, and remembers the algorithm that it has chosen for
@@ -71,11 +73,11 @@ const mostChoices, mostCandidates = 256, 64
 func (p *Plan) check() error {
 	switch {
 	case p == nil:
-		return core.Unset("plan")
+		return fault.Unset("plan")
 	case p.Activation < Identity || p.Activation > GELU:
-		return core.Invalidf("the plan has the unknown %s", p.Activation)
+		return fault.Invalidf("the plan has the unknown %s", p.Activation)
 	case p.Candidates < 0 || p.Candidates > mostCandidates:
-		return core.Invalidf("the plan has %d candidates, not 0 to %d", p.Candidates, mostCandidates)
+		return fault.Invalidf("the plan has %d candidates, not 0 to %d", p.Candidates, mostCandidates)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/sys/libcublas"
@@ -29,7 +30,7 @@ func fetch[R Element | int64](s *cuda.Stream, name string, n int, given []R, f f
 	}
 	buf, err := cuda.Alloc[R](s, n)
 	if err != nil {
-		return values, core.Wrap(name, err)
+		return values, fault.Wrap(name, err)
 	}
 	defer buf.Close()
 	if copy(values, given) > 0 {
@@ -41,7 +42,7 @@ func fetch[R Element | int64](s *cuda.Stream, name string, n int, given []R, f f
 	if err == nil {
 		err = cuda.Copy(s, cuda.Host(values), buf)
 	}
-	return values, core.Wrap(name, err)
+	return values, fault.Wrap(name, err)
 }
 
 func fetchOne[R Element | int64](s *cuda.Stream, name string, f func(*cuda.Buffer[R]) error) (R, error) {
@@ -110,7 +111,7 @@ func norm[T Number](s *cuda.Stream, name string, f reduction[T], dst, x view) er
 	return submit(s, name, func(c *call) {
 		x := c.in("x", x)
 		if e := dtype.Of[T](); e.Real() != dst.elem {
-			c.note(core.Invalidf("the norm of %s elements cannot go in a %s", e, dst.elem))
+			c.note(fault.Invalidf("the norm of %s elements cannot go in a %s", e, dst.elem))
 		}
 		if addr, ok := c.reducing(dst, &x, true); ok {
 			c.err = f(c.Raw, x.n(), pointer[T](x.addr), int64(x.stride), pointer[T](addr))
@@ -162,7 +163,7 @@ func search[T Number](s *cuda.Stream, name string, f func(libcublas.Handle, int6
 			c.err = f(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[int64](addr))
 		}
 		c.kernels.index = addr
-		launch(c, "decrement", 1, &c.kernels.index)
+		queue(c, "decrement", 1, &c.kernels.index)
 	})
 }
 

@@ -5,8 +5,11 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/transfer"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -39,7 +42,7 @@ type scalar struct {
 }
 
 func onDevice[T Element](name string, buf *cuda.Buffer[T]) scalar {
-	return scalar{name: name, span: core.Untyped(buf), elem: dtype.Of[T]()}
+	return scalar{name: name, span: typed.Untyped(buf), elem: dtype.Of[T]()}
 }
 
 // scalarOf takes a pointer to a Scalar or a MixedScalar. By value, it would be allocated.
@@ -75,14 +78,14 @@ func (c *call) scale(f factors, first, second *elem) {
 		switch whole := real(s.value); {
 		case s.name == "" || !c.ok():
 		case s.elem != nil && s.elem != e && s.elem.Real() != e:
-			c.err = core.Invalidf("%s is a buffer of %s, and these operands need %s", s.name, s.elem, e)
+			c.err = fault.Invalidf("%s is a buffer of %s, and these operands need %s", s.name, s.elem, e)
 		case s.elem != nil:
 			v := view{span: s.span, elem: s.elem, rows: 1, cols: s.span.Size() / s.elem.Size, count: 1}
 			s.addr = c.sized(s.name, v.asVector(), 1, factor).addr
 		case imag(s.value) != 0 && !e.IsComplex():
-			c.err = core.Invalidf("%s is %v, but must be real", s.name, s.value)
+			c.err = fault.Invalidf("%s is %v, but must be real", s.name, s.value)
 		case e == i32 && (whole != math.Trunc(whole) || math.Abs(whole) > math.MaxInt32):
-			c.err = core.Invalidf("%s is %v, but must be an int32", s.name, whole)
+			c.err = fault.Invalidf("%s is %v, but must be an int32", s.name, whole)
 		}
 		s.elem = e
 	}
@@ -109,7 +112,7 @@ func (c *call) bind(f *factors) {
 			c.pointers[i] = untyped(s.addr)
 		} else if mode == libcublas.CUBLAS_POINTER_MODE_DEVICE {
 			slot := c.slots + libcuda.CUdeviceptr(16*i)
-			c.err, c.pointers[i] = c.op.Fill(slot, s.elem.Size, unsafe.Slice((*byte)(host), s.elem.Size)), untyped(int(slot))
+			c.err, c.pointers[i] = transfer.Fill(c.op, slot, s.elem.Size, unsafe.Slice((*byte)(host), s.elem.Size)), untyped(int(slot))
 		}
 	}
 	if f[0].name != "" {

@@ -1,7 +1,8 @@
 package cublas
 
 import (
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
 )
@@ -17,26 +18,26 @@ func BatchOfTensor[T Element](t *tensor.Tensor[T]) Batch[T] {
 	if m.v.err != nil {
 		return m.Repeat(0, 0)
 	}
-	l := core.Untyped(t).Layout()
+	l := typed.Untyped(t).Layout()
 	return m.Repeat(l.Shape[0], l.Strides[0])
 }
 
 func lastTwoAxes[T Element](t *tensor.Tensor[T], rank int) Matrix[T] {
-	l := core.Untyped(t).Layout()
+	l := typed.Untyped(t).Layout()
 	v := viewOf[T](nil)
 	if err := t.Err(); err != nil {
 		return Matrix[T]{v: v.failed(err)}
 	}
 	if len(l.Shape) != rank {
-		return Matrix[T]{v: v.failed(core.Invalidf("the tensor %s does not have %d axes", t, rank))}
+		return Matrix[T]{v: v.failed(fault.Invalidf("the tensor %s does not have %d axes", t, rank))}
 	}
 	rows, cols := rank-2, rank-1
-	v.span, v.offset, v.rows, v.cols = core.Untyped(t).Span(), l.Offset, l.Shape[rows], l.Shape[cols]
+	v.span, v.offset, v.rows, v.cols = typed.Untyped(t).Span(), l.Offset, l.Shape[rows], l.Shape[cols]
 	stride, colMajor, ok := strided.AsMatrix(v.rows, l.Strides[rows], v.cols, l.Strides[cols])
 	if l.Len() == 0 {
 		stride, colMajor = max(v.cols, 1), false
 	} else if !ok {
-		return Matrix[T]{v: v.failed(core.Invalidf("the tensor %s has neither contiguous rows nor contiguous columns: clone it first", t))}
+		return Matrix[T]{v: v.failed(fault.Invalidf("the tensor %s has neither contiguous rows nor contiguous columns: clone it first", t))}
 	}
 	v.stride, v.colMajor = stride, colMajor
 	return Matrix[T]{v: v}
@@ -47,10 +48,10 @@ func (m Matrix[T]) Tensor() *tensor.Tensor[T] {
 	v := &m.v
 	err := v.check()
 	if err == nil && v.conj {
-		err = core.Invalidf("a tensor cannot be conjugated; take it before H")
+		err = fault.Invalidf("a tensor cannot be conjugated; take it before H")
 	}
 	if err != nil {
-		return core.As[tensor.Tensor[T]](strided.Failed(err))
+		return typed.As[tensor.Tensor[T]](strided.Failed(err))
 	}
 	l := strided.Layout{Offset: v.offset, Shape: []int{v.rows, v.cols}, Strides: []int{v.stride, 1}}
 	if v.colMajor {
@@ -59,5 +60,5 @@ func (m Matrix[T]) Tensor() *tensor.Tensor[T] {
 	if v.empty() {
 		l.Offset = 0
 	}
-	return core.As[tensor.Tensor[T]](strided.Over(v.span, l))
+	return typed.As[tensor.Tensor[T]](strided.Over(v.span, l))
 }

@@ -2,7 +2,7 @@ package cublas
 
 import (
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
 // A Vector is a view of equally spaced elements of a buffer. Like a [Matrix], it
@@ -31,7 +31,7 @@ func (x Vector[T]) Len() int { return x.v.cols }
 func (x Vector[T]) Slice(i, j int) Vector[T] {
 	n := x.v.cols
 	if x.v.err == nil && (i < 0 || j < i || j > n) {
-		return Vector[T]{v: x.v.failed(core.Invalidf("[%d:%d] is out of range for %d elements", i, j, n))}
+		return Vector[T]{v: x.v.failed(fault.Invalidf("[%d:%d] is out of range for %d elements", i, j, n))}
 	}
 	if x.v.reversed {
 		i, j = n-j, n-i
@@ -44,7 +44,7 @@ func (x Vector[T]) Slice(i, j int) Vector[T] {
 func (x Vector[T]) Step(k int) Vector[T] {
 	v := x.v
 	if k == 0 && v.err == nil {
-		return Vector[T]{v: v.failed(core.Invalidf("the step is 0"))}
+		return Vector[T]{v: v.failed(fault.Invalidf("the step is 0"))}
 	}
 	if v.cols <= 1 {
 		return x

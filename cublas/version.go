@@ -3,7 +3,7 @@ package cublas
 import (
 	"cmp"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -12,5 +12,5 @@ import (
 func Version() (major, minor int, err error) {
 	var parts [2]int32
 	err = cmp.Or(libcublas.GetProperty(libcuda.MAJOR_VERSION, &parts[0]), libcublas.GetProperty(libcuda.MINOR_VERSION, &parts[1]))
-	return int(parts[0]), int(parts[1]), core.Wrap("cublas.Version", err)
+	return int(parts[0]), int(parts[1]), fault.Wrap("cublas.Version", err)
 }

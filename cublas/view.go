@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 )
@@ -55,7 +57,7 @@ func ColMajor() ViewOption { return ViewOption{colMajor: true} }
 func WithStride(stride int) ViewOption { return ViewOption{stride: stride, hasStride: true} }
 
 func viewOf[T Element | int64](buf *cuda.Buffer[T]) view {
-	return view{span: core.Untyped(buf), elem: dtype.Of[T](), count: 1, fill: Full}
+	return view{span: typed.Untyped(buf), elem: dtype.Of[T](), count: 1, fill: Full}
 }
 
 // lay applies the options to a view that has its shape, and checks that it is within its buffer.
@@ -73,12 +75,12 @@ func (v view) lay(opts []ViewOption) view {
 	case err != nil:
 		return v.failed(err)
 	case layout.hasStride && (layout.stride < v.stride || layout.stride > mostElements || v.form == packedForm):
-		return v.failed(core.Invalidf("the stride %d does not suit a %s matrix", layout.stride, v.shape()))
+		return v.failed(fault.Invalidf("the stride %d does not suit a %s matrix", layout.stride, v.shape()))
 	case layout.hasStride:
 		v.stride = layout.stride
 	}
 	if min(v.rows, v.cols, v.kl, v.ku, width) < 0 || min(lines, width) > 0 && (width > room || lines-1 > (room-width)/v.stride) {
-		return v.failed(core.Invalidf("a buffer of %d elements cannot hold a %s matrix with the stride %d", room, v.shape(), v.stride))
+		return v.failed(fault.Invalidf("a buffer of %d elements cannot hold a %s matrix with the stride %d", room, v.shape(), v.stride))
 	}
 	return v
 }
@@ -152,7 +154,7 @@ func (v view) slice(i0, i1, j0, j1 int) view {
 	case v.err != nil:
 		return v
 	case i0 < 0 || i1 < i0 || i1 > v.rows || j0 < 0 || j1 < j0 || j1 > v.cols:
-		return v.failed(core.Invalidf("[%d:%d, %d:%d] is out of range for a %d×%d matrix", i0, i1, j0, j1, v.rows, v.cols))
+		return v.failed(fault.Invalidf("[%d:%d, %d:%d] is out of range for a %d×%d matrix", i0, i1, j0, j1, v.rows, v.cols))
 	}
 	if v.rows, v.cols = i1-i0, j1-j0; v.colMajor {
 		i0, j0 = j0, i0

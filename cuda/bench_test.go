@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 func BenchmarkLaunch(b *testing.B) {

@@ -1,11 +1,6 @@
 package cuda
 
-import (
-	"cmp"
-	"fmt"
-
-	"github.com/cugo/cugo/internal/core"
-)
+import "github.com/cugo/cugo/internal/launch"
 
 // Dim3 is a size in three dimensions, in which an axis that is left 0 counts as 1.
 type Dim3 struct {
@@ -13,21 +8,7 @@ type Dim3 struct {
 }
 
 // String returns the size as in "16×16×1".
-func (d Dim3) String() string {
-	a := d.axes()
-	return fmt.Sprintf("%d×%d×%d", a[0], a[1], a[2])
-}
-
-func (d Dim3) axes() [3]int { return [3]int{cmp.Or(d.X, 1), cmp.Or(d.Y, 1), cmp.Or(d.Z, 1)} }
-
-func (d Dim3) within(most *[3]int) bool {
-	return uint(d.X) <= uint(most[0]) && uint(d.Y) <= uint(most[1]) && uint(d.Z) <= uint(most[2])
-}
-
-// raw returns the axes of a size that is within the device's range.
-func (d Dim3) raw() (x, y, z uint32) {
-	return max(uint32(d.X), 1), max(uint32(d.Y), 1), max(uint32(d.Z), 1)
-}
+func (d Dim3) String() string { return launch.Dim3(d).String() }
 
 // A LaunchConfig is the shape and the attributes of a launch. The zero value is one thread.
 // In any other, Grid.X must not be 0. For a size that the program computes, and that may
@@ -80,7 +61,7 @@ func Cover3D(width, height, depth int, block Dim3) LaunchConfig {
 	if min(width, height, depth) == 0 {
 		return LaunchConfig{Block: block, literalZero: true}
 	}
-	size := block.axes()
+	size := launch.Dim3(block).Axes()
 	return LaunchConfig{Grid: Dim3{blocksFor(width, size[0]), blocksFor(height, size[1]), blocksFor(depth, size[2])}, Block: block}
 }
 
@@ -91,17 +72,4 @@ func blocksFor(extent, block int) int {
 		return extent
 	}
 	return (extent-1)/block + 1
-}
-
-// checkZeros reports whether a configuration whose Grid.X or Block.X is 0 launches nothing.
-func (cfg *LaunchConfig) checkZeros() (empty bool, err error) {
-	switch {
-	case cfg.literalZero && cfg.Grid.X == 0:
-		return true, nil
-	case cfg.literalZero && cfg.Block.X == 0:
-		return false, core.Invalidf("the blocks have 0 threads")
-	case cfg.Grid.X == 0 && *cfg != LaunchConfig{}:
-		return false, core.Invalidf("the grid's X is 0: write 1 for one block, or use cuda.Blocks, Linear or Cover2D, which launch nothing for a size of 0")
-	}
-	return false, nil
 }

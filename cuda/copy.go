@@ -3,7 +3,11 @@ package cuda
 import (
 	"cmp"
 
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/transfer"
 )
 
 // Memory is an array of T that can be copied: a [*Buffer], [*Pinned] or
@@ -23,12 +27,12 @@ func spanOf[T any](m Memory[T]) *core.Span {
 	case *hostSlice[T]:
 		return m.span()
 	}
-	return core.Unescaped(m).span() // No span method keeps its receiver, so Host need not allocate.
+	return typed.Unescaped(m).span() // No span method keeps its receiver, so Host need not allocate.
 }
 
-type hostSlice[T any] core.Typed[hostSlice[T], T, core.Span]
+type hostSlice[T any] typed.Wrapper[hostSlice[T], T, core.Span]
 
-func (h *hostSlice[T]) span() *core.Span { return core.Untyped(h) }
+func (h *hostSlice[T]) span() *core.Span { return typed.Untyped(h) }
 
 func (h *hostSlice[T]) holds(T) {}
 
@@ -37,7 +41,7 @@ func (h *hostSlice[T]) Len() int { return core.Len[T](h.span()) }
 // Host makes a Go slice one end of a copy. The copy is finished with the slice
 // when it returns, so a copy to it waits for the stream, and neither direction
 // can be captured.
-func Host[T any](data []T) Memory[T] { return core.As[hostSlice[T]](core.GoSpan(data)) }
+func Host[T any](data []T) Memory[T] { return typed.As[hostSlice[T]](core.GoSpan(data)) }
 
 // Copy queues a copy of src to dst, which have the same length and do not
 // overlap. Buffers may be on different devices. It is cuMemcpyAsync or
@@ -45,16 +49,13 @@ func Host[T any](data []T) Memory[T] { return core.As[hostSlice[T]](core.GoSpan(
 func Copy[T any](s *Stream, dst, src Memory[T]) error {
 	const name = "cuda.Copy"
 	to, from := spanOf(dst), spanOf(src)
-	if s.core().TryInline(to, from) {
-		return nil
+	if err := dtype.CheckElem[T](); err != nil {
+		return s.core().Fail(name, err)
 	}
-	if err := core.CheckElem[T](); err != nil {
-		return core.Wrap(name, err)
+	if to.Size() != from.Size() && to.Err() == nil && from.Err() == nil {
+		return s.core().Fail(name, fault.Invalidf("the destination has %d elements and the source %d", core.Len[T](to), core.Len[T](from)))
 	}
-	if to.Err() == nil && from.Err() == nil && to.Size() != from.Size() {
-		return core.Wrap(name, core.Invalidf("the destination has %d elements and the source %d", core.Len[T](to), core.Len[T](from)))
-	}
-	return s.core().Copy(name, to, from)
+	return transfer.Copy(s.core(), name, to, from)
 }
 
 // A Pitch says how a 2-D or 3-D array lies in memory, in elements. The zero
@@ -68,7 +69,7 @@ type Pitch struct {
 // distances between rows, in elements; 0 means width. To start at another
 // element, pass a view. It is [Copy3D] with one plane.
 func Copy2D[T any](s *Stream, dst Memory[T], dstPitch int, src Memory[T], srcPitch, width, height int) error {
-	return core.Wrap("cuda.Copy2D", Copy3D(s, dst, Pitch{Row: dstPitch}, src, Pitch{Row: srcPitch}, width, height, 1))
+	return s.core().Fail("cuda.Copy2D", Copy3D(s, dst, Pitch{Row: dstPitch}, src, Pitch{Row: srcPitch}, width, height, 1))
 }
 
 // Copy3D queues a copy of depth planes of height rows of width elements, by
@@ -77,15 +78,15 @@ func Copy2D[T any](s *Stream, dst Memory[T], dstPitch int, src Memory[T], srcPit
 func Copy3D[T any](s *Stream, dst Memory[T], dstPitch Pitch, src Memory[T], srcPitch Pitch, width, height, depth int) error {
 	const name = "cuda.Copy3D"
 	if width < 0 || height < 0 || depth < 0 {
-		return core.Wrap(name, core.Invalidf("the size %d×%d×%d is negative", width, height, depth))
+		return s.core().Fail(name, fault.Invalidf("the size %d×%d×%d is negative", width, height, depth))
 	}
-	rowBytes, err := core.ByteCount[T](width)
-	to, dstErr := core.BoxOf[T](spanOf(dst), "destination", dstPitch.Row, dstPitch.Plane, width, height)
-	from, srcErr := core.BoxOf[T](spanOf(src), "source", srcPitch.Row, srcPitch.Plane, width, height)
+	rowBytes, err := dtype.ByteCount[T](width)
+	to, dstErr := transfer.BoxOf[T](spanOf(dst), "destination", dstPitch.Row, dstPitch.Plane, width, height)
+	from, srcErr := transfer.BoxOf[T](spanOf(src), "source", srcPitch.Row, srcPitch.Plane, width, height)
 	if err = cmp.Or(err, dstErr, srcErr); err != nil {
-		return core.Wrap(name, err)
+		return s.core().Fail(name, err)
 	}
-	return s.core().CopyBox(name, to, from, core.Extent{Width: rowBytes, Height: height, Depth: depth})
+	return transfer.CopyBox(s.core(), name, to, from, transfer.Extent{Width: rowBytes, Height: height, Depth: depth})
 }
 
 // Fill queues setting every element of dst to value. It is one memset if value
@@ -93,13 +94,13 @@ func Copy3D[T any](s *Stream, dst Memory[T], dstPitch Pitch, src Memory[T], srcP
 // and doubles it with copies. dst cannot be a [Host] slice.
 func Fill[T any](s *Stream, dst Memory[T], value T) error {
 	return s.core().Submit("cuda.Fill", func(op *core.Op) error {
-		if err := core.CheckElem[T](); err != nil {
+		if err := dtype.CheckElem[T](); err != nil {
 			return err
 		}
-		addr, err := op.Span(spanOf(dst))
+		addr, err := op.Span(spanOf(dst), core.Write)
 		if err != nil {
 			return err
 		}
-		return op.Fill(addr, dst.Len()*core.SizeOf[T](), core.BytesOf(&value))
+		return transfer.Fill(op, addr, dst.Len()*dtype.SizeOf[T](), dtype.BytesOf(&value))
 	})
 }

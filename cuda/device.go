@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -18,7 +19,7 @@ func (d *Device) ref() *core.DeviceRef { return (*core.DeviceRef)(d) }
 func (d *Device) do(name string, f func(*core.Device) error) error {
 	dev, err := d.ref().Get()
 	if err != nil {
-		return core.Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
 	return dev.Do(name, func() error { return f(dev) })
 }
@@ -35,13 +36,13 @@ func deviceOf(h *core.Handle) *Device {
 // [ErrNoDevice] and says what to do.
 func DeviceCount() (int, error) {
 	n, err := core.Count()
-	return n, core.Wrap("cuda.DeviceCount", err)
+	return n, fault.Wrap("cuda.DeviceCount", err)
 }
 
 // DriverVersion returns the newest CUDA version that the driver supports.
 func DriverVersion() (major, minor int, err error) {
 	v, err := core.DriverVersion()
-	return v.Major, v.Minor, core.Wrap("cuda.DriverVersion", err)
+	return v.Major, v.Minor, fault.Wrap("cuda.DriverVersion", err)
 }
 
 // Open returns the GPU with the given ordinal, counting from 0. The first call
@@ -50,7 +51,7 @@ func DriverVersion() (major, minor int, err error) {
 func Open(ordinal int) (*Device, error) {
 	dev, err := core.Open(ordinal)
 	if err != nil {
-		return nil, core.Wrap("cuda.Open", err)
+		return nil, fault.Wrap("cuda.Open", err)
 	}
 	return (*Device)(dev.Ref()), nil
 }
@@ -130,7 +131,7 @@ func (d *Device) Synchronize(ctx context.Context) error {
 	if err == nil {
 		err = dev.Synchronize(ctx)
 	}
-	return core.Wrap("cuda.Device.Synchronize", err)
+	return fault.Wrap("cuda.Device.Synchronize", err)
 }
 
 // EnablePeerAccess lets kernels on d use buffers on peer, and lets copies
@@ -150,7 +151,7 @@ func (d *Device) EnablePeerAccess(peer *Device) error {
 func (d *Device) Do(f func() error) error {
 	return d.do("cuda.Device.Do", func(*core.Device) error {
 		if f == nil {
-			return core.Unset("function")
+			return fault.Unset("function")
 		}
 		return f()
 	})

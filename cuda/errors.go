@@ -1,33 +1,33 @@
 package cuda
 
 import (
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // Error is the error type of this package and of those built on it. Its field
 // Op is the operation that failed, as in "cuda.Alloc", and Err is the cause.
-type Error = core.Error
+type Error = fault.Error
 
 // Kinds of error, for errors.Is. A function that the installed driver or
 // library is too old to have gives errors.ErrUnsupported.
 var (
 	// ErrNoDevice means that there is no driver, too old a driver, or no GPU.
-	ErrNoDevice = core.ErrNoDevice
+	ErrNoDevice = fault.ErrNoDevice
 	// ErrNoLibrary means that the driver or another library could not be loaded.
 	ErrNoLibrary = ffi.ErrNoLibrary
 	// ErrInvalid means that an argument was refused, and nothing was queued.
-	ErrInvalid = core.ErrInvalid
+	ErrInvalid = fault.ErrInvalid
 	// ErrClosed means that an object was used after its Close.
-	ErrClosed = core.ErrClosed
+	ErrClosed = fault.ErrClosed
 	// ErrOutOfMemory means that an allocation failed. The device still works.
 	ErrOutOfMemory error = libcuda.CUDA_ERROR_OUT_OF_MEMORY
 	// ErrCapturing means that the call cannot be part of a graph capture.
-	ErrCapturing = core.ErrCapturing
+	ErrCapturing = fault.ErrCapturing
 	// ErrInCallback means that a host callback called the GPU.
-	ErrInCallback = core.ErrInCallback
+	ErrInCallback = fault.ErrInCallback
 	// ErrFatal means that a kernel or the hardware faulted. Every later call on
 	// the device fails with the same cause until the process ends.
-	ErrFatal = core.ErrFatal
+	ErrFatal = fault.ErrFatal
 )

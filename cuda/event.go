@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -33,7 +35,7 @@ func WithoutTiming() EventOption {
 func (d *Device) NewEvent(opts ...EventOption) (*Event, error) {
 	var e *core.Event
 	err := d.do("cuda.Device.NewEvent", func(dev *core.Device) (err error) {
-		e, err = core.NewEvent(dev, core.Apply(new(eventOptions), opts).flags)
+		e, err = core.NewEvent(dev, option.Apply(new(eventOptions), opts).flags)
 		return err
 	})
 	return (*Event)(e), err
@@ -45,7 +47,7 @@ func (d *Device) BorrowEvent(raw libcuda.CUevent) (*Event, error) {
 	var e *core.Event
 	err := d.do("cuda.Device.BorrowEvent", func(dev *core.Device) error {
 		if raw == 0 {
-			return core.Unset("event")
+			return fault.Unset("event")
 		}
 		e = core.BorrowEvent(dev, raw)
 		return nil
@@ -54,7 +56,7 @@ func (d *Device) BorrowEvent(raw libcuda.CUevent) (*Event, error) {
 }
 
 // Close drops your reference. Streams that wait for the event are not affected.
-func (e *Event) Close() error { return core.Wrap("cuda.Event.Close", e.core().Handle().Close()) }
+func (e *Event) Close() error { return fault.Wrap("cuda.Event.Close", e.core().Handle().Close()) }
 
 // Record makes e stand for the work queued on s so far, by cuEventRecord. In a
 // capture it serves only [Stream.WaitEvent] within that capture.
@@ -66,13 +68,13 @@ func (e *Event) Record(s *Stream) error {
 // not block. For finished work, its error is that of [Event.Synchronize].
 func (e *Event) Done() (bool, error) {
 	done, err := e.core().Done()
-	return done, core.Wrap("cuda.Event.Done", err)
+	return done, fault.Wrap("cuda.Event.Done", err)
 }
 
 // Synchronize waits until the event's work is finished or ctx ends. It fails, each time,
 // if that work has failed in a way that [Stream.Synchronize] would have reported when e was recorded.
 func (e *Event) Synchronize(ctx context.Context) error {
-	return core.Wrap("cuda.Event.Synchronize", e.core().Synchronize(ctx))
+	return fault.Wrap("cuda.Event.Synchronize", e.core().Synchronize(ctx))
 }
 
 // Elapsed waits for both events and returns the GPU's time from start to end,
@@ -88,7 +90,7 @@ func Elapsed(ctx context.Context, start, end *Event) (time.Duration, error) {
 	if errors.Is(err, libcuda.CUDA_ERROR_INVALID_HANDLE) {
 		err = fmt.Errorf("both events must be recorded, on one device, and made with timing: %w", err)
 	}
-	return time.Duration(float64(ms) * float64(time.Millisecond)), core.Wrap("cuda.Elapsed", err)
+	return time.Duration(float64(ms) * float64(time.Millisecond)), fault.Wrap("cuda.Elapsed", err)
 }
 
 // Raw returns the driver's handle, or 0 after Close.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -64,7 +64,7 @@ func TestBorrowedObjects(t *testing.T) {
 	gt.Do(t, k.Add.Launch(borrowed, cuda.Linear(2), x, int32(1), int32(2)), cuda.Copy(borrowed, y, x), e.Record(borrowed), s.WaitEvent(e),
 		x.Close(), e.Close(), borrowed.Close())
 	gt.Do(t, dev.Do(func() error { return errors.Join(libcuda.StreamDestroy(stream), libcuda.EventDestroy(event)) }))
-	if core.Reap(false); released.Load() != 0 {
+	if core.Reap(); released.Load() != 0 {
 		t.Error("released while work was queued")
 	}
 	release()

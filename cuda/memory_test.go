@@ -12,7 +12,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/core"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/sim"
 )
 
@@ -230,7 +230,7 @@ func TestManagedMemory(t *testing.T) {
 		k.Add.Launch(s, cuda.Linear(3), m.Buffer(), int32(10), int32(3)), m.PrefetchToHost(s), s.Synchronize(t.Context()))
 	gt.Do(t, gt.Get(m.Slice(1, 3))(t).Access(func(data []int32) error {
 		gt.Do(t, m.Close()) // The slice stays valid until this returns.
-		core.Reap(true)
+		core.Reap()
 		if !slices.Equal(data, []int32{12, 13}) {
 			t.Errorf("got %v", data)
 		}

@@ -1,8 +1,8 @@
 package cuda
 
 import (
-	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/csource"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/cxx/csource"
 )
 
 // CheckSource is for the loaders that cugo gen writes. It fails unless the contents of the
@@ -10,7 +10,7 @@ import (
 // ends and byte-order marks make no difference.
 func CheckSource(name string, contents []byte, digest string) error {
 	if text, _, err := csource.Decode(contents); err != nil || csource.Digest(text) != digest {
-		return core.Wrap("cuda.CheckSource", core.Invalidf("%s has changed since its kernels were compiled: run go generate", name))
+		return fault.Wrap("cuda.CheckSource", fault.Invalidf("%s has changed since its kernels were compiled: run go generate", name))
 	}
 	return nil
 }

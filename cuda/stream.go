@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -37,7 +39,7 @@ func (d *Device) PriorityRange() (least, greatest int, err error) {
 
 // NewStream creates a stream, by cuStreamCreateWithPriority. The caller closes it.
 func (d *Device) NewStream(opts ...StreamOption) (*Stream, error) {
-	priority := int32(min(max(core.Apply(new(streamOptions), opts).priority, math.MinInt32), math.MaxInt32))
+	priority := int32(min(max(option.Apply(new(streamOptions), opts).priority, math.MinInt32), math.MaxInt32))
 	var s *core.Stream
 	err := d.do("cuda.Device.NewStream", func(dev *core.Device) (err error) {
 		s, err = core.NewStream(dev, priority)
@@ -63,7 +65,7 @@ func (d *Device) BorrowStream(raw libcuda.CUstream) (*Stream, error) {
 }
 
 // Close drops your reference. Work that is already queued still runs.
-func (s *Stream) Close() error { return core.Wrap("cuda.Stream.Close", s.core().Handle().Close()) }
+func (s *Stream) Close() error { return fault.Wrap("cuda.Stream.Close", s.core().Handle().Close()) }
 
 // Device returns the stream's device.
 func (s *Stream) Device() *Device { return deviceOf(s.core().Handle()) }
@@ -78,7 +80,7 @@ func (s *Stream) Priority() (int, error) { return s.core().Priority("cuda.Stream
 // If ctx ends first, the error matches ctx.Err() and the work goes on. Other
 // goroutines may queue more work meanwhile. It cannot be captured.
 func (s *Stream) Synchronize(ctx context.Context) error {
-	return core.Wrap("cuda.Stream.Synchronize", s.core().Synchronize(ctx))
+	return s.core().Fail("cuda.Stream.Synchronize", s.core().Synchronize(ctx))
 }
 
 // WaitEvent makes later work on s wait for the work that e stands for now, by
@@ -94,16 +96,16 @@ func (s *Stream) WaitEvent(e *Event) error {
 func (s *Stream) WaitStream(other *Stream) error {
 	const name = "cuda.Stream.WaitStream"
 	if other.core().Handle() == nil {
-		return core.Wrap(name, core.Unset("stream to wait for"))
+		return s.core().Fail(name, fault.Unset("stream to wait for"))
 	}
 	e, err := other.Device().NewEvent(WithoutTiming())
 	if err != nil {
-		return core.Wrap(name, err)
+		return s.core().Fail(name, err)
 	}
 	if err = e.Record(other); err == nil {
 		err = s.WaitEvent(e)
 	}
-	return core.Wrap(name, cmp.Or(err, e.Close()))
+	return s.core().Fail(name, cmp.Or(err, e.Close()))
 }
 
 // Callback queues a call of f on the host, by cuLaunchHostFunc. Later work on s
@@ -115,41 +117,6 @@ func (s *Stream) WaitStream(other *Stream) error {
 // A callback takes about 100 µs.
 func (s *Stream) Callback(f func() error) error {
 	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error { return op.Callback(f) })
-}
-
-// A Resource is something that queued work can use: a [Buffer], [Pinned] or
-// [Managed] memory, a [Module] or a [Kernel].
-type Resource interface {
-	// use checks that an operation can reach the resource, and keeps it alive for that.
-	use(*core.Op) (*core.Handle, error)
-}
-
-// Do lets f queue raw work on the stream, with the device's context current. The
-// resources in uses stay alive until that work, or the graph that captures it,
-// is finished. Each must be one that the stream's device can reach.
-func (s *Stream) Do(f func(libcuda.CUstream) error, uses ...Resource) error {
-	const name = "cuda.Stream.Do"
-	if f == nil {
-		return core.Wrap(name, core.Unset("function"))
-	}
-	return s.core().Lend(name, f, func(op *core.Op) (handles []*core.Handle, err error) {
-		for _, r := range uses {
-			if r == nil {
-				return nil, core.Unset("resource")
-			}
-			h, err := r.use(op)
-			if err != nil {
-				return nil, err
-			}
-			handles = append(handles, h)
-		}
-		return handles, nil
-	})
-}
-
-func useSpan(op *core.Op, span *core.Span) (*core.Handle, error) {
-	_, err := op.Span(span)
-	return span.Handle(), err
 }
 
 // Raw returns the driver's handle, or 0 after Close. Waits cover work that is

@@ -15,8 +15,8 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/internal/core"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 

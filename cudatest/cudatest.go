@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/leaks"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/sim/system"
 	"github.com/cugo/cugo/sim"
@@ -47,9 +48,9 @@ func OpenDevices(t testing.TB, n int) (devs []*cuda.Device, streams []*cuda.Stre
 		t.Skipf("needs %d GPUs, and there are %d", n, count)
 	}
 	users.add()
-	var tracker *core.Tracker
+	var tracker *leaks.Tracker
 	if _, timed := t.(*testing.B); !timed {
-		tracker = core.Track(false)
+		tracker = leaks.Track(false)
 	}
 	t.Cleanup(func() {
 		t.Helper()
@@ -114,7 +115,7 @@ func (u *userCount) add() {
 
 const longestWait = time.Minute
 
-func finish(t testing.TB, tracker *core.Tracker) {
+func finish(t testing.TB, tracker *leaks.Tracker) {
 	t.Helper()
 	if tracker != nil {
 		tracker.Stop()
@@ -129,7 +130,7 @@ func finish(t testing.TB, tracker *core.Tracker) {
 	if tracker == nil {
 		return
 	}
-	for _, leak := range tracker.Settle(func(l core.Leak) bool { return idle && l.Closed }) {
+	for _, leak := range tracker.Settle(core.Reap, func(l leaks.Leak) bool { return idle && l.Closed }) {
 		if !leak.Closed {
 			t.Errorf("leaked: the %s was never closed. It was made at\n%s", leak.What, leak.Stack)
 		} else if idle {
@@ -153,7 +154,7 @@ func settle(t testing.TB) bool {
 		t.Errorf("after the test: %v", err)
 	}
 	if simulated := system.Driver(); simulated != nil && errors.Is(errors.Join(errs...), cuda.ErrFatal) {
-		core.Reap(true)
+		core.Reap()
 		simulated.Revive()
 		for _, dev := range devs {
 			dev.Revive()

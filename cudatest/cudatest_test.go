@@ -10,8 +10,8 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sim"
 )
 

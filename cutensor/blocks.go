@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -41,19 +42,19 @@ func NewBlockSparse[T Element](sections [][]int, list ...Block[T]) (*BlockSparse
 	b := blocks{elem: dtype.Of[T]()}
 	for axis, extents := range sections {
 		if len(extents) == 0 || slices.Min(extents) < 1 {
-			return nil, core.Wrap(name, core.Invalidf("axis %d needs sections with elements, not %s", axis, strided.Format(extents)))
+			return nil, fault.Wrap(name, fault.Invalidf("axis %d needs sections with elements, not %s", axis, strided.Format(extents)))
 		}
 		b.sections = append(b.sections, slices.Clone(extents))
 	}
 	seen := map[string]int{}
 	for i, block := range list {
-		view, at := core.Untyped(block.Tensor), strided.Format(block.At)
+		view, at := typed.Untyped(block.Tensor), strided.Format(block.At)
 		err := cmp.Or(view.Err(), b.checkBlock(block.At, view.Layout().Shape))
 		if first, twice := seen[at]; twice {
-			err = core.Invalidf("block %d is there too", first)
+			err = fault.Invalidf("block %d is there too", first)
 		}
 		if err != nil {
-			return nil, core.Wrap(name, fmt.Errorf("block %d, at %s: %w", i, at, err))
+			return nil, fault.Wrap(name, fmt.Errorf("block %d, at %s: %w", i, at, err))
 		}
 		seen[at], b.at, b.views = i, append(b.at, slices.Clone(block.At)), append(b.views, view)
 	}
@@ -63,17 +64,17 @@ func NewBlockSparse[T Element](sections [][]int, list ...Block[T]) (*BlockSparse
 
 func (b *blocks) checkBlock(at, shape []int) error {
 	if len(at) != len(b.sections) {
-		return core.Invalidf("the tensor has %d axes", len(b.sections))
+		return fault.Invalidf("the tensor has %d axes", len(b.sections))
 	}
 	want := make([]int, len(at))
 	for axis, section := range at {
 		if section < 0 || section >= len(b.sections[axis]) {
-			return core.Invalidf("axis %d has %d sections", axis, len(b.sections[axis]))
+			return fault.Invalidf("axis %d has %d sections", axis, len(b.sections[axis]))
 		}
 		want[axis] = b.sections[axis][section]
 	}
 	if !slices.Equal(shape, want) {
-		return core.Invalidf("it has the shape %s, and its sections make %s", strided.Format(shape), strided.Format(want))
+		return fault.Invalidf("it has the shape %s, and its sections make %s", strided.Format(shape), strided.Format(want))
 	}
 	return nil
 }

@@ -11,9 +11,10 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/ffi"
-	"github.com/cugo/cugo/internal/tensorop"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -62,7 +63,7 @@ func LoadPlanCache(dev *cuda.Device, path string) (choices int, err error) {
 		}
 		file, err := here.parse(text)
 		if err != nil {
-			return core.Invalidf("%s %w", path, err)
+			return fault.Invalidf("%s %w", path, err)
 		}
 		withOutcomes(dev, func(known map[string]outcome) {
 			for problem, o := range file.Choices {
@@ -118,7 +119,7 @@ func LoadKernelCache(dev *cuda.Device, path string) error {
 		if info, err := os.Stat(path); err != nil {
 			return err
 		} else if info.IsDir() {
-			return core.Invalidf("%s is a folder", path)
+			return fault.Invalidf("%s is a folder", path)
 		}
 		if err := ct.ReadKernelCacheFromFile(h, ffi.CString(path)); err != nil {
 			return fmt.Errorf("%s is not a whole kernel cache from this cuTENSOR, CUDA and model of GPU: %w", path, err)
@@ -130,10 +131,10 @@ func LoadKernelCache(dev *cuda.Device, path string) error {
 func withFile(ref *cuda.Device, name, path string, f func(*core.Device) error) error {
 	dev, err := (*core.DeviceRef)(ref).Get()
 	if err == nil && (path == "" || strings.Contains(path, "\x00")) {
-		err = core.Invalidf("%q is not the name of a file", path)
+		err = fault.Invalidf("%q is not the name of a file", path)
 	}
 	if err != nil {
-		return core.Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
 	return dev.Do(name, func() error { return f(dev) })
 }

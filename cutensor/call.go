@@ -8,10 +8,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
 	"github.com/cugo/cugo/sys/libcuda"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
@@ -47,8 +48,6 @@ type extent struct {
 	n, owner int
 }
 
-var calls = core.Local[*call]{New: func() (*call, error) { return new(call), nil }}
-
 // within runs f with the stream's call, once the request's options are checked.
 func (r *request) within(s *cuda.Stream, name string, opts []Option, result *dtype.Type, f func(*call) error) error {
 	r.plan = &oneShot
@@ -56,8 +55,8 @@ func (r *request) within(s *cuda.Stream, name string, opts []Option, result *dty
 		r.plan, r.precision = cmp.Or(o.plan, r.plan), cmp.Or(o.precision, r.precision)
 	}
 	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
-		c, err := calls.Get(op)
-		if err = cmp.Or(err, r.check(result)); err != nil {
+		c := core.Local[call](op)
+		if err := r.check(result); err != nil {
 			return err
 		}
 		c.op = op
@@ -72,14 +71,14 @@ func (r *request) submit(s *cuda.Stream, name string, opts []Option, operands ..
 
 func (r *request) check(result *dtype.Type) error {
 	if result == nil {
-		return core.Unset("result")
+		return fault.Unset("result")
 	}
 	if r.precision < DefaultPrecision || r.precision > FP64 {
-		return core.Invalidf("%s is unknown", r.precision)
+		return fault.Invalidf("%s is unknown", r.precision)
 	}
 	for _, value := range r.scalars {
 		if imag(value) != 0 && !result.IsComplex() {
-			return core.Invalidf("a factor is %v, but must be real for %s", value, result)
+			return fault.Invalidf("a factor is %v, but must be real for %s", value, result)
 		}
 	}
 	switch r.kind {
@@ -112,7 +111,7 @@ func (c *call) run(r request, operands []operand) error {
 			err = c.take(i, &operands[i], place)
 		}
 		if err == nil && place.Overlaps(c.result) {
-			err = core.Invalidf("it overlaps the result")
+			err = fault.Invalidf("it overlaps the result")
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.letter(i), err)
@@ -138,9 +137,9 @@ func (c *call) run(r request, operands []operand) error {
 
 func (o *operand) place(op *core.Op) (strided.Place, error) {
 	if o.elem == nil {
-		return strided.Place{}, core.Unset("operand")
+		return strided.Place{}, fault.Unset("operand")
 	}
-	return o.view.Use(op, o.elem.Size, o.elem.Size)
+	return o.view.Use(op, core.Write, o.elem.Size, o.elem.Size)
 }
 
 // takeResult takes the last operand, and returns where its old elements are.
@@ -149,18 +148,18 @@ func (c *call) takeResult(i int, o *operand) (old strided.Place, err error) {
 		return old, err
 	}
 	if c.result = old; o.hasInto {
-		if c.result, err = o.into.Use(c.op, old.Size, old.Size); err != nil {
+		if c.result, err = o.into.Use(c.op, core.Write, old.Size, old.Size); err != nil {
 			return old, fmt.Errorf("the tensor that it goes into: %w", err)
 		}
 		if !slices.Equal(old.Shape, c.result.Shape) {
-			return old, core.Invalidf("it has the shape %s, and cannot go into %s", strided.Format(old.Shape), strided.Format(c.result.Shape))
+			return old, fault.Invalidf("it has the shape %s, and cannot go into %s", strided.Format(old.Shape), strided.Format(c.result.Shape))
 		}
 		if (old.Addr != c.result.Addr || !sameStrides(old, c.result)) && old.Overlaps(c.result) {
-			return old, core.Invalidf("it overlaps the tensor that it goes into")
+			return old, fault.Invalidf("it overlaps the tensor that it goes into")
 		}
 	}
 	if c.kind == tensorop.Permutation && o.op != Identity {
-		return old, core.Invalidf("it is not read, so %s has nothing to apply to", o.op)
+		return old, fault.Invalidf("it is not read, so %s has nothing to apply to", o.op)
 	}
 	if err := checkDistinct(o.modes); err != nil {
 		return old, err
@@ -172,7 +171,7 @@ func (c *call) takeResult(i int, o *operand) (old strided.Place, err error) {
 func checkDistinct(modes string) error {
 	for _, mode := range modes {
 		if strings.Count(modes, string(mode)) > 1 {
-			return core.Invalidf("only a dense input can have a mode twice, as %q has %q", modes, mode)
+			return fault.Invalidf("only a dense input can have a mode twice, as %q has %q", modes, mode)
 		}
 	}
 	return nil
@@ -180,7 +179,7 @@ func checkDistinct(modes string) error {
 
 func checkRank(modes string, shape []int) error {
 	if n := utf8.RuneCountInString(modes); n != len(shape) {
-		return core.Invalidf("the modes %q name %d axes, and the shape is %s", modes, n, strided.Format(shape))
+		return fault.Invalidf("the modes %q name %d axes, and the shape is %s", modes, n, strided.Format(shape))
 	}
 	return nil
 }
@@ -207,7 +206,7 @@ func (c *call) take(i int, o *operand, place strided.Place) (err error) {
 		if at := slices.IndexFunc(c.extents, func(e extent) bool { return e.mode == mode }); at < 0 {
 			c.extents = append(c.extents, extent{mode, n, i})
 		} else if e := c.extents[at]; e.n != n {
-			return core.Invalidf("the mode %q has the extent %d here, and %d in %s", mode, n, e.n, c.letter(e.owner))
+			return fault.Invalidf("the mode %q has the extent %d here, and %d in %s", mode, n, e.n, c.letter(e.owner))
 		}
 		if at := d.Find(mode); at >= 0 {
 			d.Modes[at].Stride += stride
@@ -225,11 +224,11 @@ func (c *call) checkModes(operands []operand) error {
 	for _, e := range c.extents { // The result was taken first.
 		switch has := func(o operand) bool { return strings.ContainsRune(o.modes, e.mode) }; {
 		case e.owner != last && !c.kind.Sums():
-			return core.Invalidf("%s has the mode %q, and %s has not: to sum over it, call Reduce", c.letter(e.owner), e.mode, c.letter(last))
+			return fault.Invalidf("%s has the mode %q, and %s has not: to sum over it, call Reduce", c.letter(e.owner), e.mode, c.letter(last))
 		case e.owner == last && c.kind.Sums() && !slices.ContainsFunc(operands[:last], has):
-			return core.Invalidf("%s has the mode %q, and no input has", c.letter(last), e.mode)
+			return fault.Invalidf("%s has the mode %q, and no input has", c.letter(last), e.mode)
 		case e.owner != last && e.n == 0 && (c.combine[0] == Max || c.combine[0] == Min):
-			return core.Invalidf("the mode %q has no elements to take the %s of", e.mode, c.combine[0])
+			return fault.Invalidf("the mode %q has no elements to take the %s of", e.mode, c.combine[0])
 		}
 	}
 	return nil

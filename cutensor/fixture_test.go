@@ -9,8 +9,8 @@ import (
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/half"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
 )
 
 type (

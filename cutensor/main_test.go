@@ -3,7 +3,7 @@ package cutensor_test
 import (
 	"testing"
 
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 func TestMain(m *testing.M) { gt.Main(m) }

@@ -2,7 +2,7 @@ package cutensor
 
 import (
 	"github.com/cugo/cugo/half"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
@@ -36,7 +36,7 @@ type operand struct {
 // Modes names each of t's axes by one character of modes, as in "ijk". An input that has
 // a mode twice gives its diagonal, and one that lacks a mode is the same all along it.
 func Modes[T Element](t *tensor.Tensor[T], modes string) Operand[T] {
-	return Operand[T]{o: operand{view: core.Untyped(t), modes: modes, elem: dtype.Of[T](), op: Identity}}
+	return Operand[T]{o: operand{view: typed.Untyped(t), modes: modes, elem: dtype.Of[T](), op: Identity}}
 }
 
 // With returns the operand with op applied to each element that is read, before its factor.
@@ -48,6 +48,6 @@ func (o Operand[T]) With(op UnaryOp) Operand[T] {
 // To returns a result operand that is only read: the result goes to dst, which has the
 // same shape. If the strides differ too, the operand is first copied there.
 func (o Operand[T]) To(dst *tensor.Tensor[T]) Operand[T] {
-	o.o.into, o.o.hasInto = core.Untyped(dst), true
+	o.o.into, o.o.hasInto = typed.Untyped(dst), true
 	return o
 }

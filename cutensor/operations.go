@@ -3,7 +3,7 @@ package cutensor
 import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/dtype"
-	"github.com/cugo/cugo/internal/tensorop"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 )
 
 // Contract computes C = alpha·ΣA·B + beta·C, summing over the modes that C lacks, by

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cutensor"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
 )
 
 func contracts[A, B, C tt.Element](t *testing.T) {

@@ -1,7 +1,7 @@
 package cutensor
 
 import (
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/dtype"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
@@ -51,11 +51,11 @@ func (op UnaryOp) operator(t *dtype.Type, contracted bool) (ct.Operator, error) 
 	case op == Identity || op == Conj && !t.IsComplex():
 		return 0, nil
 	case op < Identity || op >= UnaryOp(ct.CUTENSOR_OP_UNKNOWN) || BinaryOp(op).known():
-		return 0, core.Invalidf("%s is no unary operator", op)
+		return 0, fault.Invalidf("%s is no unary operator", op)
 	case op != Conj && t.IsComplex():
-		return 0, core.Invalidf("%s is not for %s", op, t)
+		return 0, fault.Invalidf("%s is not for %s", op, t)
 	case op != Conj && contracted:
-		return 0, core.Invalidf("a contraction cannot apply %s: call Permute first", op)
+		return 0, fault.Invalidf("a contraction cannot apply %s: call Permute first", op)
 	}
 	return ct.Operator(op), nil
 }
@@ -79,9 +79,9 @@ func (op BinaryOp) known() bool { return op == Add || op == Mul || op == Max || 
 func (op BinaryOp) check(t *dtype.Type) error {
 	switch {
 	case !op.known():
-		return core.Invalidf("%s is not Add, Mul, Max or Min", op)
+		return fault.Invalidf("%s is not Add, Mul, Max or Min", op)
 	case t.IsComplex() && (op == Max || op == Min):
-		return core.Invalidf("%s is not for %s", op, t)
+		return fault.Invalidf("%s is not for %s", op, t)
 	}
 	return nil
 }

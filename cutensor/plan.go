@@ -4,10 +4,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/lru"
-	"github.com/cugo/cugo/internal/tensorop"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -41,7 +42,7 @@ const (
 )
 
 func (p Precision) String() string {
-	return core.EnumName(p, "Precision", "DefaultPrecision", "FP16", "BF16", "TF32", "TF32x3", "FP32", "FP64")
+	return option.EnumName(p, "Precision", "DefaultPrecision", "FP16", "BF16", "TF32", "TF32x3", "FP32", "FP64")
 }
 
 // An Algorithm is a way to do a contraction. Other operations ignore it.
@@ -59,7 +60,7 @@ const (
 var algorithms = [...]ct.Algo{ct.CUTENSOR_ALGO_DEFAULT, ct.CUTENSOR_ALGO_DEFAULT_PATIENT, ct.CUTENSOR_ALGO_GETT, ct.CUTENSOR_ALGO_TGETT, ct.CUTENSOR_ALGO_TTGT}
 
 func (a Algorithm) String() string {
-	return core.EnumName(a, "Algorithm", "DefaultAlgorithm", "Patient", "GETT", "TGETT", "TTGT")
+	return option.EnumName(a, "Algorithm", "DefaultAlgorithm", "Patient", "GETT", "TGETT", "TTGT")
 }
 
 // A Plan says how operations choose their kernels, and remembers the choice for each
@@ -108,9 +109,9 @@ const mostCandidates = 64
 func (p *Plan) check() error {
 	switch {
 	case p.Algorithm < 0 || int(p.Algorithm) >= len(algorithms):
-		return core.Invalidf("the plan has the unknown %s", p.Algorithm)
+		return fault.Invalidf("the plan has the unknown %s", p.Algorithm)
 	case p.Candidates < 0 || p.Candidates > mostCandidates:
-		return core.Invalidf("the plan has %d candidates, not 0 to %d", p.Candidates, mostCandidates)
+		return fault.Invalidf("the plan has %d candidates, not 0 to %d", p.Candidates, mostCandidates)
 	}
 	return nil
 }

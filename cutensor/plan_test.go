@@ -11,9 +11,9 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/cutensor"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sim"
 	"github.com/cugo/cugo/tensor"
 )

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cutensor"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 // some returns a random choice of the modes, in a random order.

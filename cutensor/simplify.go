@@ -3,10 +3,10 @@ package cutensor
 import (
 	"slices"
 
-	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
+	"github.com/cugo/cugo/internal/transfer"
 )
 
 // simplify rewrites what cuTENSOR does not take: an old result that is laid out unlike the
@@ -86,5 +86,5 @@ func (c *call) reduceNothing() error {
 	c.operands[0] = tensorop.Operand{Type: elem, Align: elem.Size}
 	c.kind, c.combine, c.precision, c.operands = tensorop.Binary, [2]BinaryOp{Add}, DefaultPrecision, c.operands[:2]
 	c.args.Operands[0], c.args.Operands[1] = addr, c.args.Operands[last]
-	return c.op.Fill(addr, elem.Size, core.BytesOf(host)[:elem.Size])
+	return transfer.Fill(c.op, addr, elem.Size, dtype.BytesOf(host)[:elem.Size])
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
 )
 
 // ContractSparse is [Contract] for block-sparse tensors, by cutensorBlockSparseContract.
@@ -46,11 +47,11 @@ func (c *call) checkSections(operands *sparseOperands) error {
 	known := map[rune]owned{}
 	for i, o := range operands {
 		if o.blocks == nil {
-			return fmt.Errorf("%s: %w", c.letter(i), core.Unset("block-sparse tensor"))
+			return fmt.Errorf("%s: %w", c.letter(i), fault.Unset("block-sparse tensor"))
 		}
 		modes := []rune(o.modes)
 		if len(modes) != len(o.sections) {
-			return core.Invalidf("%s: the modes %q name %d axes, and it has %d", c.letter(i), o.modes, len(modes), len(o.sections))
+			return fault.Invalidf("%s: the modes %q name %d axes, and it has %d", c.letter(i), o.modes, len(modes), len(o.sections))
 		}
 		if err := checkDistinct(o.modes); err != nil {
 			return fmt.Errorf("%s: %w", c.letter(i), err)
@@ -58,11 +59,11 @@ func (c *call) checkSections(operands *sparseOperands) error {
 		for axis, mode := range modes {
 			switch first, ok := known[mode]; {
 			case !ok && i == len(operands)-1:
-				return core.Invalidf("C has the mode %q, and no input has", mode)
+				return fault.Invalidf("C has the mode %q, and no input has", mode)
 			case !ok:
 				known[mode] = owned{o.sections[axis], i}
 			case !slices.Equal(first.sections, o.sections[axis]):
-				return core.Invalidf("the mode %q has the sections %s in %s, and %s in %s",
+				return fault.Invalidf("the mode %q has the sections %s in %s, and %s in %s",
 					mode, strided.Format(first.sections), c.letter(first.owner), strided.Format(o.sections[axis]), c.letter(i))
 			}
 		}
@@ -79,7 +80,7 @@ func (c *call) locateBlocks(operands *sparseOperands) error {
 	}
 	for i, o := range slices.Backward(operands[:]) {
 		for k, view := range o.views {
-			place, err := view.Use(c.op, o.elem.Size, o.elem.Size)
+			place, err := view.Use(c.op, core.Write, o.elem.Size, o.elem.Size)
 			if err == nil && i == len(operands)-1 {
 				err = place.CheckWritable()
 			}
@@ -90,7 +91,7 @@ func (c *call) locateBlocks(operands *sparseOperands) error {
 		}
 	}
 	if i, j, found := strided.Conflict(places, len(operands[2].views)); found {
-		return core.Invalidf("%s overlaps %s", name(j), name(i))
+		return fault.Invalidf("%s overlaps %s", name(j), name(i))
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cutensor"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
 	"github.com/cugo/cugo/tensor"
 )
 

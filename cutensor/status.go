@@ -1,7 +1,7 @@
 package cutensor
 
 import (
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcutensor"
 )
@@ -35,5 +35,5 @@ const (
 func Version() (major, minor int, err error) {
 	code, err := libcutensor.GetVersion()
 	v := ffi.LibraryVersion(int(code))
-	return v.Major, v.Minor, core.Wrap("cutensor.Version", err)
+	return v.Major, v.Minor, fault.Wrap("cutensor.Version", err)
 }

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -61,7 +61,7 @@ func (c *call) contractInPairs() error {
 		}
 	}
 	if least > 1<<56 {
-		return core.Invalidf("it takes %.3g multiplications", least)
+		return fault.Invalidf("it takes %.3g multiplications", least)
 	}
 	addr, err := c.op.Scratch(first[2].Len() * result.Type.Size)
 	if err != nil {
@@ -87,7 +87,7 @@ func (c *call) convertsBFloat16() bool {
 func (c *call) convert() error {
 	from, to := &c.operands[0], &c.operands[1]
 	if from.Operator != 0 {
-		return core.Invalidf("a conversion from %s to %s cannot apply %s", from.Type, to.Type, from.Operator)
+		return fault.Invalidf("a conversion from %s to %s cannot apply %s", from.Type, to.Type, from.Operator)
 	}
 	if c.scalars[0] == 0 {
 		return strided.Fill(c.op, c.result, make([]byte, to.Type.Size))

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/tensorop"
+	"github.com/cugo/cugo/internal/engine/tensorop"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -113,7 +114,7 @@ func (c *call) fastest(problem *tensorop.Problem, s tensorop.Settings) (winner *
 	room, err := c.op.Scratch(workspace + reach*result.Type.Size)
 	args.Result = room + libcuda.CUdeviceptr(workspace)
 	for i := 0; i < len(kernels) && err == nil; i++ {
-		tried[i].Time, err = c.op.Measure(func() error { return kernels[i].Run(c.op, args, room) })
+		tried[i].Time, err = library.Measure(c.op, func() error { return kernels[i].Run(c.op, args, room) })
 		if winner == nil || tried[i].Time < best.Time {
 			winner, best = kernels[i], tried[i]
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/einsum"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/tensor"
 )
 

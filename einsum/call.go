@@ -6,11 +6,13 @@ import (
 	"sync/atomic"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/lru"
 	"github.com/cugo/cugo/internal/strided"
-	"github.com/cugo/cugo/internal/tensorop"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -28,7 +30,7 @@ func (*plan) Release() {}
 
 var lastPlan atomic.Int64
 
-func viewOf[T Element](t *tensor.Tensor[T]) *strided.View { return core.Untyped(t) }
+func viewOf[T Element](t *tensor.Tensor[T]) *strided.View { return typed.Untyped(t) }
 
 func checkOpen[T Element](operands []*tensor.Tensor[T]) error {
 	for i, t := range operands {
@@ -61,17 +63,12 @@ type call struct {
 	key    []byte
 }
 
-var calls = core.Local[*call]{New: func() (*call, error) { return new(call), nil }}
-
 // submit runs f once the operands are checked and found.
 func submit[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.Tensor[T], f func(*core.Op, *call) error) error {
 	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
-		c, err := calls.Get(op)
-		if err != nil {
-			return err
-		}
+		c := core.Local[call](op)
 		if len(operands) != len(p.inputs) {
-			return core.Invalidf("the plan for %q takes %d operands, not %d", p.expression, len(p.inputs), len(operands))
+			return fault.Invalidf("the plan for %q takes %d operands, not %d", p.expression, len(p.inputs), len(operands))
 		}
 		c.places = c.places[:0]
 		defer func() { clear(c.places) }() // They would keep forgotten tensors from the collector.
@@ -86,9 +83,9 @@ func submit[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.
 
 // take adds the next operand, or the result.
 func (p *plan) take(op *core.Op, c *call, v *strided.View) error {
-	place, err := v.Use(op, p.elem.Size, p.elem.Size)
+	place, err := v.Use(op, core.Write, p.elem.Size, p.elem.Size)
 	if want := p.shapes[len(c.places)]; err == nil && !slices.Equal(place.Shape, want) {
-		err = core.Invalidf("it has the shape %s, and %q needs %s", strided.Format(place.Shape), p.expression, strided.Format(want))
+		err = fault.Invalidf("it has the shape %s, and %q needs %s", strided.Format(place.Shape), p.expression, strided.Format(want))
 	}
 	c.places = append(c.places, place)
 	return err
@@ -97,7 +94,7 @@ func (p *plan) take(op *core.Op, c *call, v *strided.View) error {
 func eval[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.Tensor[T]) (*tensor.Tensor[T], error) {
 	dst, err := tensor.Alloc[T](s, p.resultShape()...)
 	if err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fault.Wrap(name, err)
 	}
 	if err := run(p, s, name, dst, operands); err != nil {
 		_ = dst.Close() // The first error is the cause.
@@ -120,7 +117,7 @@ func (p *plan) run(op *core.Op, c *call, dst *strided.View) error {
 		return fmt.Errorf("the result: %w", err)
 	}
 	if i := slices.IndexFunc(c.places[:len(p.inputs)], result.Overlaps); i >= 0 {
-		return core.Invalidf("the result overlaps %s", operandName(i))
+		return fault.Invalidf("the result overlaps %s", operandName(i))
 	}
 	prog, err := p.program(op, c)
 	var workspace address

@@ -3,8 +3,8 @@ package einsum
 import (
 	"errors"
 
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/ffi"
-	"github.com/cugo/cugo/internal/tensorop"
 )
 
 // choose returns the first of a task's candidates or, when tuning, the fastest.

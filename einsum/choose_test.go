@@ -7,7 +7,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/einsum"
 	"github.com/cugo/cugo/internal/ffi"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/sys/libcuda"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 	"github.com/cugo/cugo/tensor"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
-	"github.com/cugo/cugo/internal/tensorop"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 

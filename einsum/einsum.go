@@ -3,10 +3,10 @@ package einsum
 import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/half"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/lru"
-	"github.com/cugo/cugo/internal/tensorop"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -21,7 +21,7 @@ func Eval[T Element](s *cuda.Stream, expr string, operands ...*tensor.Tensor[T])
 	const name = "einsum.Eval"
 	p, err := oneShot(expr, operands)
 	if err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fault.Wrap(name, err)
 	}
 	return eval(p, s, name, operands)
 }
@@ -32,7 +32,7 @@ func EvalTo[T Element](s *cuda.Stream, dst *tensor.Tensor[T], expr string, opera
 	const name = "einsum.EvalTo"
 	p, err := oneShot(expr, operands)
 	if err != nil {
-		return core.Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
 	return run(p, s, name, dst, operands)
 }

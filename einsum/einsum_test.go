@@ -10,8 +10,8 @@ import (
 	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/einsum"
 	"github.com/cugo/cugo/half"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
 	"github.com/cugo/cugo/tensor"
 )
 

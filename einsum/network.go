@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -61,7 +61,7 @@ type occurrence struct {
 
 func (e *expression) bind(shapes [][]int) (*network, error) {
 	if len(shapes) != len(e.inputs) {
-		return nil, core.Invalidf("%q has subscripts for %d operands, and %d were given", e, len(e.inputs), len(shapes))
+		return nil, fault.Invalidf("%q has subscripts for %d operands, and %d were given", e, len(e.inputs), len(shapes))
 	}
 	describe := func(i int) string {
 		return fmt.Sprintf("%s (%q, shape %s)", operandName(i), e.inputs[i], strided.Format(shapes[i]))
@@ -73,21 +73,21 @@ func (e *expression) bind(shapes [][]int) (*network, error) {
 		if slices.Contains(s, dots) && extra >= -1 {
 			extra++
 		} else if extra != 0 {
-			return nil, core.Invalidf("%s needs one index for each of its %d axes", describe(i), len(shape))
+			return nil, fault.Invalidf("%s needs one index for each of its %d axes", describe(i), len(shape))
 		}
 		names := s.expand(extra)
 		named, broadcast = append(named, names), max(broadcast, extra)
 		for axis, name := range names {
 			switch first, known := found[name]; {
 			case shape[slices.Index(names, name)] != shape[axis]:
-				return nil, core.Invalidf("the index %q has the extents %d and %d in %s", name, shape[slices.Index(names, name)], shape[axis], describe(i))
+				return nil, fault.Invalidf("the index %q has the extents %d and %d in %s", name, shape[slices.Index(names, name)], shape[axis], describe(i))
 			case !known || first.extent == 1:
 				found[name] = occurrence{shape[axis], i}
 			case shape[axis] == 1 || shape[axis] == first.extent:
 			case isLetter(name):
-				return nil, core.Invalidf("the index %q has the extent %d in %s, and %d in %s", name, first.extent, describe(first.operand), shape[axis], describe(i))
+				return nil, fault.Invalidf("the index %q has the extent %d in %s, and %d in %s", name, first.extent, describe(first.operand), shape[axis], describe(i))
 			default:
-				return nil, core.Invalidf("the \"...\" does not broadcast: its axis %d has the extent %d in %s, and %d in %s",
+				return nil, fault.Invalidf("the \"...\" does not broadcast: its axis %d has the extent %d in %s, and %d in %s",
 					firstBroadcast-name-1, first.extent, describe(first.operand), shape[axis], describe(i))
 			}
 		}
@@ -118,7 +118,7 @@ func (n *network) number(named [][]rune) error {
 		n.axes = append(n.axes, axes)
 	}
 	if len(n.names) > mostIndices {
-		return core.Invalidf("%q has %d indices whose extent is not 1, and the most is %d", n.expression, len(n.names), mostIndices)
+		return fault.Invalidf("%q has %d indices whose extent is not 1, and the most is %d", n.expression, len(n.names), mostIndices)
 	}
 	return nil
 }

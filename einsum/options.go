@@ -1,7 +1,8 @@
 package einsum
 
 import (
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -21,7 +22,7 @@ const (
 	CuBLAS
 )
 
-func (e Engine) String() string { return core.EnumName(e, "Engine", "auto", "cuTENSOR", "cuBLAS") }
+func (e Engine) String() string { return option.EnumName(e, "Engine", "auto", "cuTENSOR", "cuBLAS") }
 
 // An Option changes how a [Plan] computes.
 type Option func(*settings)
@@ -51,7 +52,7 @@ func (s *settings) check() (err error) {
 	case CuTENSOR:
 		_, err = libcutensor.GetVersion()
 	default:
-		err = core.Invalidf("%s is unknown", s.engine)
+		err = fault.Invalidf("%s is unknown", s.engine)
 	}
 	return err
 }

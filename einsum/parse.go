@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
 // subscripts are one operand's, or the result's: letters, and at most one dots.
@@ -24,7 +24,7 @@ func isLetter(c rune) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 
 func parse(text string) (*expression, error) {
 	bad := func(format string, args ...any) (*expression, error) {
-		return nil, core.Invalidf("%q: "+format, append([]any{text}, args...)...)
+		return nil, fault.Invalidf("%q: "+format, append([]any{text}, args...)...)
 	}
 	e, explicit := &expression{inputs: []subscripts{nil}}, false
 	current, chars := &e.inputs[0], []rune(text)

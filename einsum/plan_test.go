@@ -15,9 +15,9 @@ import (
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/ffi"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 	"github.com/cugo/cugo/tensor"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/cugo/cugo/einsum"
 	"github.com/cugo/cugo/half"
-	gt "github.com/cugo/cugo/internal/gputest"
-	tt "github.com/cugo/cugo/internal/tensortest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	tt "github.com/cugo/cugo/internal/testutil/tensortest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/tensor"
 )
 

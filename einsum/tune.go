@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/cugo/cugo/internal/library"
+	"github.com/cugo/cugo/internal/transfer"
 )
 
 // fastest times methods on the operands, with scratch memory in place of any other term.
@@ -29,7 +32,7 @@ func (c *compiler) fastest(t task, methods []*method) (best int, err error) {
 	}
 	room, err := c.op.Scratch(inputs + result + scratch)
 	if err == nil {
-		err = c.op.Fill(room, inputs, []byte{0x3c}) // A number near 0.01 or 1 in every type.
+		err = transfer.Fill(c.op, room, inputs, []byte{0x3c}) // A number near 0.01 or 1 in every type.
 	}
 	at := addresses{room, room, room + address(inputs), room + address(inputs+result)}
 	if t.a.slot != inWorkspace {
@@ -41,7 +44,7 @@ func (c *compiler) fastest(t task, methods []*method) (best int, err error) {
 	var least time.Duration
 	for i := 0; i < len(methods) && err == nil; i++ {
 		var took time.Duration
-		took, err = c.op.Measure(func() error { return methods[i].run(c.op, at) })
+		took, err = library.Measure(c.op, func() error { return methods[i].run(c.op, at) })
 		if least = cmp.Or(least, took); took < least {
 			best, least = i, took
 		}

@@ -5,7 +5,7 @@ import (
 	"runtime"
 
 	"github.com/cugo/cugo/cublas"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 )
 
 // Times here are in multiplications: what one core needs for one in gonum's code.
@@ -61,6 +61,6 @@ func worth[T cublas.Number](g *Implementation, c cost) bool {
 	if isComplex[T]() {
 		c.work *= 4
 	}
-	saving := c.work - byteCost*float64(core.SizeOf[T]())*(c.inputs+resultCopies*c.result)
+	saving := c.work - byteCost*float64(dtype.SizeOf[T]())*(c.inputs+resultCopies*c.result)
 	return g.everything() || g != nil && g.streams != nil && saving >= float64(g.threshold)
 }

@@ -15,10 +15,11 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 )
 
-//go:generate go run ../internal/cmd/genblas methods_gen.go
+//go:generate go run ../internal/tools/genblas methods_gen.go
 
 // An Implementation has gonum's four BLAS interfaces, and may be used from any goroutine.
 //
@@ -58,14 +59,14 @@ const streamCount = 4
 func New(dev *cuda.Device, opts ...Option) (*Implementation, error) {
 	const name = "gonumblas.New"
 	g := &Implementation{options: options{defaultThreshold}, streams: make(chan *cuda.Stream, streamCount)}
-	core.Apply(&g.options, opts)
+	option.Apply(&g.options, opts)
 	if g.threshold < 0 {
-		return nil, core.Wrap(name, core.Invalidf("the threshold %d is negative", g.threshold))
+		return nil, fault.Wrap(name, fault.Invalidf("the threshold %d is negative", g.threshold))
 	}
 	for range streamCount {
 		s, err := dev.NewStream()
 		if err != nil {
-			return nil, core.Wrap(name, errors.Join(err, g.Close()))
+			return nil, fault.Wrap(name, errors.Join(err, g.Close()))
 		}
 		g.all = append(g.all, s)
 		g.streams <- s

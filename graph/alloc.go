@@ -5,7 +5,10 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -33,19 +36,19 @@ func (p allocation) bind(b *binding) error {
 // [WithAutoFree]. It can have one executable at a time, and cannot be cloned.
 func Alloc[T any](g *Graph, n int, after ...Node) (node Node, buf *cuda.Buffer[T], err error) {
 	const name = "graph.Alloc"
-	size, err := core.ByteCount[T](n)
+	size, err := dtype.ByteCount[T](n)
 	if err == nil && n == 0 {
-		err = core.Invalidf("a node cannot allocate nothing")
+		err = fault.Invalidf("a node cannot allocate nothing")
 	}
 	if err = cmp.Or(g.unset(), err); err != nil {
-		return node, nil, core.Wrap(name, err)
+		return node, nil, fault.Wrap(name, err)
 	}
 	span := core.NewGraphMemory(g.h.Device(), size)
 	if node, err = g.add(name, allocation{span}, after, func(b *binding) { span.Place(b.raw.Alloc().Dptr) }); err != nil {
 		_ = span.Close() // It has no memory yet.
 		return node, nil, err
 	}
-	return node, core.As[cuda.Buffer[T]](span), nil
+	return node, typed.As[cuda.Buffer[T]](span), nil
 }
 
 // Free frees a buffer from [Alloc].
@@ -57,7 +60,7 @@ func (p Free[T]) clone() Params { return p }
 
 func (p Free[T]) bind(b *binding) (err error) {
 	b.hint = "a buffer can be freed by one node of its own graph, or else by one in each other graph"
-	b.is(NodeMemoryFree).Free().Dptr, err = b.op.Frees(core.Untyped(p.Buffer))
+	b.is(NodeMemoryFree).Free().Dptr, err = b.op.Frees(typed.Untyped(p.Buffer))
 	return err
 }
 

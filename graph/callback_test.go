@@ -8,7 +8,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/internal/core"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 

@@ -3,8 +3,10 @@ package graph
 import (
 	"cmp"
 	"errors"
+	"sync"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -36,9 +38,9 @@ func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.
 	stream := (*core.Stream)(s)
 	switch {
 	case body == nil:
-		return nil, core.Wrap(name, core.Unset("body"))
+		return nil, fault.Wrap(name, fault.Unset("body"))
 	case stream.Handle() == nil:
-		return nil, core.Wrap(name, core.Unset("stream"))
+		return nil, fault.Wrap(name, fault.Unset("stream"))
 	}
 	m := newModel(stream.Handle().Device(), 0)
 	var out core.Captured
@@ -51,9 +53,20 @@ func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.
 			}
 		}
 	}()
-	to := target(stream, m.root)
-	to.Notes = m.root
-	return nil, stream.Capture(name, to, &out, func(s *core.Stream) error { return body((*cuda.Stream)(s)) })
+	return nil, stream.Capture(name, target(stream, m.root), &out, m.root.fill(body))
+}
+
+// captures has the level that each capture in progress adds to, for the calls that are given
+// only a stream.
+var captures sync.Map // of *core.Capture to *level
+
+// fill returns body as the body of a capture into the level.
+func (l *level) fill(body func(*cuda.Stream) error) func(*core.Stream) error {
+	return func(s *core.Stream) error {
+		captures.Store(s.Given(), l)
+		defer captures.Delete(s.Given())
+		return body((*cuda.Stream)(s))
+	}
 }
 
 // Capture is like the function [Capture], but adds to g, after the given nodes. It
@@ -69,9 +82,9 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 	err = g.change(name, func() (err error) {
 		switch h := (*core.Stream)(s).Handle(); {
 		case body == nil:
-			return core.Unset("body")
+			return fault.Unset("body")
 		case h != nil && h.Device() != g.h.Device():
-			return core.Invalidf("the graph is on device %d and the stream on device %d", g.h.Device().Ordinal, h.Device().Ordinal)
+			return fault.Invalidf("the graph is on device %d and the stream on device %d", g.h.Device().Ordinal, h.Device().Ordinal)
 		}
 		if deps, err = g.level.own(after); err == nil {
 			g.level.model.capturing++
@@ -97,7 +110,7 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 		last = g.nodes(raws)
 		g.level.pass(workspaces, raws...)
 		structure.Unlock()
-		err = cmp.Or(err, core.Wrap(name, held.Release()))
+		err = cmp.Or(err, fault.Wrap(name, held.Release()))
 	}()
 	raws, err = g.level.capture(name, s, core.Target{After: deps, Lane: workspaces.lane, OnTurn: g.level.onTurn}, body)
 	return nil, err
@@ -107,7 +120,7 @@ var errStopped = errors.New("its body panicked or called runtime.Goexit")
 
 // capture adds what body queues to the level, which the caller keeps alive.
 func (l *level) capture(name string, s *cuda.Stream, target core.Target, body func(*cuda.Stream) error) ([]libcuda.CUgraphNode, error) {
-	target.Graph, target.Notes = l.raw, l
+	target.Graph = l.raw
 	if l.isBody() {
 		target.NoHost = bodyRule(NodeHost)
 	}
@@ -121,7 +134,7 @@ func (l *level) capture(name string, s *cuda.Stream, target core.Target, body fu
 			l.captured, l.model.lost = append(l.captured, out.Set), l.model.lost || out.Lost
 		}
 	}()
-	err = (*core.Stream)(s).Capture(name, target, &out, func(s *core.Stream) error { return body((*cuda.Stream)(s)) })
+	err = (*core.Stream)(s).Capture(name, target, &out, l.fill(body))
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +144,9 @@ func (l *level) capture(name string, s *cuda.Stream, target core.Target, body fu
 // capturing runs f on the graph that s is capturing, if it is, with the structure lock.
 func capturing(name string, s *cuda.Stream, f func(op *core.Op, l *level, last []libcuda.CUgraphNode) error) (is bool, err error) {
 	err = (*core.Stream)(s).Submit(name, func(op *core.Op) error {
+		found, _ := captures.Load(op.Capture())
 		var l *level
-		if l, is = op.CaptureNotes().(*level); !is {
+		if l, is = found.(*level); !is {
 			return nil
 		}
 		raw, last, err := core.Frontier(op.Raw())

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -58,7 +59,7 @@ func NewConditionalHandle(s *cuda.Stream, initial uint32) (h ConditionalHandle, 
 func mustBeCapturing(name string, s *cuda.Stream, f func(*core.Op, *level, []libcuda.CUgraphNode) error) error {
 	is, err := capturing(name, s, f)
 	if err == nil && !is {
-		return core.Wrap(name, core.Invalidf("the stream is not being captured: call this inside graph.Capture"))
+		return fault.Wrap(name, fault.Invalidf("the stream is not being captured: call this inside graph.Capture"))
 	}
 	return err
 }
@@ -78,16 +79,19 @@ func (s *setter) bind(b *binding) error {
 	if s.err != nil {
 		return s.err
 	}
-	addr, err := b.op.Span(s.span)
+	addr, err := b.op.Span(s.span, core.Read)
 	if err != nil {
 		return err
 	}
-	fn, err := program.Kernel(b.op.Device(), "set_condition")
+	k, err := program.Kernel(b.op, "set_condition")
+	if err != nil {
+		return err
+	}
 	args := &[3]uint64{0, uint64(addr), uint64(s.span.Size())}
 	pointers := &[...]unsafe.Pointer{unsafe.Pointer(&args[0]), unsafe.Pointer(&args[1]), unsafe.Pointer(&args[2])}
 	b.keep, b.handle = append(b.keep, pointers), (*ConditionalHandle)(&args[0])
 	*b.is(NodeKernel).Kernel() = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
-		Func: fn, GridDimX: 1, GridDimY: 1, GridDimZ: 1, BlockDimX: 1, BlockDimY: 1, BlockDimZ: 1, KernelParams: &pointers[0],
+		Func: k.Raw(), GridDimX: 1, GridDimY: 1, GridDimZ: 1, BlockDimX: 1, BlockDimY: 1, BlockDimZ: 1, KernelParams: &pointers[0],
 	}
-	return err
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -83,11 +84,11 @@ func (c *conditional[T]) withSetter(name string, dev *core.Device, f func(*bindi
 	return dev.Do(name, func() error {
 		switch {
 		case c.cond == nil:
-			return core.Unset("condition")
+			return fault.Unset("condition")
 		case len(c.bodies) == 0 || slices.ContainsFunc(c.bodies, func(body func(T) error) bool { return body == nil }):
-			return core.Unset("body")
+			return fault.Unset("body")
 		case (len(c.bodies) > 1 || c.kind == libcuda.CU_GRAPH_COND_TYPE_SWITCH) && dev.Driver.Less(ffi.Version{Major: 12, Minor: 8}):
-			return core.Errorf(errors.ErrUnsupported, "else and switch need a driver for CUDA 12.8, and this one is for %s", dev.Driver)
+			return fault.Errorf(errors.ErrUnsupported, "else and switch need a driver for CUDA 12.8, and this one is for %s", dev.Driver)
 		case c.cond.setter() == nil:
 			return f(nil)
 		}
@@ -129,7 +130,7 @@ func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error
 	defer func() { m.spoil(err) }()
 	for i, l := range c.node.bodies {
 		if err := one(l, c.bodies[i]); err != nil {
-			return &core.Error{Op: name, Err: fmt.Errorf("body %d: %w", i, err)}
+			return &fault.Error{Op: name, Err: fmt.Errorf("body %d: %w", i, err)}
 		}
 	}
 	if c.kind != libcuda.CU_GRAPH_COND_TYPE_WHILE || c.cond.setter() == nil {
@@ -149,7 +150,7 @@ func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error
 
 func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node) (Node, error) {
 	if err := g.unset(); err != nil {
-		return Node{}, core.Wrap(name, err)
+		return Node{}, fault.Wrap(name, err)
 	}
 	err := g.h.Hold(func() error {
 		err := c.withSetter(name, g.h.Device(), func(set *binding) error {
@@ -179,7 +180,7 @@ func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node
 		})
 	})
 	if err != nil {
-		return Node{}, core.Wrap(name, err)
+		return Node{}, fault.Wrap(name, err)
 	}
 	return Node{g.h, c.node}, nil
 }
@@ -187,7 +188,7 @@ func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node
 func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream]) error {
 	stream := (*core.Stream)(s)
 	if stream.Handle() == nil {
-		return core.Wrap(name, core.Unset("stream"))
+		return fault.Wrap(name, fault.Unset("stream"))
 	}
 	var lane core.Lane
 	var depth int
@@ -213,5 +214,5 @@ func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream
 		})
 	}
 	stream.FailCapture(err)
-	return core.Wrap(name, err)
+	return fault.Wrap(name, err)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/graph/snapshot"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -64,11 +64,11 @@ func (g *Graph) onEdge(name string, from, to Node, f func(from, to *libcuda.CUgr
 func (g *Graph) AddEdge(from, to Node, data EdgeData) error {
 	return g.onEdge("graph.Graph.AddEdge", from, to, func(from, to *libcuda.CUgraphNode, existing *libcuda.CUgraphEdgeData) error {
 		if existing != nil {
-			return core.Invalidf("there is an edge between those nodes already")
+			return fault.Invalidf("there is an edge between those nodes already")
 		}
 		err := libcuda.GraphAddDependencies(g.level.raw, from, to, &libcuda.CUgraphEdgeData{From_port: data.FromPort, To_port: data.ToPort, Type: data.Type}, 1)
 		if err != nil && data != (EdgeData{}) {
-			return core.Invalidf("the edge cannot be %s; ports and types are for edges between kernels: %w", data, err)
+			return fault.Invalidf("the edge cannot be %s; ports and types are for edges between kernels: %w", data, err)
 		}
 		return err
 	})
@@ -78,7 +78,7 @@ func (g *Graph) AddEdge(from, to Node, data EdgeData) error {
 func (g *Graph) RemoveEdge(from, to Node) error {
 	return g.onEdge("graph.Graph.RemoveEdge", from, to, func(from, to *libcuda.CUgraphNode, existing *libcuda.CUgraphEdgeData) error {
 		if existing == nil {
-			return core.Invalidf("there is no edge between those nodes")
+			return fault.Invalidf("there is no edge between those nodes")
 		}
 		g.level.model.edited = true
 		return unremovable(libcuda.GraphRemoveDependencies(g.level.raw, from, to, existing, 1))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -101,7 +102,7 @@ func (e *Exec) handle() *core.Handle {
 // locked runs f with the executable to itself.
 func (e *Exec) locked(f func(*execState) error) error {
 	if e.handle() == nil {
-		return core.Unset("executable graph")
+		return fault.Unset("executable graph")
 	}
 	return e.h.Hold(func() error {
 		e.state.mu.Lock()
@@ -124,11 +125,11 @@ func (e *Exec) Upload(s *cuda.Stream) error {
 
 func (s *execState) launch(op *core.Op) error {
 	for set := range s.source.sets {
-		op.WillLaunch(set)
+		op.WillRun(set)
 	}
 	if err := libcuda.GraphLaunch(s.raw, op.Raw()); err != nil {
 		if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) && s.source.uses.UsesGraphMemory() {
-			return core.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
+			return fault.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
 		}
 		return err
 	}
@@ -145,7 +146,7 @@ func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, *core.O
 		}
 		return e.locked(func(state *execState) error {
 			if dev := e.h.Device(); dev != op.Device() {
-				return core.Invalidf("the graph is on device %d and the stream on device %d", dev.Ordinal, op.Device().Ordinal)
+				return fault.Invalidf("the graph is on device %d and the stream on device %d", dev.Ordinal, op.Device().Ordinal)
 			}
 			for set := range state.source.sets {
 				if err := op.UseSet(set); err != nil {
@@ -163,7 +164,7 @@ func (e *Exec) onNode(n Node, f func(*execState) error) error {
 	return e.locked(func(state *execState) error {
 		return n.graph().locked(func() error {
 			if n.r.level.model.id != state.origin {
-				return core.Invalidf("the node is not from the graph that the executable was instantiated from")
+				return fault.Invalidf("the node is not from the graph that the executable was instantiated from")
 			}
 			if err := n.present(); err != nil {
 				return err
@@ -184,7 +185,7 @@ func (e *Exec) Set(n Node, p Params) error {
 				if current, err := n.settable(b); err != nil {
 					return err
 				} else if current != b.attributes || n.r.reshaped > state.epoch {
-					return core.Invalidf("an executable's kernel keeps its attributes: set them in the graph, and instantiate that")
+					return fault.Invalidf("an executable's kernel keeps its attributes: set them in the graph, and instantiate that")
 				}
 				if err := state.setNode(n.r.raw, b); err != nil {
 					b.hint = cmp.Or(b.hint, "the node may have been added after the executable was made")
@@ -216,7 +217,7 @@ func (e *Exec) onSwitchable(name string, n Node, f func(libcuda.CUgraphExec) err
 	return n.graph().held(name, func() error {
 		return e.onNode(n, func(state *execState) error {
 			if kind, err := typeOf(n.r.raw); err != nil || kind > NodeMemset {
-				return cmp.Or(err, core.Invalidf("a %s node cannot be disabled; a kernel, memcpy or memset can", kind))
+				return cmp.Or(err, fault.Invalidf("a %s node cannot be disabled; a kernel, memcpy or memset can", kind))
 			}
 			return f(state.raw)
 		})
@@ -241,7 +242,7 @@ func (e *Exec) Enabled(n Node) (bool, error) {
 }
 
 // Close drops your reference. Launches that are already queued still run.
-func (e *Exec) Close() error { return core.Wrap("graph.Exec.Close", e.handle().Close()) }
+func (e *Exec) Close() error { return fault.Wrap("graph.Exec.Close", e.handle().Close()) }
 
 // Raw returns the driver's handle, or 0 after Close. A raw launch keeps nothing
 // alive, so keep e open until it has finished.

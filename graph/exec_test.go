@@ -11,8 +11,8 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/internal/core"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -61,7 +61,7 @@ func TestQueuedLaunchOutlivesUpdateAndClose(t *testing.T) {
 	exec := gt.Get(first.Instantiate())(t)
 	release := r.Block(t, r.s)
 	gt.Do(t, exec.Launch(r.s), first.Close(), exec.Update(second), second.Close(), exec.Launch(r.s), exec.Close())
-	core.Reap(false)
+	core.Reap()
 	for range 4 {
 		gt.Own(cuda.Upload(other, slices.Repeat([]int32{-1}, words)))(t)
 	}

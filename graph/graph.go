@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -22,7 +23,7 @@ func (m *model) open() *Graph {
 func onDevice(d *cuda.Device, name string, f func(*core.Device) error) error {
 	dev, err := (*core.DeviceRef)(d).Get()
 	if err != nil {
-		return core.Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
 	return dev.Do(name, func() error { return f(dev) })
 }
@@ -42,7 +43,7 @@ func New(dev *cuda.Device) (g *Graph, err error) {
 
 func (g *Graph) unset() error {
 	if g == nil || g.h == nil {
-		return core.Unset("graph")
+		return fault.Unset("graph")
 	}
 	return nil
 }
@@ -50,7 +51,7 @@ func (g *Graph) unset() error {
 // held runs f with the context current and the graph alive.
 func (g *Graph) held(name string, f func() error) error {
 	if err := g.unset(); err != nil {
-		return core.Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
 	return g.h.Do(name, f)
 }
@@ -81,7 +82,7 @@ func (g *Graph) change(name string, f func() error) error {
 // whole fails unless the graph can be instantiated or copied as it is.
 func (g *Graph) whole() error {
 	if g.level.isBody() {
-		return core.Invalidf("the graph is the body of a conditional, and cannot be used by itself")
+		return fault.Invalidf("the graph is the body of a conditional, and cannot be used by itself")
 	}
 	return g.level.model.checkTurns()
 }
@@ -150,7 +151,7 @@ func (g *Graph) Find(original Node) (n Node, err error) {
 				return err
 			}
 			if err := libcuda.GraphNodeFindInClone(&twin, original.r.raw, g.level.raw); err != nil {
-				return core.Invalidf("the graph has no copy of that node: %w", err)
+				return fault.Invalidf("the graph has no copy of that node: %w", err)
 			}
 			n = Node{g.h, g.level.record(twin)}
 			return nil
@@ -190,7 +191,7 @@ func (g *Graph) Close() error {
 	if g.unset() != nil || g.level.isBody() {
 		return nil
 	}
-	return core.Wrap("graph.Graph.Close", g.h.Close())
+	return fault.Wrap("graph.Graph.Close", g.h.Close())
 }
 
 // Raw returns the driver's handle, or 0 after Close. What raw calls add to the

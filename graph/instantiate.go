@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -56,7 +57,7 @@ func (e *InstantiateError) Unwrap() error { return e.err }
 // caller closes the result, which does not depend on g staying open or unchanged.
 // If the driver refuses, the error is an [*InstantiateError].
 func (g *Graph) Instantiate(opts ...InstantiateOption) (e *Exec, err error) {
-	o := core.Apply(new(instantiateOptions), opts)
+	o := option.Apply(new(instantiateOptions), opts)
 	err = g.read("graph.Graph.Instantiate", func() error {
 		if err := g.whole(); err != nil {
 			return err

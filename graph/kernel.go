@@ -9,7 +9,8 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph/snapshot"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -19,7 +20,7 @@ import (
 var kernelsPTX string
 
 // program is the kernels that this package adds to graphs itself.
-var program = core.Program{PTX: kernelsPTX}
+var program = launch.Program{PTX: kernelsPTX}
 
 // Kernel launches a kernel, as [cuda.Kernel.Launch] does. For a programmatic
 // launch, use an edge with [Programmatic] data instead of the configuration's field.
@@ -40,16 +41,16 @@ func (p Kernel) clone() Params {
 
 func (p Kernel) bind(b *binding) error {
 	if p.Config.Programmatic {
-		return core.Invalidf("a node is made programmatic by its edge: see Graph.AddEdge")
+		return fault.Invalidf("a node is made programmatic by its edge: see Graph.AddEdge")
 	}
-	fn := p.Kernel.Raw() // If it is closed before the next line, that fails.
-	l, err := core.PrepareLaunch(b.op, p.Kernel, &p.Config, p.Args)
+	k := (*launch.Kernel)(p.Kernel)
+	l, err := k.Prepare(b.op, launch.ConfigOf(&p.Config), p.Args)
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", p.Kernel.Name(), err)
 	}
 	c, raw := &l.Config, b.is(NodeKernel).Kernel()
 	*raw = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
-		Func: fn, GridDimX: c.GridDimX, GridDimY: c.GridDimY, GridDimZ: c.GridDimZ,
+		Func: k.Raw(), GridDimX: c.GridDimX, GridDimY: c.GridDimY, GridDimZ: c.GridDimZ,
 		BlockDimX: c.BlockDimX, BlockDimY: c.BlockDimY, BlockDimZ: c.BlockDimZ, SharedMemBytes: c.SharedMemBytes, KernelParams: l.Params,
 	}
 	b.attributes = attributes{cooperative: p.Config.Cooperative, priority: p.Priority}
@@ -62,9 +63,12 @@ func (p Kernel) bind(b *binding) error {
 		*raw = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
 			GridDimX: uint32(max(size[0], 1)), GridDimY: uint32(max(size[1], 1)), GridDimZ: uint32(max(size[2], 1)), BlockDimX: 1, BlockDimY: 1, BlockDimZ: 1,
 		}
-		raw.Func, err = program.Kernel(b.op.Device(), "empty_launch")
+		if k, err = program.Kernel(b.op, "empty_launch"); err != nil {
+			return err
+		}
+		raw.Func = k.Raw()
 	}
-	return err
+	return nil
 }
 
 // attributes are the parameters of a kernel node that the driver sets one by one.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -14,7 +15,7 @@ import (
 func Label(s *cuda.Stream, label string, body func(s *cuda.Stream) error) error {
 	const name = "graph.Label"
 	if body == nil {
-		return core.Wrap(name, core.Unset("body"))
+		return fault.Wrap(name, fault.Unset("body"))
 	}
 	first := 0
 	is, err := withFound(name, s, func(found []*record) { first = len(found) })

@@ -8,23 +8,27 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/transfer"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 func spanOf[T any](m cuda.Memory[T]) (span *core.Span, err error) {
 	switch m := m.(type) {
 	case *cuda.Buffer[T]:
-		span = core.Untyped(m)
+		span = typed.Untyped(m)
 	case *cuda.Pinned[T]:
-		span = core.Untyped(m)
+		span = typed.Untyped(m)
 	case *cuda.Managed[T]:
-		span = core.Untyped(m)
+		span = typed.Untyped(m)
 	case nil:
 	default:
-		return nil, core.Invalidf("a graph cannot use a Go slice: use pinned memory")
+		return nil, fault.Invalidf("a graph cannot use a Go slice: use pinned memory")
 	}
-	return span, cmp.Or(span.Err(), core.CheckElem[T]())
+	return span, cmp.Or(span.Err(), dtype.CheckElem[T]())
 }
 
 // A Region is the part of an array that a node touches, in elements: Depth planes
@@ -35,7 +39,7 @@ type Region struct {
 }
 
 // box returns a region of m in bytes.
-func box[T any](m cuda.Memory[T], end string, r Region, pitch cuda.Pitch) (b core.Box, e core.Extent, err error) {
+func box[T any](m cuda.Memory[T], end string, r Region, pitch cuda.Pitch) (b transfer.Box, e transfer.Extent, err error) {
 	span, err := spanOf(m)
 	if err != nil {
 		return b, e, err
@@ -44,10 +48,10 @@ func box[T any](m cuda.Memory[T], end string, r Region, pitch cuda.Pitch) (b cor
 		r.Width = m.Len()
 	}
 	if r.Width < 1 || r.Height < 0 || r.Depth < 0 {
-		return b, e, core.Invalidf("the region %v of the %s has no elements", r, end)
+		return b, e, fault.Invalidf("the region %v of the %s has no elements", r, end)
 	}
-	e = core.Extent{Width: r.Width * core.SizeOf[T](), Height: max(r.Height, 1), Depth: max(r.Depth, 1)}
-	b, err = core.BoxOf[T](span, end, pitch.Row, pitch.Plane, r.Width, e.Height)
+	e = transfer.Extent{Width: r.Width * dtype.SizeOf[T](), Height: max(r.Height, 1), Depth: max(r.Depth, 1)}
+	b, err = transfer.BoxOf[T](span, end, pitch.Row, pitch.Plane, r.Width, e.Height)
 	return b, e, err
 }
 
@@ -67,9 +71,9 @@ func (p Memcpy[T]) bind(b *binding) error {
 		return err
 	}
 	if extent != other {
-		return core.Invalidf("the destination has %d elements and the source %d", p.Dst.Len(), p.Src.Len())
+		return fault.Invalidf("the destination has %d elements and the source %d", p.Dst.Len(), p.Src.Len())
 	}
-	params, err := b.op.NodeCopy(dst, src, extent)
+	params, err := transfer.NodeCopy(b.op, dst, src, extent)
 	*b.is(NodeMemcpy).Memcpy() = libcuda.CUDA_MEMCPY_NODE_PARAMS{CopyCtx: b.op.Device().Context, CopyParams: params}
 	b.hint = "an executable's copy must stay one-dimensional, between the same kinds of memory"
 	return err
@@ -91,16 +95,17 @@ func (p Memset[T]) bind(b *binding) error {
 	if err != nil {
 		return err
 	}
-	addr, err := b.op.Span(dst.Span)
-	pattern := core.BytesOf(&p.Value)
-	unit, repeats := core.FillUnit(addr, pattern)
+	if e.Depth != 1 || !dst.Fits(e) {
+		return fault.Invalidf("the region %v is not one plane within %d elements", p.Region, p.Dst.Len())
+	}
+	addr, err := b.op.Part(dst.Span, core.Write, 0, dst.Reach(e))
+	pattern := dtype.BytesOf(&p.Value)
+	unit, repeats := transfer.FillUnit(addr, pattern)
 	switch {
 	case err != nil:
 		return err
 	case !repeats:
-		return core.Invalidf("a memset cannot write %v, which is not one word repeated; capture cuda.Fill instead", p.Value)
-	case e.Depth != 1 || !dst.Fits(e):
-		return core.Invalidf("the region %v is not one plane within %d elements", p.Region, p.Dst.Len())
+		return fault.Invalidf("a memset cannot write %v, which is not one word repeated; capture cuda.Fill instead", p.Value)
 	}
 	var word [4]byte
 	copy(word[:], pattern[:unit])
@@ -114,7 +119,8 @@ func (p Memset[T]) bind(b *binding) error {
 
 // BatchMemOp writes and waits for words of memory, in order and without a kernel.
 // The memory must be pinned or a module's global: CUDA cannot do this to managed
-// memory, or to a buffer from a pool.
+// memory, or to a buffer from a pool. The words serve as signals, so the node neither waits for
+// other streams' work on them nor is waited for.
 type BatchMemOp struct {
 	Ops []MemOp
 }
@@ -130,7 +136,7 @@ type MemOp struct {
 
 func memOp[T uint32 | uint64](word cuda.Memory[T], value T, narrow, wide libcuda.CUstreamBatchMemOpType) MemOp {
 	op := MemOp{kind: narrow, value: uint64(value)}
-	if core.SizeOf[T]() == 8 {
+	if dtype.SizeOf[T]() == 8 {
 		op.kind = wide
 	}
 	op.span, op.err = wordOf("memory", word)
@@ -141,7 +147,7 @@ func memOp[T uint32 | uint64](word cuda.Memory[T], value T, narrow, wide libcuda
 func wordOf[T any](what string, word cuda.Memory[T]) (*core.Span, error) {
 	span, err := spanOf(word)
 	if err == nil && word.Len() != 1 {
-		err = core.Invalidf("the %s has %d elements, not 1", what, word.Len())
+		err = fault.Invalidf("the %s has %d elements, not 1", what, word.Len())
 	}
 	return span, err
 }
@@ -164,16 +170,16 @@ func (p BatchMemOp) clone() Params { return BatchMemOp{slices.Clone(p.Ops)} }
 func (p BatchMemOp) bind(b *binding) error {
 	const most = 255
 	if len(p.Ops) < 1 || len(p.Ops) > most {
-		return core.Invalidf("a batch has 1 to %d operations, not %d", most, len(p.Ops))
+		return fault.Invalidf("a batch has 1 to %d operations, not %d", most, len(p.Ops))
 	}
 	ops := make([]libcuda.CUstreamBatchMemOpParams, len(p.Ops))
 	for i, op := range p.Ops {
-		addr, err := b.op.Span(op.span)
+		addr, err := b.op.Span(op.span, core.Signal)
 		if err = cmp.Or(op.err, err); err != nil {
 			return err
 		}
 		if op.span.InPool() || memoryAt(libcuda.CU_MEMORYTYPE_UNIFIED, addr) == snapshot.ManagedMemory {
-			return core.Invalidf("the memory of operation %d must be pinned or a module's global", i)
+			return fault.Invalidf("the memory of operation %d must be pinned or a module's global", i)
 		}
 		raw := ops[i].WaitValue() // A write has the same layout.
 		raw.Operation, raw.Address, *raw.Value64(), raw.Flags = op.kind, addr, op.value, uint32(op.test)

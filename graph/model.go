@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -136,9 +137,9 @@ func (m *model) free() error {
 func (m *model) usable() error {
 	switch {
 	case m.broken != nil:
-		return core.Invalidf("the graph is incomplete and can only be closed, because adding to it failed: %v", m.broken)
+		return fault.Invalidf("the graph is incomplete and can only be closed, because adding to it failed: %v", m.broken)
 	case m.capturing > 0:
-		return core.Errorf(core.ErrCapturing, "a capture is adding to the graph")
+		return fault.Errorf(fault.ErrCapturing, "a capture is adding to the graph")
 	}
 	return nil
 }
@@ -186,5 +187,5 @@ func bodiesOf(raw libcuda.CUgraphNode, kind NodeType, r *record) ([]*level, erro
 }
 
 func bodyRule(what fmt.Stringer) error {
-	return core.Invalidf("a %s node cannot be in the body of a conditional, which holds only kernel, memcpy, memset, empty, child graph and conditional nodes", what)
+	return fault.Invalidf("a %s node cannot be in the body of a conditional, which holds only kernel, memcpy, memset, empty, child graph and conditional nodes", what)
 }

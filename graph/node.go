@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -49,14 +50,14 @@ func (n Node) graph() *Graph {
 
 func (n Node) present() error {
 	if n.r.removed {
-		return core.Errorf(core.ErrClosed, "the node has been removed")
+		return fault.Errorf(fault.ErrClosed, "the node has been removed")
 	}
 	return nil
 }
 
 func (n Node) read(name string, f func() error) error {
 	if n.r == nil {
-		return core.Wrap(name, core.Unset("node"))
+		return fault.Wrap(name, fault.Unset("node"))
 	}
 	return n.graph().read(name, func() error {
 		if err := n.present(); err != nil {
@@ -79,11 +80,11 @@ func (l *level) own(nodes []Node) (raws []libcuda.CUgraphNode, err error) {
 	for _, n := range nodes {
 		switch {
 		case n.r == nil:
-			return nil, core.Unset("node")
+			return nil, fault.Unset("node")
 		case n.r.level != l:
-			return nil, core.Invalidf("a node is from another graph or body")
+			return nil, fault.Invalidf("a node is from another graph or body")
 		case seen[n]:
-			return nil, core.Invalidf("a node is named twice")
+			return nil, fault.Invalidf("a node is named twice")
 		case n.r.removed:
 			return nil, n.present()
 		}
@@ -191,9 +192,9 @@ func (n Node) settable(b *binding) (current attributes, err error) {
 	case err != nil:
 		return current, err
 	case kind != NodeType(b.raw.Type):
-		return current, core.Invalidf("a %s node cannot take the parameters of a %s node", kind, NodeType(b.raw.Type))
+		return current, fault.Invalidf("a %s node cannot take the parameters of a %s node", kind, NodeType(b.raw.Type))
 	case kind == NodeEmpty || kind == NodeMemoryFree || kind == NodeGraph && b.inGraph:
-		return current, core.Invalidf("CUDA cannot set the parameters of a %s node; remove it and add another", kind)
+		return current, fault.Invalidf("CUDA cannot set the parameters of a %s node; remove it and add another", kind)
 	case kind == NodeKernel:
 		return attributesOf(n.r.raw)
 	}
@@ -229,7 +230,7 @@ func (n Node) SetPriority(priority int) error {
 	return n.change("graph.Node.SetPriority", func() error {
 		current, err := attributesOf(n.r.raw)
 		if err != nil {
-			return core.Invalidf("only a kernel node has a priority: %w", err)
+			return fault.Invalidf("only a kernel node has a priority: %w", err)
 		}
 		if k, ok := n.r.params.(Kernel); ok {
 			k.Priority = priority
@@ -266,7 +267,7 @@ func (n Node) Remove() error {
 	var sets []*core.Set
 	err := n.change("graph.Node.Remove", func() error {
 		if n.r.kind != nil {
-			return core.Invalidf("a conditional node cannot be removed, because CUDA cannot remove its condition")
+			return fault.Invalidf("a conditional node cannot be removed, because CUDA cannot remove its condition")
 		}
 		l := n.r.level
 		if err := libcuda.GraphDestroyNode(n.r.raw); err != nil {
@@ -277,7 +278,7 @@ func (n Node) Remove() error {
 		delete(l.records, n.r.raw)
 		return nil
 	})
-	return cmp.Or(err, core.Wrap("graph.Node.Remove", release(sets)))
+	return cmp.Or(err, fault.Wrap("graph.Node.Remove", release(sets)))
 }
 
 // Raw returns the driver's handle, or 0 if the node is not valid.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -58,7 +59,7 @@ func (b *binding) explain(err error) error {
 // caller has the context current, and not the structure lock.
 func bind(dev *core.Device, p Params, f func(*binding) error) (err error) {
 	if p == nil {
-		return core.Unset("node's parameters")
+		return fault.Unset("node's parameters")
 	}
 	b := &binding{params: p.clone()}
 	b.uses, err = core.Record(dev, func(op *core.Op) error {
@@ -104,7 +105,7 @@ func (p Child) clone() Params { return p }
 
 func (p Child) bind(b *binding) error {
 	if p.Graph.unset() != nil {
-		return core.Unset("child graph")
+		return fault.Unset("child graph")
 	}
 	b.nested, b.is(NodeGraph).Graph().Graph = p.Graph, p.Graph.level.raw
 	return nil
@@ -144,7 +145,7 @@ func (p RecordEvent) bind(b *binding) error {
 
 func bindEvent(e *cuda.Event, raw *libcuda.CUevent, use func(*core.Event) error) error {
 	if (*core.Event)(e).Handle() == nil {
-		return core.Unset("event")
+		return fault.Unset("event")
 	}
 	*raw = e.Raw() // If it is closed before the next line, that fails.
 	return use((*core.Event)(e))

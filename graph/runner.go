@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 )
 
@@ -64,25 +65,25 @@ const runName = "graph.Runner.Run"
 // they hold more than 256 MiB of them. Otherwise it does not block.
 func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
 	if r == nil {
-		return core.Wrap(runName, core.Unset("runner"))
+		return fault.Wrap(runName, fault.Unset("runner"))
 	}
 	g, err := capture(s, step, func(s *core.Stream, _ *level) core.Target { return core.Target{Lane: s.Lane()} })
 	if err != nil {
-		return core.Wrap(runName, err)
+		return fault.Wrap(runName, err)
 	}
 	defer g.Close()
 	for _, old := range r.backlog() {
 		if err := old.end.Wait(context.Background()); err != nil {
-			return core.Wrap(runName, err)
+			return fault.Wrap(runName, err)
 		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
 	case r.closed:
-		err = core.Errorf(core.ErrClosed, "the runner is closed")
+		err = fault.Errorf(fault.ErrClosed, "the runner is closed")
 	case r.Limit < 0:
-		err = core.Invalidf("the limit %d is negative", r.Limit)
+		err = fault.Invalidf("the limit %d is negative", r.Limit)
 	default:
 		if err = r.prepare(g); err == nil {
 			err = r.execs[0].submit(runName, s, func(state *execState, op *core.Op) error {
@@ -91,7 +92,7 @@ func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
 			})
 		}
 	}
-	return core.Wrap(runName, err)
+	return fault.Wrap(runName, err)
 }
 
 // backlog notes what the last step holds, now that its buffers have had time to be closed,
@@ -180,5 +181,5 @@ func (r *Runner) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
-	return core.Wrap("graph.Runner.Close", r.keep(0))
+	return fault.Wrap("graph.Runner.Close", r.keep(0))
 }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -26,7 +27,7 @@ func ImportSemaphore(dev *cuda.Device, kind libcuda.CUexternalSemaphoreHandleTyp
 		switch kind {
 		case libcuda.CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD, libcuda.CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD:
 			if handle > math.MaxInt32 {
-				return core.Invalidf("%d is not a file descriptor", int(handle))
+				return fault.Invalidf("%d is not a file descriptor", int(handle))
 			}
 			*desc.Handle.Fd() = int32(handle)
 		default:
@@ -47,7 +48,7 @@ func (s *Semaphore) Close() error {
 	if s == nil {
 		return nil
 	}
-	return core.Wrap("graph.Semaphore.Close", s.h.Close())
+	return fault.Wrap("graph.Semaphore.Close", s.h.Close())
 }
 
 // Raw returns the driver's handle, or 0 after Close.
@@ -76,12 +77,12 @@ func (p WaitSemaphores) clone() Params { return slices.Clone(p) }
 
 func (b *binding) semaphores(list []SemaphoreValue) (*libcuda.CUexternalSemaphore, error) {
 	if len(list) == 0 {
-		return nil, core.Invalidf("the list of semaphores is empty")
+		return nil, fault.Invalidf("the list of semaphores is empty")
 	}
 	raws := make([]libcuda.CUexternalSemaphore, len(list))
 	for i, v := range list {
 		if v.Semaphore == nil || v.Semaphore.h == nil {
-			return nil, core.Unset("semaphore")
+			return nil, fault.Unset("semaphore")
 		}
 		if err := b.op.Use(v.Semaphore.h); err != nil {
 			return nil, err

@@ -5,9 +5,9 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
-	"github.com/cugo/cugo/internal/timeline"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
+	"github.com/cugo/cugo/internal/testutil/timeline"
 	"github.com/cugo/cugo/sim"
 	"github.com/cugo/cugo/sys/libcuda"
 )

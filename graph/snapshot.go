@@ -10,6 +10,7 @@ import (
 	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -158,7 +159,7 @@ func (rd *reader) function(raw libcuda.CUfunction) (*function, error) {
 	if err := libcuda.FuncGetName(&name, raw); err != nil {
 		return nil, err
 	}
-	offsets, sizes, err := core.ParamLayout(raw)
+	offsets, sizes, err := launch.ParamLayout(raw)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/ffi"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 

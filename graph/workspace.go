@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -92,7 +93,7 @@ func (m *model) checkTurns() error {
 			if ok, err := ordered(before, t.node); err != nil {
 				return err
 			} else if !ok {
-				return core.Invalidf("two library calls in the graph share a workspace, and what ordered them has been removed: " +
+				return fault.Invalidf("two library calls in the graph share a workspace, and what ordered them has been removed: " +
 					"add an edge between them again, or capture them as branches")
 			}
 		}

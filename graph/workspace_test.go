@@ -9,7 +9,7 @@ import (
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // A product adds A·A to C, where A is the 2×2 identity.

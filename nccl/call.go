@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/sys/libnccl"
@@ -49,7 +50,7 @@ func (c *Comm) usable() error {
 		return err
 	}
 	if c.group == nil && c.r.grouped.Load() {
-		return core.Invalidf("the communicator is in a group, whose body must use the one that it is given")
+		return fault.Invalidf("the communicator is in a group, whose body must use the one that it is given")
 	}
 	return c.r.link.Err()
 }
@@ -60,15 +61,15 @@ func (k *call) submit(problems ...error) error {
 	switch stream := k.s.Handle(); {
 	case err != nil:
 	case stream == nil:
-		err = core.Unset("stream")
+		err = fault.Unset("stream")
 	case stream.Device() != k.c.r.dev:
-		err = core.Invalidf("the stream is on device %d and the communicator on device %d", stream.Device().Ordinal, k.c.r.dev.Ordinal)
+		err = fault.Invalidf("the stream is on device %d and the communicator on device %d", stream.Device().Ordinal, k.c.r.dev.Ordinal)
 	case k.c.group != nil:
 		err = k.c.group.add(k)
 	default:
 		err = submit(k.name, []*call{k})
 	}
-	if err = core.Wrap(k.name, err); err != nil && k.c != nil && k.c.group != nil {
+	if err = fault.Wrap(k.name, err); err != nil && k.c != nil && k.c.group != nil {
 		k.c.group.fail(err)
 	}
 	return err
@@ -77,10 +78,11 @@ func (k *call) submit(problems ...error) error {
 // use keeps the call's buffers and communicator alive for op.
 func (k *call) use(op *core.Op) error {
 	if k.held != nil {
+		op.WillRun(k.held)
 		return op.UseSet(k.held)
 	}
-	dst, dstErr := op.Span(k.dst)
-	src, srcErr := op.Span(k.src)
+	dst, dstErr := op.Span(k.dst, core.Write)
+	src, srcErr := op.Span(k.src, core.Write)
 	k.args.dst, k.args.src = unsafe.Pointer(libcuda.Pointer[byte](dst)), unsafe.Pointer(libcuda.Pointer[byte](src))
 	return cmp.Or(dstErr, srcErr, op.Use(k.c.h))
 }
@@ -94,7 +96,7 @@ func checkSelf(calls []*call, r *rank) error {
 		}
 	}
 	if sent, received := sizes[sendsToSelf], sizes[receivesFromSelf]; !slices.Equal(sent, received) {
-		return core.Invalidf("rank %d sends itself %v bytes and receives %v: do both in one group", r.number, sent, received)
+		return fault.Invalidf("rank %d sends itself %v bytes and receives %v: do both in one group", r.number, sent, received)
 	}
 	return nil
 }
@@ -117,17 +119,17 @@ func submit(name string, calls []*call) error {
 		for _, k := range calls {
 			op := ops[k.s]
 			if op.Capturing() != ops[calls[0].s].Capturing() {
-				return core.Invalidf("some of the group's streams are being captured, and others are not")
+				return fault.Invalidf("some of the group's streams are being captured, and others are not")
 			}
 			if err := k.use(op); err != nil {
 				return err
 			}
-			k.args.comm, k.args.stream = k.c.r.handle, op.Raw()
 		}
 		for _, k := range calls {
 			if err := ops[k.s].UseLink(&k.c.r.link); err != nil {
 				return err
 			}
+			k.args.comm, k.args.stream = k.c.r.handle, ops[k.s].Raw()
 		}
 		return issue(calls, ranks)
 	})

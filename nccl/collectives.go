@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libnccl"
 )
@@ -85,25 +87,25 @@ func Recv[T any](s *cuda.Stream, c *Comm, dst *cuda.Buffer[T], from int) error {
 	return k.submit(c.has(from))
 }
 
-func span[T any](b *cuda.Buffer[T]) *core.Span { return core.Untyped(b) }
+func span[T any](b *cuda.Buffer[T]) *core.Span { return typed.Untyped(b) }
 
 func (c *Comm) has(rank int) error {
 	if rank < 0 || rank >= c.Size() {
-		return core.Invalidf("there is no rank %d among %d", rank, c.Size())
+		return fault.Invalidf("there is no rank %d among %d", rank, c.Size())
 	}
 	return nil
 }
 
 func alike[T any](dst, src *cuda.Buffer[T]) error {
 	if dst.Len() != src.Len() {
-		return core.Invalidf("dst has %d elements, and src has %d", dst.Len(), src.Len())
+		return fault.Invalidf("dst has %d elements, and src has %d", dst.Len(), src.Len())
 	}
 	return apart(span(dst), span(src), 0, "dst and src overlap, and are not the same")
 }
 
 func partOf[T any](c *Comm, partName string, part *cuda.Buffer[T], wholeName string, whole *cuda.Buffer[T]) error {
 	if size := cmp.Or(c.Size(), 1); whole.Len()%size != 0 || whole.Len()/size != part.Len() {
-		return core.Invalidf("%s has %d elements, which is not %d ranks times the %d of %s", wholeName, whole.Len(), size, part.Len(), partName)
+		return fault.Invalidf("%s has %d elements, which is not %d ranks times the %d of %s", wholeName, whole.Len(), size, part.Len(), partName)
 	}
 	return apart(span(part), span(whole), c.Rank()*span(part).Size(), "dst and src overlap, and the shorter is not this rank's part of the longer")
 }
@@ -111,7 +113,7 @@ func partOf[T any](c *Comm, partName string, part *cuda.Buffer[T], wholeName str
 // apart allows part to overlap whole only at one offset.
 func apart(part, whole *core.Span, offset int, problem string) error {
 	if at := int(part.Address() - whole.Address()); at != offset && at > -part.Size() && at < whole.Size() {
-		return core.Invalidf("%s", problem)
+		return fault.Invalidf("%s", problem)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libnccl"
@@ -18,7 +19,7 @@ func Version() (major, minor int, err error) {
 	var code int32
 	err = libnccl.GetVersion(&code)
 	v := ffi.LibraryVersion(int(code))
-	return v.Major, v.Minor, core.Wrap("nccl.Version", err)
+	return v.Major, v.Minor, fault.Wrap("nccl.Version", err)
 }
 
 // A Comm is one rank of a communicator.
@@ -36,7 +37,7 @@ func newComm(r *rank) *Comm {
 
 func (c *Comm) open() error {
 	if c == nil || c.h == nil {
-		return core.Unset("communicator")
+		return fault.Unset("communicator")
 	}
 	return c.h.Err()
 }
@@ -78,7 +79,7 @@ func (c *Comm) Err() error {
 	if err == nil {
 		err = c.r.link.Err()
 	}
-	return core.Wrap("nccl.Comm.Err", err)
+	return fault.Wrap("nccl.Comm.Err", err)
 }
 
 // Abort ends the rank's work without waiting for the others, by ncclCommAbort, as
@@ -86,7 +87,7 @@ func (c *Comm) Err() error {
 // after Close too. It also aborts the other ranks from the same [NewComms].
 func (c *Comm) Abort() error {
 	if c == nil || c.r == nil {
-		return core.Wrap("nccl.Comm.Abort", core.Unset("communicator"))
+		return fault.Wrap("nccl.Comm.Abort", fault.Unset("communicator"))
 	}
 	_ = c.r.abort(errors.New("its Abort method was called"))
 	return nil
@@ -103,5 +104,5 @@ func (c *Comm) Close() error {
 	if c.r.left.Load() && c.r.siblings == nil {
 		c.r.awaitGone()
 	}
-	return core.Wrap("nccl.Comm.Close", err)
+	return fault.Wrap("nccl.Comm.Close", err)
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/cugo/cugo/half"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/sys/libnccl"
 )
 
@@ -29,7 +31,7 @@ const (
 )
 
 func (op Op) String() string {
-	return core.EnumName(op, "Op", "Sum", "Product", "Max", "Min", "Average")
+	return option.EnumName(op, "Op", "Sum", "Product", "Max", "Min", "Average")
 }
 
 // An element is a Go type as NCCL takes it: some parts of one of its types.
@@ -65,7 +67,7 @@ func elementOf[T any]() element {
 	case *half.BFloat16:
 		return element{libnccl.NcclBfloat16, 1}
 	}
-	return element{libnccl.NcclUint8, core.SizeOf[T]()}
+	return element{libnccl.NcclUint8, dtype.SizeOf[T]()}
 }
 
 // reducible is elementOf for a reduction. What NCCL refuses costs the communicator,
@@ -73,7 +75,7 @@ func elementOf[T any]() element {
 func reducible[T Number](c *Comm, op Op) (element, error) {
 	e := elementOf[T]()
 	if op < Sum || op > Average || e.parts > 1 && op != Sum && op != Average {
-		return e, core.Invalidf("%T has no reduction %v", *new(T), op)
+		return e, fault.Invalidf("%T has no reduction %v", *new(T), op)
 	}
 	switch any((*T)(nil)).(type) {
 	case *half.E4M3:

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
 // NewCommFromFile is [NewComm] for ranks that share a file system and a user. Rank 0
@@ -26,7 +26,7 @@ func NewCommFromFile(ctx context.Context, dev *cuda.Device, path string, rank, s
 	} else if err == nil {
 		c, err = idFile(path).follow(ctx, size, attempt)
 	}
-	return c, core.Wrap("nccl.NewCommFromFile", err)
+	return c, fault.Wrap("nccl.NewCommFromFile", err)
 }
 
 // An idFile has one line, with the number of ranks and the ID.
@@ -49,7 +49,7 @@ func (f idFile) read() (id ID, size int, err error) {
 	}
 	var text []byte
 	if _, err := fmt.Sscanf(string(data), idFormat, &size, &text); err != nil || id.UnmarshalText(text) != nil {
-		return ID{}, 0, core.Invalidf("%s holds something other than an ID: choose another path", f)
+		return ID{}, 0, fault.Invalidf("%s holds something other than an ID: choose another path", f)
 	}
 	return id, size, nil
 }

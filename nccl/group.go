@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 )
 
@@ -16,16 +17,16 @@ import (
 // other work that it queues. If it or one of its calls fails, none is.
 func Group(comms []*Comm, body func(comms []*Comm) error) error {
 	const name = "nccl.Group"
-	return core.Wrap(name, runGroup(name, comms, body))
+	return fault.Wrap(name, runGroup(name, comms, body))
 }
 
 // Group is the function [Group] for one rank.
 func (c *Comm) Group(body func(c *Comm) error) error {
 	const name = "nccl.Comm.Group"
 	if body == nil {
-		return core.Wrap(name, core.Unset("function"))
+		return fault.Wrap(name, fault.Unset("function"))
 	}
-	return core.Wrap(name, runGroup(name, []*Comm{c}, func(comms []*Comm) error { return body(comms[0]) }))
+	return fault.Wrap(name, runGroup(name, []*Comm{c}, func(comms []*Comm) error { return body(comms[0]) }))
 }
 
 type group struct {
@@ -37,14 +38,14 @@ type group struct {
 
 func runGroup(name string, comms []*Comm, body func([]*Comm) error) error {
 	if body == nil {
-		return core.Unset("function")
+		return fault.Unset("function")
 	}
 	for _, c := range comms {
 		if err := c.usable(); err != nil {
 			return err
 		}
 		if c.group != comms[0].group {
-			return core.Invalidf("the communicators are not all in one group, or all in none")
+			return fault.Invalidf("the communicators are not all in one group, or all in none")
 		}
 	}
 	if len(comms) > 0 && comms[0].group != nil { // A group in a group is part of it.
@@ -55,7 +56,7 @@ func runGroup(name string, comms []*Comm, body func([]*Comm) error) error {
 	g, standIns := new(group), make([]*Comm, len(comms))
 	for i, c := range comms {
 		if c.r.grouped.Swap(true) {
-			return core.Invalidf("the communicator of rank %d is in a group already", c.r.number)
+			return fault.Invalidf("the communicator of rank %d is in a group already", c.r.number)
 		}
 		defer c.r.grouped.Store(false)
 		standIns[i] = &Comm{c.h, c.r, g}
@@ -84,7 +85,7 @@ func (g *group) add(k *call) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.over {
-		return core.Errorf(core.ErrClosed, "the communicator is from a group that has ended")
+		return fault.Errorf(fault.ErrClosed, "the communicator is from a group that has ended")
 	}
 	held, err := core.Record(k.c.r.dev, k.use)
 	if err != nil {

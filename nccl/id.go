@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libnccl"
 )
 
@@ -18,7 +18,7 @@ type ID struct {
 // of this process, which must live until every rank has joined.
 func NewID() (id ID, err error) {
 	err = explained(libnccl.GetUniqueId(&id.raw))
-	return id, core.Wrap("nccl.NewID", err)
+	return id, fault.Wrap("nccl.NewID", err)
 }
 
 // String returns the ID in hexadecimal.
@@ -31,9 +31,9 @@ func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 func (id *ID) UnmarshalText(text []byte) error {
 	data, err := hex.AppendDecode(nil, bytes.TrimSpace(text))
 	if err != nil {
-		return core.Wrap("nccl.ID.UnmarshalText", core.Invalidf("%w", err))
+		return fault.Wrap("nccl.ID.UnmarshalText", fault.Invalidf("%w", err))
 	}
-	return core.Wrap("nccl.ID.UnmarshalText", id.UnmarshalBinary(data))
+	return fault.Wrap("nccl.ID.UnmarshalText", id.UnmarshalBinary(data))
 }
 
 // MarshalBinary returns the ID's 128 bytes.
@@ -44,9 +44,9 @@ func (id *ID) UnmarshalBinary(data []byte) error {
 	const name = "nccl.ID.UnmarshalBinary"
 	switch {
 	case id == nil:
-		return core.Wrap(name, core.Unset("ID"))
+		return fault.Wrap(name, fault.Unset("ID"))
 	case len(data) != len(id.raw.Internal):
-		return core.Wrap(name, core.Invalidf("an ID has %d bytes, not %d", len(id.raw.Internal), len(data)))
+		return fault.Wrap(name, fault.Invalidf("an ID has %d bytes, not %d", len(id.raw.Internal), len(data)))
 	}
 	copy(id.raw.Internal[:], data)
 	return nil

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libnccl"
 )
@@ -37,7 +39,7 @@ func NewComm(ctx context.Context, dev *cuda.Device, id ID, rank, size int, opts 
 		err = join(ctx, id, r)
 	}
 	if err != nil {
-		return nil, core.Wrap("nccl.NewComm", err)
+		return nil, fault.Wrap("nccl.NewComm", err)
 	}
 	return newComm(r), nil
 }
@@ -47,7 +49,7 @@ func NewComm(ctx context.Context, dev *cuda.Device, id ID, rank, size int, opts 
 func NewComms(ctx context.Context, devs []*cuda.Device, opts ...Option) ([]*Comm, error) {
 	ranks, err := joinAll(ctx, devs, opts)
 	if err != nil {
-		return nil, core.Wrap("nccl.NewComms", err)
+		return nil, fault.Wrap("nccl.NewComms", err)
 	}
 	var comms []*Comm
 	for _, r := range ranks {
@@ -58,7 +60,7 @@ func NewComms(ctx context.Context, devs []*cuda.Device, opts ...Option) ([]*Comm
 
 func joinAll(ctx context.Context, devs []*cuda.Device, opts []Option) (ranks []*rank, err error) {
 	if len(devs) == 0 {
-		return nil, core.Invalidf("there are no devices")
+		return nil, fault.Invalidf("there are no devices")
 	}
 	for i, dev := range devs {
 		r, err := prepare(ctx, dev, i, len(devs), opts)
@@ -66,7 +68,7 @@ func joinAll(ctx context.Context, devs []*cuda.Device, opts []Option) (ranks []*
 			return nil, err
 		}
 		if slices.ContainsFunc(ranks, func(other *rank) bool { return other.dev == r.dev }) {
-			return nil, core.Invalidf("device %d is there twice, and can have only one rank", r.dev.Ordinal)
+			return nil, fault.Invalidf("device %d is there twice, and can have only one rank", r.dev.Ordinal)
 		}
 		ranks = append(ranks, r)
 	}
@@ -85,17 +87,17 @@ func prepare(ctx context.Context, dev *cuda.Device, number, size int, opts []Opt
 	// Before this, NCCL writes straight into the buffer of a peer in the same process,
 	// and our pools do not let other devices in.
 	const oldestMinor = 23
-	o := core.Apply(&options{timeout: 10 * time.Minute}, opts)
+	o := option.Apply(&options{timeout: 10 * time.Minute}, opts)
 	d, err := (*core.DeviceRef)(dev).Get()
 	switch {
 	case err != nil:
 		return nil, err
 	case ctx == nil:
-		return nil, core.Invalidf("the context is nil")
+		return nil, fault.Invalidf("the context is nil")
 	case size < 1 || size > math.MaxInt32 || number < 0 || number >= size:
-		return nil, core.Invalidf("a communicator of %d ranks cannot have a rank %d", size, number)
+		return nil, fault.Invalidf("a communicator of %d ranks cannot have a rank %d", size, number)
 	case o.timeout < 0:
-		return nil, core.Invalidf("the timeout %v is negative", o.timeout)
+		return nil, fault.Invalidf("the timeout %v is negative", o.timeout)
 	}
 	major, minor, err := Version()
 	if err == nil && major <= 2 && minor < oldestMinor {
@@ -107,7 +109,7 @@ func prepare(ctx context.Context, dev *cuda.Device, number, size int, opts []Opt
 // join starts every rank, and waits for them. They are all siblings.
 func join(ctx context.Context, id ID, ranks ...*rank) (err error) {
 	if id == (ID{}) {
-		return core.Invalidf("the ID is zero: take it from NewID")
+		return fault.Invalidf("the ID is zero: take it from NewID")
 	}
 	// Before 2.27, NCCL keeps the work that goes on in the background with the calling thread.
 	runtime.LockOSThread()
@@ -165,9 +167,9 @@ func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
 	switch {
 	case err != nil:
 	case c.group != nil:
-		err = core.Invalidf("a split cannot be part of a group")
+		err = fault.Invalidf("a split cannot be part of a group")
 	case color < NoColor || color > math.MaxInt32 || key != int(int32(key)):
-		err = core.Invalidf("the colour %d or the key %d is out of range", color, key)
+		err = fault.Invalidf("the colour %d or the key %d is out of range", color, key)
 	default:
 		if err = core.Poll(ctx, c.r.link.Pending()); err == nil {
 			err = c.h.Do(name, func() (err error) {
@@ -177,7 +179,7 @@ func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
 		}
 	}
 	if err != nil || child == nil {
-		return nil, core.Wrap(name, err)
+		return nil, fault.Wrap(name, err)
 	}
 	return newComm(child), nil
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/cugo/cugo/internal/ctype"
+	"github.com/cugo/cugo/internal/cxx/ctype"
 )
 
 // A cache is a folder of compiled programs. It only saves time, so every
@@ -28,7 +28,7 @@ type entry struct {
 }
 
 const (
-	cacheFormat = "2" // part of the key
+	cacheFormat = "3" // part of the key
 	entrySuffix = ".nvrtc"
 	keepFor     = 30 * 24 * time.Hour
 	mostBytes   = 512 << 20

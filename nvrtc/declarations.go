@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cugo/cugo/internal/ctype"
-	"github.com/cugo/cugo/internal/debuginfo"
+	"github.com/cugo/cugo/internal/cxx/ctype"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 var variable = sync.OnceValue(func() *regexp.Regexp {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/nvrtc"
 )
 

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libnvrtc"
 )
@@ -28,14 +29,14 @@ var archFlags = []string{"-arch", "--gpu-architecture"}
 
 func newJob(source, arch string, opts []Option) (*job, error) {
 	j := &job{source: strings.TrimPrefix(source, "\ufeff"), name: "kernel.cu", headers: map[string]string{}, cache: defaultCache()}
-	core.Apply(j, opts)
+	option.Apply(j, opts)
 	texts := slices.Concat([]string{j.source, j.name, arch}, j.flags, j.instances, slices.Collect(maps.Keys(j.headers)), slices.Collect(maps.Values(j.headers)))
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(s, "\x00") }) {
-		return nil, core.Invalidf("the source, a header or an option has a NUL byte; is it UTF-16?")
+		return nil, fault.Invalidf("the source, a header or an option has a NUL byte; is it UTF-16?")
 	}
 	if flagValues(j.flags, archFlags...) == nil {
 		if !strings.HasPrefix(arch, "sm_") && !strings.HasPrefix(arch, "compute_") {
-			return nil, core.Invalidf("the architecture %q is not of the form sm_90 or compute_90", arch)
+			return nil, fault.Invalidf("the architecture %q is not of the form sm_90 or compute_90", arch)
 		}
 		j.flags = append(j.flags, "-arch="+arch)
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cugo/cugo/internal/csource"
+	"github.com/cugo/cugo/internal/cxx/csource"
 )
 
 // A key is the digest of everything that affects a job's output.

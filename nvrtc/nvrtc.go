@@ -18,8 +18,10 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/sys/libnvrtc"
 )
@@ -53,7 +55,7 @@ func (e *CompileError) Unwrap() error { return e.Err }
 func Version() (major, minor int, err error) {
 	var hi, lo int32
 	err = libnvrtc.Version(&hi, &lo)
-	return int(hi), int(lo), core.Wrap("nvrtc.Version", err)
+	return int(hi), int(lo), fault.Wrap("nvrtc.Version", err)
 }
 
 // Compile compiles source, by nvrtcCompileProgram, and blocks until it is done.
@@ -62,7 +64,7 @@ func Version() (major, minor int, err error) {
 func Compile(source, arch string, opts ...Option) (*Program, error) {
 	e, err := compileCached(source, arch, opts)
 	if err != nil {
-		return nil, core.Wrap("nvrtc.Compile", err)
+		return nil, fault.Wrap("nvrtc.Compile", err)
 	}
 	return &e.Program, nil
 }
@@ -105,7 +107,7 @@ func compileCached(source, arch string, opts []Option) (*entry, error) {
 // source that has them is compiled a second time, and the cache keeps the outcome.
 func Load(dev *cuda.Device, source string, opts ...Option) (*cuda.Module, error) {
 	mod, err := load(dev, source, opts)
-	return mod, core.Wrap("nvrtc.Load", err)
+	return mod, fault.Wrap("nvrtc.Load", err)
 }
 
 func load(dev *cuda.Device, source string, opts []Option) (*cuda.Module, error) {
@@ -125,13 +127,16 @@ func load(dev *cuda.Device, source string, opts []Option) (*cuda.Module, error) 
 	if err != nil {
 		return nil, err
 	}
-	described := func(o *core.ModuleOptions) { o.Symbols, o.Declarations = p.Symbols, p.Declarations }
+	symbols := cuda.WithSymbols(p.Symbols)
 	var mod *cuda.Module
 	if p.CUBIN != nil {
-		mod, err = dev.LoadModule(p.CUBIN, described)
+		mod, err = dev.LoadModule(p.CUBIN, symbols)
 	}
 	if p.CUBIN == nil || errors.Is(err, libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU) {
-		mod, err = dev.LoadModule(p.PTX, described)
+		mod, err = dev.LoadModule(p.PTX, symbols)
+	}
+	if err == nil && p.Declarations != nil {
+		(*launch.Module)(mod).Declare(p.Declarations)
 	}
 	return mod, withVersions(err)
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sim"
 	"github.com/cugo/cugo/sys/libcuda"

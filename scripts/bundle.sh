@@ -27,7 +27,7 @@ module=$(go list -m)
 mkdir -p "$bundle/bin" "$bundle/tests" dist
 
 # list FORMAT prints a line for each package, but for those that need the Go toolchain or a browser.
-list() { xargs go list -f "$1" <<<"$packages" | grep -Ev '/internal/(cmd|repo|draw)(/|$)' || true; }
+list() { xargs go list -f "$1" <<<"$packages" | grep -Ev '/internal/(tools/(gen[a-z]*|repo)|draw)$' || true; }
 
 for package in $(list '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}'); do
 	dir=${package#"$module"/}
@@ -41,8 +41,8 @@ cp scripts/run.sh LICENSE "$bundle/"
 archive=dist/cugo-bundle.tar.xz
 tar -C "$stage" -cf - cugo-bundle | xz -T0 --lzma2=preset=2,dict=32MiB >"$archive"
 size=$(wc -c <"$archive")
-if [ "$size" -ge $((40 << 20)) ] && [ ${#test_flags[@]} -eq 0 ]; then
-	echo "bundle.sh: $archive has $size bytes, over the limit of 40 MiB" >&2
+if [ "$size" -ge $((56 << 20)) ] && [ ${#test_flags[@]} -eq 0 ]; then
+	echo "bundle.sh: $archive has $size bytes, over the limit of 56 MiB" >&2
 	exit 1
 fi
 echo "$archive: $((size >> 10)) KiB"

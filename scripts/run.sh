@@ -62,7 +62,7 @@ command=${1:-test}
 shift
 case "$command" in
 test) run_tests "$@" ;;
-soak) "$root/tests/internal/soak/package.test" -test.v -soak 3m "$@" ;;
+soak) "$root/tests/internal/tools/soak/package.test" -test.v -soak 3m "$@" ;;
 memcheck) memcheck ;;
 bench) "$root/bin/bench" "$@" | tee bench.tsv ;;
 *)

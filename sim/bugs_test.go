@@ -13,7 +13,7 @@ import (
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sim"
 	cu "github.com/cugo/cugo/sys/libcuda"
@@ -194,7 +194,7 @@ func TestACancelledWaitStopsAnEndlessGraph(t *testing.T) {
 func TestOnlyTheAwaitedKernelIsStopped(t *testing.T) {
 	impatient(t)
 	r := newRig(t)
-	flag, other := r.ints(1), gt.Own(r.dev.NewStream())(t)
+	flag, other := r.ints(1).Unordered(), gt.Own(r.dev.NewStream())(t)
 	r.launch("spin", threads(1), flag)
 	proceed := make(chan struct{})
 	gt.Do(t, other.Callback(func() error { <-proceed; return nil }))

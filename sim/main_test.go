@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 //go:generate go tool cugo gen --arch compute_60 --images-only -o testdata testdata/bugs.cu

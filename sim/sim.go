@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/sim/driver"
 	"github.com/cugo/cugo/internal/sim/system"
@@ -49,15 +51,15 @@ func WithDevices(n int) Option {
 // Enable makes the process use the simulator from now on, whether or not it has a
 // GPU. It fails if a real device has been opened. It may be repeated, which only
 // applies the options.
-func Enable(opts ...Option) error { return core.Wrap("sim.Enable", enable(opts)) }
+func Enable(opts ...Option) error { return fault.Wrap("sim.Enable", enable(opts)) }
 
 func enable(opts []Option) error {
-	o := core.Apply(new(options), opts)
+	o := option.Apply(new(options), opts)
 	if o.patience != nil && *o.patience <= 0 {
-		return core.Invalidf("the patience %v is not positive", *o.patience)
+		return fault.Invalidf("the patience %v is not positive", *o.patience)
 	}
 	if o.devices != nil && (*o.devices < 1 || *o.devices > driver.MaxDevices) {
-		return core.Invalidf("the simulator has from 1 to %d devices, not %d", driver.MaxDevices, *o.devices)
+		return fault.Invalidf("the simulator has from 1 to %d devices, not %d", driver.MaxDevices, *o.devices)
 	}
 	core.BeforeFirstOpen(func() {
 		if !Enabled() {
@@ -95,13 +97,13 @@ func EnableIfNoGPU(opts ...Option) (enabled bool, err error) {
 	case choice == "gpu" && missing != nil:
 		err = fmt.Errorf("CUGO_DEVICE is gpu, but: %w", errors.Unwrap(missing))
 	case choice != "" && choice != "gpu" && choice != "sim":
-		err = core.Invalidf("CUGO_DEVICE is %q; set it to gpu or sim, or leave it unset", choice)
+		err = fault.Invalidf("CUGO_DEVICE is %q; set it to gpu or sim, or leave it unset", choice)
 	case choice == "sim", Enabled(), errors.Is(missing, cuda.ErrNoDevice):
 		err = enable(opts)
 	default:
 		err = missing
 	}
-	return Enabled(), core.Wrap("sim.EnableIfNoGPU", err)
+	return Enabled(), fault.Wrap("sim.EnableIfNoGPU", err)
 }
 
 // Enabled reports whether the process uses the simulator.

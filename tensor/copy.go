@@ -5,7 +5,10 @@ import (
 	"fmt"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -14,22 +17,22 @@ import (
 func Upload[T any](s *cuda.Stream, data []T, shape ...int) (*Tensor[T], error) {
 	const name = "tensor.Upload"
 	if err := strided.CheckShape(shape); err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	l := strided.RowMajor(shape)
 	if err := checkLen(&l, len(data)); err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	buf, err := cuda.Upload(s, data)
 	if err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
-	return core.As[Tensor[T]](strided.Own(core.Untyped(buf), l)), nil
+	return typed.As[Tensor[T]](strided.Own(typed.Untyped(buf), l)), nil
 }
 
 func checkLen(l *layout, n int) error {
 	if l.Len() != n {
-		return core.Invalidf("the shape %s has %d elements, and the slice %d", strided.Format(l.Shape), l.Len(), n)
+		return fault.Invalidf("the shape %s has %d elements, and the slice %d", strided.Format(l.Shape), l.Len(), n)
 	}
 	return nil
 }
@@ -40,16 +43,16 @@ func UploadTo[T any](s *cuda.Stream, dst *Tensor[T], data []T) error {
 	const name = "tensor.UploadTo"
 	buf, err := dst.Buffer()
 	if err = cmp.Or(err, checkLen(dst.layout(), len(data))); err != nil {
-		return core.Wrap(name, err)
+		return fail(s, name, err)
 	}
 	if dst.IsContiguous() {
-		return core.Wrap(name, cuda.Copy(s, buf, cuda.Host(data)))
+		return fail(s, name, cuda.Copy(s, buf, cuda.Host(data)))
 	}
 	packed, err := Upload(s, data, dst.layout().Shape...)
 	if err == nil {
 		err = cmp.Or(Copy(s, dst, packed), packed.Close())
 	}
-	return core.Wrap(name, err)
+	return fail(s, name, err)
 }
 
 // Download waits for the work on s and returns the elements of any view, in row-major
@@ -58,7 +61,7 @@ func Download[T any](s *cuda.Stream, t *Tensor[T]) (data []T, err error) {
 	const name = "tensor.Download"
 	if !t.IsContiguous() {
 		if t, err = Clone(s, t); err != nil {
-			return nil, core.Wrap(name, err)
+			return nil, fail(s, name, err)
 		}
 		defer t.Close()
 	}
@@ -66,14 +69,14 @@ func Download[T any](s *cuda.Stream, t *Tensor[T]) (data []T, err error) {
 	if err == nil {
 		data, err = cuda.Download(s, buf)
 	}
-	return data, core.Wrap(name, err)
+	return data, fail(s, name, err)
 }
 
 // Clone queues a copy of any view into a new, contiguous tensor.
 func Clone[T any](s *cuda.Stream, t *Tensor[T]) (*Tensor[T], error) {
 	const name = "tensor.Clone"
 	if err := t.Err(); err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	clone, err := Alloc[T](s, t.layout().Shape...)
 	if err == nil {
@@ -81,7 +84,7 @@ func Clone[T any](s *cuda.Stream, t *Tensor[T]) (*Tensor[T], error) {
 	}
 	if err != nil {
 		_ = clone.Close() // The first error is the cause.
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	return clone, nil
 }
@@ -90,11 +93,11 @@ func Clone[T any](s *cuda.Stream, t *Tensor[T]) (*Tensor[T], error) {
 // element. It is one kernel, which transposes through shared memory, and can be captured.
 func Copy[T any](s *cuda.Stream, dst, src *Tensor[T]) error {
 	return (*core.Stream)(s).Submit("tensor.Copy", func(op *core.Op) error {
-		to, err := dst.place(op, true)
+		to, err := dst.place(op, core.Write)
 		if err != nil {
 			return fmt.Errorf("the destination: %w", err)
 		}
-		from, err := src.place(op, false)
+		from, err := src.place(op, core.Read)
 		if err != nil {
 			return fmt.Errorf("the source: %w", err)
 		}
@@ -104,7 +107,7 @@ func Copy[T any](s *cuda.Stream, dst, src *Tensor[T]) error {
 			return err
 		}
 		if to.Overlaps(from) {
-			return core.Invalidf("the source overlaps the destination: clone it first")
+			return fault.Invalidf("the source overlaps the destination: clone it first")
 		}
 		return strided.Copy(op, to.Addr, from.Addr, to.Size, axes)
 	})
@@ -113,17 +116,17 @@ func Copy[T any](s *cuda.Stream, dst, src *Tensor[T]) error {
 // Fill queues setting every element of any view to value. It can be captured.
 func Fill[T any](s *cuda.Stream, dst *Tensor[T], value T) error {
 	return (*core.Stream)(s).Submit("tensor.Fill", func(op *core.Op) error {
-		to, err := dst.place(op, true)
+		to, err := dst.place(op, core.Write)
 		if err != nil {
 			return err
 		}
-		return strided.Fill(op, to, core.BytesOf(&value))
+		return strided.Fill(op, to, dtype.BytesOf(&value))
 	})
 }
 
-func (t *Tensor[T]) place(op *core.Op, written bool) (strided.Place, error) {
-	p, err := t.view().Use(op, core.SizeOf[T](), 1)
-	if err == nil && written {
+func (t *Tensor[T]) place(op *core.Op, access core.Access) (strided.Place, error) {
+	p, err := t.view().Use(op, access, dtype.SizeOf[T](), 1)
+	if err == nil && access == core.Write {
 		err = p.CheckWritable()
 	}
 	return p, err

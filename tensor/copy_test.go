@@ -8,9 +8,9 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cudatest"
 	"github.com/cugo/cugo/graph"
-	"github.com/cugo/cugo/internal/core"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/tensortest"
+	"github.com/cugo/cugo/internal/dtype"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/tensortest"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -29,7 +29,7 @@ func newMirror[T comparable](t *testing.T, s *cuda.Stream, rng *rand.Rand, l *te
 	}
 	m := &mirror[T]{memory: make([]T, n)}
 	for i := range m.memory {
-		bytes := core.BytesOf(&m.memory[i])
+		bytes := dtype.BytesOf(&m.memory[i])
 		for k := range bytes {
 			bytes[k] = byte(rng.Uint32())
 		}
@@ -61,7 +61,7 @@ func (m *mirror[T]) holds(t *testing.T, s *cuda.Stream, what string, elements []
 
 func copiesBetweenLayouts[T comparable](t *testing.T) {
 	_, s := gt.Open(t)
-	rng := rand.New(rand.NewPCG(2, uint64(core.SizeOf[T]())))
+	rng := rand.New(rand.NewPCG(2, uint64(dtype.SizeOf[T]())))
 	for range 60 {
 		var shape []int
 		for room := 30_000; len(shape) < 6 && rng.IntN(8) > 0; {

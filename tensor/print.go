@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -47,7 +47,7 @@ func Sprint[T any](s *cuda.Stream, t *Tensor[T]) (string, error) {
 	})
 	data, err := Download(s, shown)
 	if err != nil {
-		return "", core.Wrap("tensor.Sprint", err)
+		return "", fault.Wrap("tensor.Sprint", err)
 	}
 	if len(data) == 0 {
 		return "[]", nil

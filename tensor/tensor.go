@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/strided"
 )
@@ -18,27 +20,30 @@ import (
 //
 // A tensor that a function returns with an error owns its memory, and the caller
 // closes it. The others are views: one needs no Close, and is valid until the memory's
-// owner is closed. A view that is made with bad arguments carries the error, which
+// owner is closed; [Tensor.Own] makes it the owner. A view that is made with bad arguments carries the error, which
 // [Tensor.Err] and any call that is given the view return.
-type Tensor[T any] core.Typed[Tensor[T], T, strided.View]
+type Tensor[T any] typed.Wrapper[Tensor[T], T, strided.View]
 
-func (t *Tensor[T]) view() *strided.View { return core.Untyped(t) }
+func (t *Tensor[T]) view() *strided.View { return typed.Untyped(t) }
 
 func (t *Tensor[T]) layout() *strided.Layout { return t.view().Layout() }
+
+// fail names the operation in err, and tells the scope of s, if it has one.
+func fail(s *cuda.Stream, name string, err error) error { return (*core.Stream)(s).Fail(name, err) }
 
 // Alloc returns a tensor with undefined contents, as [cuda.Alloc] does. Without
 // extents it is a scalar.
 func Alloc[T any](s *cuda.Stream, shape ...int) (*Tensor[T], error) {
 	const name = "tensor.Alloc"
 	if err := strided.CheckShape(shape); err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	l := strided.RowMajor(shape)
 	buf, err := cuda.Alloc[T](s, l.Len())
 	if err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
-	return core.As[Tensor[T]](strided.Own(core.Untyped(buf), l)), nil
+	return typed.As[Tensor[T]](strided.Own(typed.Untyped(buf), l)), nil
 }
 
 // View returns the start of buf as a row-major tensor.
@@ -56,14 +61,14 @@ func Strided[T any](buf *cuda.Buffer[T], shape, strides []int) *Tensor[T] {
 		return failed[T](err)
 	}
 	if len(strides) != len(shape) || slices.ContainsFunc(strides, func(n int) bool { return n < 0 }) {
-		return failed[T](core.Invalidf("the shape %s needs %d strides, none negative, not %s", strided.Format(shape), len(shape), strided.Format(strides)))
+		return failed[T](fault.Invalidf("the shape %s needs %d strides, none negative, not %s", strided.Format(shape), len(shape), strided.Format(strides)))
 	}
 	return over(buf, strided.Layout{Shape: slices.Clone(shape), Strides: slices.Clone(strides)})
 }
 
 // over checks that a layout is within a buffer.
 func over[T any](buf *cuda.Buffer[T], l strided.Layout) *Tensor[T] {
-	span := core.Untyped(buf)
+	span := typed.Untyped(buf)
 	if err := span.Err(); err != nil {
 		return failed[T](err)
 	}
@@ -74,16 +79,37 @@ func over[T any](buf *cuda.Buffer[T], l strided.Layout) *Tensor[T] {
 		}
 	}
 	if room < 0 && l.Len() > 0 {
-		return failed[T](core.Invalidf("a buffer of %d elements cannot hold the shape %s with the strides %s", buf.Len(), strided.Format(l.Shape), strided.Format(l.Strides)))
+		return failed[T](fault.Invalidf("a buffer of %d elements cannot hold the shape %s with the strides %s", buf.Len(), strided.Format(l.Shape), strided.Format(l.Strides)))
 	}
-	return core.As[Tensor[T]](strided.Over(span, l))
+	return typed.As[Tensor[T]](strided.Over(span, l))
 }
 
-func failed[T any](err error) *Tensor[T] { return core.As[Tensor[T]](strided.Failed(err)) }
+func failed[T any](err error) *Tensor[T] { return typed.As[Tensor[T]](strided.Failed(err)) }
 
 // Close drops your reference to memory that t owns, which ends its views too.
 // Closing a view ends only that view.
-func (t *Tensor[T]) Close() error { return core.Wrap("tensor.Tensor.Close", t.view().Close()) }
+func (t *Tensor[T]) Close() error { return fault.Wrap("tensor.Tensor.Close", t.view().Close()) }
+
+// Own returns a tensor like t that owns all the memory that t is part of, as [cuda.Buffer.Own]
+// does. The caller closes it, and the former owner becomes a view. So a function can return a
+// transposed or reshaped result:
+//
+//	defer y.Close() // It frees nothing once another tensor owns the memory.
+//	...
+//	return y.T().Own(), nil
+//
+// If t cannot be used, nothing changes and the result carries the error.
+func (t *Tensor[T]) Own() *Tensor[T] {
+	if err := t.Err(); err != nil {
+		return failed[T](err)
+	}
+	span := t.view().Span()
+	heir := span.Own()
+	if heir == span { // A module's variable has no owner but the module.
+		return typed.As[Tensor[T]](strided.Over(span, *t.layout()))
+	}
+	return typed.As[Tensor[T]](strided.Own(heir, *t.layout()))
+}
 
 // Err returns the reason why t cannot be used, or nil.
 func (t *Tensor[T]) Err() error { return t.view().Err() }
@@ -114,9 +140,9 @@ func (t *Tensor[T]) IsContiguous() bool { return t.Err() == nil && t.layout().Co
 func (t *Tensor[T]) Buffer() (*cuda.Buffer[T], error) {
 	const name = "tensor.Tensor.Buffer"
 	if err := t.Err(); err != nil {
-		return nil, core.Wrap(name, err)
+		return nil, fault.Wrap(name, err)
 	}
 	l := t.layout()
 	span, err := core.Slice[T](t.view().Span(), l.Offset, l.Offset+l.Reach())
-	return core.As[cuda.Buffer[T]](span), core.Wrap(name, err)
+	return typed.As[cuda.Buffer[T]](span), fault.Wrap(name, err)
 }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -22,14 +23,14 @@ func (t *Tensor[T]) derive(change func(*layout) error) *Tensor[T] {
 	if l.Len() == 0 { // It may have moved past the buffer's end.
 		l.Offset = 0
 	}
-	return core.As[Tensor[T]](strided.Over(t.view().Span(), l))
+	return typed.As[Tensor[T]](strided.Over(t.view().Span(), l))
 }
 
 // resolve turns an axis that counts from the end into one that counts from 0.
 func resolve(l *layout, axis *int) error {
 	rank := len(l.Shape)
 	if *axis < -rank || *axis >= rank {
-		return core.Invalidf("the shape %s has no axis %d", strided.Format(l.Shape), *axis)
+		return fault.Invalidf("the shape %s has no axis %d", strided.Format(l.Shape), *axis)
 	}
 	*axis = (*axis + rank) % rank
 	return nil
@@ -50,7 +51,7 @@ func (t *Tensor[T]) Permute(axes ...int) *Tensor[T] {
 			}
 		}
 		if !valid {
-			return core.Invalidf("%s does not name each axis of the shape %s once", strided.Format(axes), strided.Format(old.Shape))
+			return fault.Invalidf("%s does not name each axis of the shape %s once", strided.Format(axes), strided.Format(old.Shape))
 		}
 		return nil
 	})
@@ -73,7 +74,7 @@ func (t *Tensor[T]) Slice(axis, i, j int) *Tensor[T] {
 			return err
 		}
 		if i < 0 || j < i || j > l.Shape[axis] {
-			return core.Invalidf("[%d:%d] is out of range for axis %d of the shape %s", i, j, axis, strided.Format(l.Shape))
+			return fault.Invalidf("[%d:%d] is out of range for axis %d of the shape %s", i, j, axis, strided.Format(l.Shape))
 		}
 		l.Offset, l.Shape[axis] = l.Offset+i*l.Strides[axis], j-i
 		return nil
@@ -87,7 +88,7 @@ func (t *Tensor[T]) Step(axis, step int) *Tensor[T] {
 			return err
 		}
 		if step < 1 {
-			return core.Invalidf("the step %d is not positive", step)
+			return fault.Invalidf("the step %d is not positive", step)
 		}
 		if n := l.Shape[axis]; n > 0 {
 			l.Shape[axis], l.Strides[axis] = (n-1)/step+1, l.Strides[axis]*min(step, n)
@@ -103,7 +104,7 @@ func (t *Tensor[T]) Index(axis, i int) *Tensor[T] {
 			return err
 		}
 		if i < 0 || i >= l.Shape[axis] {
-			return core.Invalidf("%d is out of range for axis %d of the shape %s", i, axis, strided.Format(l.Shape))
+			return fault.Invalidf("%d is out of range for axis %d of the shape %s", i, axis, strided.Format(l.Shape))
 		}
 		l.Offset += i * l.Strides[axis]
 		remove(l, axis)
@@ -119,7 +120,7 @@ func (t *Tensor[T]) Diagonal(axis1, axis2 int) *Tensor[T] {
 			return err
 		}
 		if axis1 == axis2 {
-			return core.Invalidf("a diagonal needs two axes, not axis %d twice", axis1)
+			return fault.Invalidf("a diagonal needs two axes, not axis %d twice", axis1)
 		}
 		extent, stride := min(l.Shape[axis1], l.Shape[axis2]), l.Strides[axis1]+l.Strides[axis2]
 		remove(l, max(axis1, axis2))
@@ -148,7 +149,7 @@ func broadcast(l *layout, shape []int, set func(axis, stride int)) error {
 	lead := len(shape) - len(l.Shape)
 	for i, extent := range l.Shape {
 		if lead < 0 || extent != 1 && extent != shape[lead+i] {
-			return core.Invalidf("the shape %s does not broadcast to %s", strided.Format(l.Shape), strided.Format(shape))
+			return fault.Invalidf("the shape %s does not broadcast to %s", strided.Format(l.Shape), strided.Format(shape))
 		}
 		if extent != 1 {
 			set(lead+i, l.Strides[i])
@@ -175,10 +176,10 @@ func (t *Tensor[T]) Reshape(shape ...int) *Tensor[T] {
 		}
 		next := strided.RowMajor(full)
 		if next.Len() != l.Len() || free >= 0 && known == 0 {
-			return core.Invalidf("the %d elements of the shape %s do not make the shape %s", l.Len(), strided.Format(l.Shape), strided.Format(shape))
+			return fault.Invalidf("the %d elements of the shape %s do not make the shape %s", l.Len(), strided.Format(l.Shape), strided.Format(shape))
 		}
 		if l.Len() > 0 && !restride(&next, l) {
-			return core.Invalidf("the shape %s with the strides %s cannot be viewed as %s: clone it first", strided.Format(l.Shape), strided.Format(l.Strides), strided.Format(full))
+			return fault.Invalidf("the shape %s with the strides %s cannot be viewed as %s: clone it first", strided.Format(l.Shape), strided.Format(l.Strides), strided.Format(full))
 		}
 		l.Shape, l.Strides = next.Shape, next.Strides
 		return nil

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/tensortest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/tensortest"
 	"github.com/cugo/cugo/tensor"
 )
 

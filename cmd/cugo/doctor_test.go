@@ -9,8 +9,8 @@ import (
 
 	"github.com/cugo/cugo/cmd/cugo/internal/doctor"
 	"github.com/cugo/cugo/internal/ffi"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/cugo/cugo/cmd/cugo/internal/gen"
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 type files map[string]string

@@ -13,8 +13,8 @@ import (
 
 	"github.com/cugo/cugo/cmd/cugo/internal/draw"
 	"github.com/cugo/cugo/graph/snapshot"
-	"github.com/cugo/cugo/internal/picture"
-	"github.com/cugo/cugo/internal/wholefile"
+	"github.com/cugo/cugo/internal/base/picture"
+	"github.com/cugo/cugo/internal/base/wholefile"
 )
 
 // A graphFile is the path of a graph, or "-" for standard input.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/cugo/cugo/graph/snapshot"
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 type diffCommand struct {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/graph/snapshot"
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 //go:generate go run . graph show testdata/resnet18.dot -o ../../docs/resnet18.svg

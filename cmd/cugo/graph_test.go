@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"gonum.org/v1/gonum/graph/formats/dot"
 
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 const (

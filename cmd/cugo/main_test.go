@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 // An outcome is what the command did.

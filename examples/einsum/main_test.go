@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 func einsumCommand(args ...string) (string, error) {

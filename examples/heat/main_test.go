@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	gt "github.com/cugo/cugo/internal/gputest"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // run itself fails if a result differs from the CPU's.

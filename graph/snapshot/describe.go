@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // A description is a node's text, being written.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // WriteDOT draws the graph for Graphviz. [Read] does not take this drawing back.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cugo/cugo/internal/intervals"
+	"github.com/cugo/cugo/internal/base/intervals"
 )
 
 // A Prediction is what cuGraphExecUpdate would answer.

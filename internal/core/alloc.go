@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -17,7 +18,7 @@ import (
 func (s *Stream) Alloc(name string, size int) (*Span, error) {
 	q, err := s.open()
 	if err != nil {
-		return nil, Wrap(name, err)
+		return nil, s.Fail(name, err)
 	}
 	r, err := s.allocOnce(name, size)
 	if isFull(err) {
@@ -30,21 +31,19 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 		err = fmt.Errorf("%d bytes on device %d: %w", size, q.dev.Ordinal, err)
 	}
 	if err != nil {
-		return nil, Wrap(name, err)
+		return nil, s.Fail(name, err)
 	}
-	return spanFor(r), nil
+	span := spanFor(r)
+	if s.scope != nil {
+		if err := s.scope.Add(scoped{span}); err != nil {
+			return nil, s.Fail(name, err)
+		}
+	}
+	return span, nil
 }
 
 func (s *Stream) allocOnce(name string, size int) (r *Resource, err error) {
-	if s.q.dev.pool != 0 { // cuMemAlloc takes no stream, and so no context from it.
-		if op := s.begin(allocation); op != nil {
-			r, err = op.allocate(size)
-			if op.End(); err == nil || isFull(err) {
-				return r, err
-			}
-		}
-	}
-	var full error // It leaves a capture intact, so Submit must not see it.
+	var full error // It leaves a capture and a scope intact, so Submit must not see it.
 	err = s.submit(name, allocation, func(op *Op) (err error) {
 		if r, err = op.allocate(size); isFull(err) {
 			full, err = err, nil
@@ -73,7 +72,7 @@ func (op *Op) allocate(size int) (*Resource, error) {
 		return r, nil
 	case size > d.Memory:
 		// The pool would take all the memory there is before it gave up.
-		return nil, Errorf(errTooLarge, "the device has only %d bytes: %w", d.Memory, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
+		return nil, fault.Errorf(errTooLarge, "the device has only %d bytes: %w", d.Memory, libcuda.CUDA_ERROR_OUT_OF_MEMORY)
 	case d.pool == 0:
 		r.Stalls, r.Free = true, func() error { return libcuda.MemFree(r.address) }
 		return r, libcuda.MemAlloc(&r.address, uintptr(size))
@@ -92,9 +91,7 @@ func (op *Op) allocate(size int) (*Resource, error) {
 	r.uses, r.births = append(r.uses, op.Mark()), append(r.births, op.Mark())
 	// With a fence before the next work, another stream can wait for the
 	// allocation without waiting for that work.
-	if !op.q.wantFence.Load() { // A store is far slower.
-		op.q.wantFence.Store(true)
-	}
+	op.FenceAfter()
 	return r, nil
 }
 
@@ -121,7 +118,7 @@ func (d *Device) trimPool() error {
 }
 
 func (q *queue) synchronizeIfIdle() {
-	if idle, _ := (Mark{q, q.submitted.Load()}).poll(); !idle || !q.mu.TryLock() {
+	if idle, _ := (Mark{q, q.submitted.Load()}).Poll(); !idle || !q.mu.TryLock() {
 		return
 	}
 	defer q.mu.Unlock()
@@ -132,14 +129,14 @@ func (q *queue) synchronizeIfIdle() {
 
 // Trim returns unused memory to the driver. The caller has the context current.
 func (d *Device) Trim() error {
-	Reap(true)
-	return d.relaxed(d.trimPool)
+	Reap()
+	return d.Relaxed(d.trimPool)
 }
 
 // PoolUsage returns the pool's bytes in use and in all. The caller has the
 // context current.
 func (d *Device) PoolUsage() (used, reserved uint64, err error) {
-	Reap(false)
+	reap(false)
 	if d.pool == 0 {
 		return 0, 0, nil
 	}
@@ -173,6 +170,7 @@ func (d *Device) AllocPinned(size int) (*Span, error) {
 	if err := libcuda.MemHostGetDevicePointer(&r.address, host, 0); err != nil {
 		return nil, errors.Join(err, libcuda.MemHostUnregister(host))
 	}
+	r.ledger.readsToFence = mostFencedReads // The host is likely to wait for them.
 	pinner := new(runtime.Pinner)
 	pinner.Pin(host)
 	r.Stalls, r.Free = true, func() error {
@@ -207,7 +205,7 @@ func (d *Device) Borrow(addr libcuda.CUdeviceptr, size int, release func()) (*Sp
 	for _, end := range []libcuda.CUdeviceptr{addr, addr + libcuda.CUdeviceptr(size-1)} {
 		var kind libcuda.CUmemorytype
 		if size > 0 && libcuda.PointerGetAttribute(unsafe.Pointer(&kind), libcuda.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, end) != nil {
-			return nil, Invalidf("the driver knows no memory at %#x, one end of the %d bytes at %#x", end, size, addr)
+			return nil, fault.Invalidf("the driver knows no memory at %#x, one end of the %d bytes at %#x", end, size, addr)
 		}
 	}
 	r := &Resource{What: "buffer", Dev: d}

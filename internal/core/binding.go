@@ -57,8 +57,8 @@ var bindings = sync.Pool{New: func() any { return new(binding) }}
 // bound runs f with the device's context current.
 func (d *Device) bound(f func() error) error { return d.bind(false, f) }
 
-// relaxed is bound for calls that other code's captures must survive.
-func (d *Device) relaxed(f func() error) error { return d.bind(true, f) }
+// Relaxed runs f with the context current, for calls that other code's captures must survive.
+func (d *Device) Relaxed(f func() error) error { return d.bind(true, f) }
 
 func (d *Device) bind(relax bool, f func() error) error {
 	b, _ := bindings.Get().(*binding)

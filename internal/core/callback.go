@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -76,9 +77,9 @@ func (op *Op) HostFunc(fn func() error) (libcuda.CUhostFn, unsafe.Pointer, error
 	c := op.capture
 	switch {
 	case fn == nil:
-		return 0, nil, Unset("callback")
+		return 0, nil, fault.Unset("callback")
 	case op.foreign:
-		return 0, nil, capturingError("a Go callback in a graph that other code owns")
+		return 0, nil, fault.Capturing("a Go callback in a graph that other code owns")
 	case c != nil && c.target.NoHost != nil:
 		return 0, nil, c.fail(c.target.NoHost)
 	}
@@ -203,7 +204,7 @@ func (f *hostFunc) run(done chan<- error) {
 	err := errors.New("a host callback called runtime.Goexit")
 	defer func() {
 		if value := recover(); value != nil {
-			err = panicError("a host callback", value)
+			err = fault.Panic("a host callback", value)
 		}
 		callbackCount.Add(-1)
 		callbackThreads.Delete(thread)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -19,6 +20,8 @@ type Capture struct {
 	cause  atomic.Pointer[error] // the first reason for it to fail
 	target Target
 	thread uintptr // to which the body's goroutine is locked
+
+	branches branches
 
 	mu      sync.Mutex
 	ended   bool
@@ -37,8 +40,6 @@ type Target struct {
 	After []libcuda.CUgraphNode
 	// NoHost is the reason why the graph cannot hold a callback, or nil.
 	NoHost error
-	// Notes is package graph's record of the graph.
-	Notes any
 	// Lane has the workspace for the first stream's work, and Depth counts the captured
 	// conditionals around that work.
 	Lane  Lane
@@ -62,7 +63,7 @@ type Captured struct {
 // which the body may pass on. Any other work is meant to run now, so it must be refused.
 func (s *Stream) mayRecord(c *Capture) bool { return s.given == c || c.thread == ffi.ThreadID() }
 
-var errOthersCapture = Errorf(ErrCapturing, "another goroutine is capturing the stream, so the work would not run now: "+
+var errOthersCapture = fault.Errorf(fault.ErrCapturing, "another goroutine is capturing the stream, so the work would not run now: "+
 	"give this goroutine a stream of its own or, to capture its work, the stream that the capture's body was given")
 
 // Capture records the work that body gives the stream. However body ends, the
@@ -72,33 +73,31 @@ func (s *Stream) Capture(name string, target Target, out *Captured, body func(*S
 	defer runtime.UnlockOSThread()
 	c, err := s.beginCapture(target)
 	if err != nil {
-		return Wrap(name, err)
+		return s.Fail(name, err)
 	}
 	returned := false
 	defer func() {
 		if value := recover(); value != nil {
-			_ = c.fail(panicError("the capture's body", value))
+			_ = c.fail(fault.Panic("the capture's body", value))
 		} else if !returned {
 			_ = c.fail(errors.New("the capture's body called runtime.Goexit"))
 		}
 		if err = c.end(out); err != nil {
-			err = &Error{name, err}
+			err = s.Fail(name, &fault.Error{Op: name, Err: err})
 		}
 	}()
-	if err := body(&Stream{s.h, s.q, c}); err != nil {
+	if err := body(&Stream{s.h, s.q, c, s.scope}); err != nil {
 		c.bodyFailed(err)
 	}
 	returned = true
 	return nil
 }
 
-// CaptureNotes returns the [Target.Notes] of the stream's capture, or nil.
-func (op *Op) CaptureNotes() any {
-	if op.capture == nil {
-		return nil
-	}
-	return op.capture.target.Notes
-}
+// Capture returns the capture that records the operation, or nil. It serves as a key.
+func (op *Op) Capture() *Capture { return op.capture }
+
+// Given returns the capture whose body was given s.
+func (s *Stream) Given() *Capture { return s.given }
 
 // FailCapture makes the stream's capture fail, if it is in one and err is not nil.
 func (s *Stream) FailCapture(err error) {
@@ -142,7 +141,7 @@ func (s *Stream) CapturedLeaves(name string) (leaves []libcuda.CUgraphNode, err 
 	c.mu.Unlock()
 	for i := 0; i < len(members) && err == nil; i++ {
 		member := &Stream{q: members[i], given: c} // The capture keeps it alive.
-		err = member.run(name, ordinary, func(op *Op) error {
+		err = member.submit(name, bookkeeping, func(op *Op) error {
 			_, last, err := Frontier(op.Raw())
 			leaves = append(leaves, last...)
 			return err
@@ -159,7 +158,7 @@ func (s *Stream) beginCapture(target Target) (*Capture, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.capture.Load() != nil {
-		return nil, Errorf(ErrCapturing, "the stream is already being captured")
+		return nil, fault.Errorf(fault.ErrCapturing, "the stream is already being captured")
 	}
 	c := newCapture(q.dev)
 	c.target, c.thread = target, ffi.ThreadID()
@@ -182,10 +181,10 @@ func (c *Capture) join(q *queue, enter func() error) error {
 		return errCaptureOver
 	}
 	if q.lent.Load() > 0 {
-		return Errorf(ErrCapturing, "the stream cannot be captured while a call of Stream.Do is running on it")
+		return fault.Errorf(fault.ErrCapturing, "the stream cannot be captured while a call of Stream.Do is running on it")
 	}
 	if !q.res.retain() {
-		return closedError("stream")
+		return fault.Closed("stream")
 	}
 	err := q.seal(true)
 	if err == nil {
@@ -207,7 +206,7 @@ func (c *Capture) hasEnded() bool {
 	return c.ended
 }
 
-var errCaptureOver = Invalidf("the event was last recorded in a capture that has ended")
+var errCaptureOver = fault.Invalidf("the event was last recorded in a capture that has ended")
 
 // joinForks makes the first stream wait for the others. A fork that is left over
 // would cost the caller the graph that it gave.
@@ -242,12 +241,14 @@ func (c *Capture) end(out *Captured) error {
 		}
 		return cmp.Or(libcuda.StreamEndCapture(origin.raw, &out.Graph), err)
 	}))
+	c.set.claims.merge()
 	out.Set, out.Lost = c.set, err != nil && c.target.Graph != 0
 	// Events that were recorded in the capture still point to c.
 	c.members, c.held, c.set, c.target = nil, nil, nil, Target{}
+	c.branches.ledgers, c.branches.steps = nil, nil
 	for _, q := range members {
 		q.capture.Store(nil)
-		q.op.capture = nil
+		q.op.capture, q.followsSteps = nil, nil
 		_ = q.seal(false)
 		q.mu.Unlock()
 	}
@@ -272,7 +273,7 @@ func (c *Capture) fail(err error) error {
 
 // bodyFailed records the body's error, beside an earlier cause that it hides.
 func (c *Capture) bodyFailed(err error) {
-	if cause := c.cause.Load(); cause != nil && !errors.Is(err, unnamed(*cause)) {
+	if cause := c.cause.Load(); cause != nil && !errors.Is(err, fault.Unnamed(*cause)) {
 		err = fmt.Errorf("%w; the body then returned: %w", *cause, err)
 	}
 	c.cause.Store(&err)
@@ -281,7 +282,7 @@ func (c *Capture) bodyFailed(err error) {
 // noteError fails the capture over an operation's error, unless the operation
 // was refused for its arguments and so left the capture as it was.
 func (c *Capture) noteError(err error) {
-	if err != nil && !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrClosed) {
+	if err != nil && !errors.Is(err, fault.ErrInvalid) && !errors.Is(err, fault.ErrClosed) {
 		_ = c.fail(err)
 	}
 }
@@ -291,6 +292,13 @@ func (c *Capture) failure() error {
 		return fmt.Errorf("the capture has already failed: %w", *cause)
 	}
 	return nil
+}
+
+// claim adds to what a launch of the graph reads and writes.
+func (c *Capture) claim(claims ...claim) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.set.claims.add(claims)
 }
 
 // hold adds r to the set.
@@ -303,7 +311,7 @@ func (c *Capture) hold(r *Resource) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.refs == 0 {
-		return closedError(r.What)
+		return fault.Closed(r.What)
 	}
 	r.refs++
 	c.held[r] = struct{}{}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -24,8 +25,7 @@ type Device struct {
 
 	pool     libcuda.CUmemoryPool // zero if the device has no pools
 	own      *queue               // for allocations and frees that belong to no stream
-	staging  stagingPool
-	fatal    atomic.Pointer[fatalError]
+	fatal    atomic.Pointer[fault.FatalError]
 	mayPrint atomic.Bool // waits must flush printf output, which takes a microsecond
 
 	mu       sync.Mutex
@@ -61,14 +61,14 @@ func DriverVersion() (ffi.Version, error) {
 // Count starts the driver and returns the number of devices, which is never 0.
 func Count() (int, error) {
 	if inCallback() {
-		return 0, ErrInCallback
+		return 0, fault.ErrInCallback
 	}
 	version, err := DriverVersion()
 	if err != nil {
-		return 0, fmt.Errorf("%w: %w", ErrNoDevice, err)
+		return 0, fmt.Errorf("%w: %w", fault.ErrNoDevice, err)
 	}
 	if version.Less(MinDriver) {
-		return 0, fmt.Errorf("%w: the driver supports CUDA %s, and %s is needed: upgrade it", ErrNoDevice, version, MinDriver)
+		return 0, fmt.Errorf("%w: the driver supports CUDA %s, and %s is needed: upgrade it", fault.ErrNoDevice, version, MinDriver)
 	}
 	var n int32
 	if err = libcuda.Init(0); err == nil {
@@ -78,7 +78,7 @@ func Count() (int, error) {
 		err = libcuda.CUDA_ERROR_NO_DEVICE
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%w: %w; %s", ErrNoDevice, err, initRemedy(err))
+		return 0, fmt.Errorf("%w: %w; %s", fault.ErrNoDevice, err, initRemedy(err))
 	}
 	return int(n), nil
 }
@@ -102,7 +102,7 @@ func Open(ordinal int) (*Device, error) {
 		return nil, err
 	}
 	if ordinal < 0 || ordinal >= n {
-		return nil, Invalidf("there is no device %d; the ordinals here are 0 to %d", ordinal, n-1)
+		return nil, fault.Invalidf("there is no device %d; the ordinals here are 0 to %d", ordinal, n-1)
 	}
 	devices.Lock()
 	defer devices.Unlock()
@@ -143,7 +143,7 @@ func (d *Device) Revive() { d.fatal.Store(nil) }
 // has returned to its caller.
 func (d *Device) FaultReported() bool {
 	fatal := d.fatal.Load()
-	return fatal != nil && fatal.reported.Load()
+	return fatal != nil && fatal.Reported.Load()
 }
 
 func newDevice(ordinal int) (*Device, error) {
@@ -230,9 +230,9 @@ func (d *Device) ExpectOutput() { d.mayPrint.Store(true) }
 // Do runs f, on behalf of the named operation, with the device's context current.
 func (d *Device) Do(name string, f func() error) error {
 	if err := d.usable(); err != nil {
-		return Wrap(name, err)
+		return fault.Wrap(name, err)
 	}
-	return Wrap(name, d.observe(d.bound(f)))
+	return fault.Wrap(name, d.observe(d.bound(f)))
 }
 
 // usable says why the caller may not call the driver now.
@@ -241,17 +241,17 @@ func (d *Device) usable() error {
 		return fmt.Errorf("an earlier failure stands: %w", first)
 	}
 	if inCallback() {
-		return ErrInCallback
+		return fault.ErrInCallback
 	}
 	return nil
 }
 
 // observe marks the device as lost if err says that it is.
 func (d *Device) observe(err error) error {
-	if err == nil || !isSticky(err) || errors.Is(err, ErrFatal) {
+	if err == nil || !isSticky(err) || errors.Is(err, fault.ErrFatal) {
 		return err
 	}
-	fatal := &fatalError{error: fmt.Errorf("%w (device %d cannot be used again by this process): %w", ErrFatal, d.Ordinal, err)}
+	fatal := &fault.FatalError{Err: fmt.Errorf("%w (device %d cannot be used again by this process): %w", fault.ErrFatal, d.Ordinal, err)}
 	d.fatal.CompareAndSwap(nil, fatal)
 	return cmp.Or(d.fatal.Load(), fatal)
 }
@@ -262,7 +262,8 @@ func (d *Device) allQueues() []*queue {
 	return slices.Collect(maps.Keys(d.queues))
 }
 
-func (d *Device) hasSeveralQueues() bool {
+// HasSeveralStreams reports whether more than one stream is open or still has work.
+func (d *Device) HasSeveralStreams() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return len(d.queues) > 1
@@ -270,7 +271,7 @@ func (d *Device) hasSeveralQueues() bool {
 
 // EnablePeer lets kernels on d use peer's memory.
 func (d *Device) EnablePeer(peer *Device) error {
-	if d.reaches(peer) {
+	if d.Reaches(peer) {
 		return nil
 	}
 	err := libcuda.CtxEnablePeerAccess(peer.Context, 0)
@@ -289,7 +290,8 @@ func (d *Device) EnablePeer(peer *Device) error {
 	return nil
 }
 
-func (d *Device) reaches(other *Device) bool {
+// Reaches reports whether kernels on d may use the memory of other.
+func (d *Device) Reaches(other *Device) bool {
 	if d == other {
 		return true
 	}
@@ -311,9 +313,9 @@ func (d *Device) Ref() *DeviceRef { return &DeviceRef{dev: d} }
 func (r *DeviceRef) Get() (*Device, error) {
 	switch {
 	case r == nil || r.dev == nil:
-		return nil, Unset("device")
+		return nil, fault.Unset("device")
 	case r.closed.Load():
-		return nil, closedError("device")
+		return nil, fault.Closed("device")
 	}
 	return r.dev, nil
 }
@@ -331,4 +333,20 @@ func (r *DeviceRef) Close() {
 	if r != nil {
 		r.closed.Store(true)
 	}
+}
+
+// isSticky reports whether err is a status after which the context is lost.
+func isSticky(err error) bool {
+	status, _ := errors.AsType[libcuda.CUresult](err)
+	switch status {
+	case libcuda.CUDA_ERROR_ILLEGAL_ADDRESS, libcuda.CUDA_ERROR_LAUNCH_TIMEOUT, libcuda.CUDA_ERROR_ASSERT,
+		libcuda.CUDA_ERROR_HARDWARE_STACK_ERROR, libcuda.CUDA_ERROR_ILLEGAL_INSTRUCTION,
+		libcuda.CUDA_ERROR_MISALIGNED_ADDRESS, libcuda.CUDA_ERROR_INVALID_ADDRESS_SPACE,
+		libcuda.CUDA_ERROR_INVALID_PC, libcuda.CUDA_ERROR_LAUNCH_FAILED, libcuda.CUDA_ERROR_TENSOR_MEMORY_LEAK,
+		libcuda.CUDA_ERROR_ECC_UNCORRECTABLE, libcuda.CUDA_ERROR_NVLINK_UNCORRECTABLE,
+		libcuda.CUDA_ERROR_CONTAINED, libcuda.CUDA_ERROR_EXTERNAL_DEVICE,
+		libcuda.CUDA_ERROR_MPS_CLIENT_TERMINATED, libcuda.CUDA_ERROR_CONTEXT_IS_DESTROYED:
+		return true
+	}
+	return false
 }

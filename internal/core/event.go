@@ -3,8 +3,10 @@ package core
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -18,6 +20,7 @@ type Event struct {
 	mu      sync.Mutex
 	capture *Capture    // in which it was last recorded
 	follows dependences // of the work that it stands for
+	steps   frontier    // in a capture, those that it stands for
 }
 
 // NewEvent creates an event. The caller has the context current.
@@ -55,7 +58,7 @@ func (e *Event) Raw() libcuda.CUevent {
 // locked runs f with the event alive and its state fixed.
 func (e *Event) locked(f func() error) error {
 	if e.Handle() == nil {
-		return Unset("event")
+		return fault.Unset("event")
 	}
 	return e.h.Hold(func() error {
 		e.mu.Lock()
@@ -68,7 +71,7 @@ func (e *Event) locked(f func() error) error {
 func (op *Op) Record(e *Event) error {
 	return e.locked(func() error {
 		if d := e.h.Device(); d != op.q.dev {
-			return Invalidf("the event is on device %d and the stream on device %d", d.Ordinal, op.q.dev.Ordinal)
+			return fault.Invalidf("the event is on device %d and the stream on device %d", d.Ordinal, op.q.dev.Ordinal)
 		}
 		if err := libcuda.EventRecord(e.raw, op.q.raw); err != nil {
 			return err
@@ -80,9 +83,16 @@ func (op *Op) Record(e *Event) error {
 
 // recorded notes that this operation has recorded e, whose lock the caller holds.
 func (op *Op) recorded(e *Event) {
-	if e.capture, e.follows = op.capture, nil; op.capture == nil {
-		e.follows = op.q.history.upTo(op.q.submitted.Load() + 1)
+	e.capture, e.follows, e.steps = op.capture, nil, nil
+	if op.capture != nil {
+		op.capture.branches.possible.Store(true)
+		e.steps = slices.Clone(op.q.followsSteps)
+		return
 	}
+	e.follows = op.q.history.upTo(op.Mark().seq)
+	// Whoever waits for e may then use what the work so far has written. With a fence here, the
+	// wait that this calls for adds nothing to the wait for e.
+	op.FenceAfter()
 }
 
 // Wait makes the stream's later work wait for e. If e was recorded in a
@@ -95,14 +105,19 @@ func (op *Op) Wait(e *Event) error {
 			op.inherit(e.follows)
 			return wait()
 		case e.capture == op.capture, e.capture == nil && e.borrowed:
+			op.q.followSteps(e.steps)
 			return wait()
 		case op.capture != nil:
-			return Errorf(ErrCapturing, "a capture cannot wait for work from outside the capture, which has run once and is not in the graph: "+
+			return fault.Errorf(fault.ErrCapturing, "a capture cannot wait for work from outside the capture, which has run once and is not in the graph: "+
 				"let the other stream join with fork.WaitStream(s) before it is given work")
 		case !e.capture.hasEnded() && e.capture.thread != ffi.ThreadID():
-			return Errorf(ErrCapturing, "the event is from another goroutine's capture, which only that goroutine can fork")
+			return fault.Errorf(fault.ErrCapturing, "the event is from another goroutine's capture, which only that goroutine can fork")
 		}
-		return e.capture.join(op.q, wait)
+		err := e.capture.join(op.q, wait)
+		if err == nil {
+			op.q.followSteps(e.steps)
+		}
+		return err
 	})
 }
 
@@ -115,7 +130,7 @@ func (e *Event) OnHost(f func(libcuda.CUevent) error) error {
 			if c.ended {
 				return errCaptureOver
 			}
-			err := capturingError("waiting for a captured event")
+			err := fault.Capturing("waiting for a captured event")
 			if c.thread == ffi.ThreadID() {
 				return c.fail(err)
 			}
@@ -125,7 +140,7 @@ func (e *Event) OnHost(f func(libcuda.CUevent) error) error {
 		if err := d.usable(); err != nil {
 			return err
 		}
-		return d.observe(d.relaxed(func() error { return f(e.raw) }))
+		return d.observe(d.Relaxed(func() error { return f(e.raw) }))
 	})
 }
 

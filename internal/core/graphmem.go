@@ -4,9 +4,25 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/cugo/cugo/internal/intervals"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/intervals"
 	"github.com/cugo/cugo/sys/libcuda"
 )
+
+// A graphState is what the work queued so far leaves of some graph memory.
+type graphState uint32
+
+const (
+	unallocated graphState = iota // or allocated by a raw launch
+	allocated
+	freedOnStream
+)
+
+func (r *Resource) graphState() graphState { return graphState(r.state.Load()) }
+
+func (r *Resource) setGraphState(s graphState) { r.state.Store(uint32(s)) }
+
+var errFreedOnStream = fault.Invalidf("the buffer from graph.Alloc has been freed: launch its graph again first")
 
 // NewGraphMemory returns memory that a graph's nodes will allocate and free. The
 // driver would keep for good what the last launch left allocated, so that is freed
@@ -17,7 +33,7 @@ func NewGraphMemory(d *Device, size int) *Span {
 		graphMemory.Lock()
 		graphMemory.ranges.Remove(r.address, r.address+libcuda.CUdeviceptr(size))
 		graphMemory.Unlock()
-		if !r.mapped.Load() {
+		if r.graphState() != allocated {
 			return nil
 		}
 		if err := libcuda.MemFreeAsync(r.address, d.own.raw); !errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) {
@@ -56,19 +72,29 @@ func (s *Set) UsesGraphMemory() bool { return len(s.allocates)+len(s.frees) > 0 
 func (op *Op) Allocates(s *Span) error {
 	set := op.capture.set
 	set.allocates = append(set.allocates, s.owner.res)
+	op.claims = append(op.claims, claimAll(s.owner.res, true))
 	return op.Use(s.owner)
 }
 
-// Frees notes, in [Record], that a node frees graph memory, and returns its address.
+// Frees declares that this operation frees graph memory, and returns its address. If the
+// operation is recorded, each launch of its graph does.
 func (op *Op) Frees(s *Span) (libcuda.CUdeviceptr, error) {
-	addr, err := op.Span(s)
-	if err != nil {
+	if err := op.useSpan(s); err != nil {
 		return 0, err
 	}
-	if s.view || !s.owner.res.ofGraph {
-		return 0, Invalidf("a node can free only a whole buffer from graph.Alloc")
+	r := s.owner.res
+	switch {
+	case !r.ofGraph || !s.owns() || s.size != r.Bytes:
+		return 0, fault.Invalidf("only a whole buffer from graph.Alloc can be freed in this way")
+	case op.foreign:
+		return 0, fault.Capturing("freeing memory in a graph that other code owns")
+	case op.capture != nil:
+		op.capture.mu.Lock()
+		defer op.capture.mu.Unlock()
+		op.capture.set.frees = append(op.capture.set.frees, r)
+	case !r.state.CompareAndSwap(uint32(allocated), uint32(freedOnStream)):
+		return 0, fault.Invalidf("the buffer is not allocated: its graph has not been launched since it was last freed")
 	}
-	set := op.capture.set
-	set.frees = append(set.frees, s.owner.res)
-	return addr, nil
+	op.claims = append(op.claims, claimAll(r, true))
+	return s.addr, nil
 }

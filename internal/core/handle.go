@@ -4,13 +4,17 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/leaks"
 )
 
 // A Handle is the user's reference to a resource. If it becomes unreachable
 // before it is closed, the reaper closes it.
 type Handle struct {
 	res    *Resource
-	canary *canary // until it is closed
+	canary *canary              // until it is closed
+	heir   atomic.Pointer[Span] // the span that has taken the memory over, if one has; see Span.Own
 }
 
 // A canary becomes unreachable with the one handle that points to it, and its cleanup
@@ -34,9 +38,18 @@ var canaries = sync.Pool{New: func() any {
 // NewHandle returns the first reference to r, which must not refer to the handle.
 func NewHandle(r *Resource) *Handle { return new(Handle).adopt(r.start()) }
 
+// NewLastingHandle is [NewHandle] for a resource that stays until the process ends, and that
+// the tests must not take for a leak.
+func NewLastingHandle(r *Resource) *Handle {
+	h := NewHandle(r)
+	r.record.NoteClosed()
+	r.record.NoteFreed()
+	return h
+}
+
 // adopt makes h the user's form of the caller's reference.
 func (h *Handle) adopt(r *Resource) *Handle {
-	h.res, r.record = r, track(r.What)
+	h.res, r.record = r, leaks.New(r.What)
 	h.canary, _ = canaries.Get().(*canary)
 	h.canary.watched.Store(r)
 	return h
@@ -51,7 +64,7 @@ func (h *Handle) Close() error {
 	h.canary = nil
 	c.watched.Store(nil)
 	canaries.Put(c)
-	r.record.noteClosed()
+	r.record.NoteClosed()
 	if inCallback() {
 		reaper.release(r)
 		return nil
@@ -62,7 +75,7 @@ func (h *Handle) Close() error {
 // Err says why the handle cannot be used.
 func (h *Handle) Err() error {
 	if h.res.closed.Load() {
-		return closedError(h.res.What)
+		return fault.Closed(h.res.What)
 	}
 	return nil
 }
@@ -74,7 +87,7 @@ func (h *Handle) Device() *Device { return h.res.Dev }
 func (h *Handle) Hold(f func() error) error {
 	defer runtime.KeepAlive(h)
 	if h.res.closed.Load() || !h.res.retain() {
-		return closedError(h.res.What)
+		return fault.Closed(h.res.What)
 	}
 	defer h.res.releaseAnywhere()
 	return f()

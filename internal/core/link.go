@@ -83,7 +83,7 @@ func (l *Link) Pending() (ended func() (bool, error)) {
 	marks := slices.Clone(l.uses)
 	return func() (bool, error) {
 		for _, m := range marks {
-			if ok, err := m.poll(); !ok || err != nil {
+			if ok, err := m.Poll(); !ok || err != nil {
 				return ok, err
 			}
 		}

@@ -4,50 +4,53 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
-	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// An Op is one submission to a stream. It is valid only inside the function
-// given to [Stream.Submit], or until [Op.End] or [Op.Leave], and has the stream to itself.
+// An Op is one submission to a stream. It is valid only inside the function given to
+// [Stream.Submit], and has the stream to itself.
+//
+// The function first declares what the work uses, with [Op.Span] and its like. It then takes
+// the driver's stream from [Op.Raw], and queues the work.
 type Op struct {
-	q        *queue
-	capture  *Capture
-	foreign  bool // other code is capturing the stream
-	numbered bool // a mark has its number
-	waits    []Mark
-	held     []*Resource // to release when it has ended
-	calls    *outcome    // of the callbacks that it queues
+	q       *queue
+	capture *Capture // that records the work, or nil
+	foreign bool     // code other than cugo's is capturing the stream
+	binding binding
+
+	claims    []claim
+	entered   int      // how many of the claims have been entered in their ledgers
+	conflicts frontier // the work on other streams that they must follow
+	wantsNews bool     // a ledger has grown, and needs to know what has finished
+	orderErr  error    // why the stream could not be made to wait
+	group     []*Op    // all the operations of a SubmitAll
+	step      *step    // its record in a capture that has forks
+
+	births []Mark      // room for useResource
+	held   []*Resource // references to drop when it has ended
+	calls  *outcome    // of the callbacks that it queues
 
 	usedLane     bool // in a capture, it has taken a workspace or scratch memory
 	scratchSlots int
-
-	// Scratch space that is already on the heap, where C may point to it.
-	binding  binding
-	params   paramBuffer
-	upload   batchOfOne
-	launch   LaunchScratch
-	argument unsafe.Pointer
 }
 
-// LaunchScratch is room for the arguments of cuLaunchKernelEx.
-type LaunchScratch struct {
-	Config libcuda.CUlaunchConfig
-	Params *unsafe.Pointer
-	Attrs  [3]libcuda.CUlaunchAttribute
-	Empty  bool // the grid has no blocks, so the driver must not be called
-}
-
-// An opKind says what must be set up before an operation.
+// An opKind says what must be checked and set up before an operation.
 type opKind int
 
 const (
-	ordinary   opKind = iota
-	allocation        // it takes no time on the GPU, so a wanted fence can follow it
+	ordinary opKind = iota
+	// An allocation takes no time on the GPU, so a fence that is wanted can come after it.
+	// It adds nothing to a capture, so any goroutine may make one meanwhile.
+	allocation
+	// Bookkeeping is for a stream that the caller keeps alive. It goes ahead even if the user
+	// has closed the stream, or its scope has failed.
+	bookkeeping
 )
 
-// Submit runs f, on behalf of the named operation, with the context current.
+// Submit is the one way to queue work. It runs f, on behalf of the named operation, with the
+// stream locked and its context current.
 func (s *Stream) Submit(name string, f func(*Op) error) error {
 	return s.submit(name, ordinary, f)
 }
@@ -57,108 +60,66 @@ func (s *Stream) Submit(name string, f func(*Op) error) error {
 func SubmitAll(name string, streams []*Stream, f func(map[*Stream]*Op) error) error {
 	for _, s := range streams {
 		if _, err := s.open(); err != nil {
-			return Wrap(name, err)
+			return s.Fail(name, err)
 		}
 	}
-	// Every caller takes the streams' locks in one order.
-	streams = slices.Compact(slices.SortedFunc(slices.Values(streams), func(a, b *Stream) int { return cmp.Compare(a.q.res.id, b.q.res.id) }))
+	// Every caller takes the streams' locks in one order. Two references may lead to one queue.
+	sorted := slices.SortedFunc(slices.Values(streams), func(a, b *Stream) int { return cmp.Compare(a.q.res.id, b.q.res.id) })
+	sorted = slices.CompactFunc(sorted, func(a, b *Stream) bool { return a.q == b.q })
 	ops := make(map[*Stream]*Op, len(streams))
-	var next func(op *Op) error
-	next = func(op *Op) error {
-		if op != nil {
-			ops[streams[len(ops)]] = op
+	for _, s := range streams {
+		ops[s] = &s.q.op
+	}
+	var group []*Op
+	var submitRest func() error
+	submitRest = func() error {
+		if len(group) < len(sorted) {
+			return sorted[len(group)].Submit(name, func(op *Op) error {
+				group = append(group, op)
+				return submitRest()
+			})
 		}
-		if len(ops) == len(streams) {
-			return f(ops)
+		for _, op := range group {
+			op.group = group
 		}
-		return streams[len(ops)].Submit(name, next)
+		return f(ops)
 	}
-	return Wrap(name, next(nil))
+	return fault.Wrap(name, submitRest())
 }
 
-// Begin starts an operation that cannot spare the time of [Stream.Submit]: its
-// driver call must take the context from the stream, it must use a resource, and
-// nothing in it may panic. The caller ends it with [Op.End]. If Begin returns nil
-// or the operation fails, the caller tries again through Submit; but a driver call
-// that fails in a capture has spoiled it, and only its error may go through Submit.
-func (s *Stream) Begin() *Op { return s.begin(ordinary) }
-
-func (s *Stream) begin(kind opKind) *Op {
-	q, err := s.open()
+func (s *Stream) submit(name string, kind opKind, f func(*Op) error) (err error) {
+	op, err := s.lock(kind)
 	if err != nil {
-		return nil
+		return s.Fail(name, err)
 	}
-	q.mu.Lock()
-	c := q.capture.Load()
-	// A default stream has no context of its own. A capture has no second try, so it must
-	// not meet the context of device 0, which stays on threads, with another's stream.
-	if q.closed || q.shared.Load() || c == nil && kind != allocation && q.wantFence.Load() ||
-		c != nil && (!s.mayRecord(c) || c.cause.Load() != nil || q.paused.Load() > 0 || q.dev.Ordinal != 0) {
-		q.mu.Unlock()
-		return nil
-	}
-	q.op.capture, q.op.foreign, q.op.numbered = c, false, false
-	return &q.op
-}
-
-// End ends an operation from [Stream.Begin]. One whose resources were all covered
-// needs no number: it shares that of their marks.
-func (op *Op) End() {
-	if op.numbered {
-		op.q.submitted.Add(1)
-	}
-	op.q.mu.Unlock()
-}
-
-func (s *Stream) submit(name string, kind opKind, f func(*Op) error) error {
-	if _, err := s.open(); err != nil {
-		return Wrap(name, err)
-	}
-	err := s.run(name, kind, f)
-	runtime.KeepAlive(s)
-	return err
-}
-
-// run is submit for a stream that is known to be alive, even if it has been closed.
-func (s *Stream) run(name string, kind opKind, f func(*Op) error) (err error) {
-	op, err := s.enter(name, kind)
-	if err != nil {
+	defer op.end(s, name, &err)
+	if err := op.start(kind); err != nil {
 		return err
 	}
-	defer op.Leave(name, &err)
 	return f(op)
 }
 
-// Enter is the first half of [Stream.Submit], for a caller that makes its call from its
-// own frame, since each under a call of C costs a mispredicted return. Unless it fails,
-// the caller defers [Op.Leave].
-func (s *Stream) Enter(name string) (*Op, error) {
-	if _, err := s.open(); err != nil {
-		return nil, Wrap(name, err)
+// lock takes the stream, if the caller may give it work.
+func (s *Stream) lock(kind opKind) (*Op, error) {
+	if kind != bookkeeping {
+		if _, err := s.open(); err != nil {
+			return nil, err
+		}
 	}
-	defer runtime.KeepAlive(s)
-	return s.enter(name, ordinary)
-}
-
-func (s *Stream) enter(name string, kind opKind) (*Op, error) {
 	q := s.q
 	q.mu.Lock()
 	if q.closed {
 		q.mu.Unlock()
-		return nil, Wrap(name, closedError("stream"))
+		return nil, fault.Closed("stream")
 	}
 	if c := q.capture.Load(); c != nil && kind != allocation && !s.mayRecord(c) {
 		q.mu.Unlock()
-		return nil, Wrap(name, errOthersCapture)
-	}
-	if err := q.op.start(kind); err != nil {
-		q.op.Leave(name, &err)
-		return nil, err
+		return nil, errOthersCapture
 	}
 	return &q.op, nil
 }
 
-// start sets an operation up, with the stream locked. Leave must follow, even if it fails.
+// start sets an operation up, with the stream locked. end must follow, even if it fails.
 func (op *Op) start(kind opKind) error {
 	q := op.q
 	op.capture, op.foreign = q.capture.Load(), false
@@ -170,61 +131,100 @@ func (op *Op) start(kind opKind) error {
 			return err
 		}
 		if q.paused.Load() > 0 {
-			return Errorf(ErrCapturing, "the body of a conditional must use the stream that it is given, not the outer one")
+			return fault.Errorf(fault.ErrCapturing, "the body of a conditional must use the stream that it is given, not the outer one")
 		}
 	}
-	if op.foreign = q.capturedByOthers(); op.foreign {
+	op.foreign = q.capturedByOthers()
+	if op.foreign {
 		op.binding.relax()
 	}
-	if kind != allocation && q.wantFence.Load() {
+	if kind != allocation && op.capture == nil && q.wantFence.Load() {
 		return q.fence()
 	}
 	return nil
 }
 
-// Leave ends an operation, and completes its error.
-func (op *Op) Leave(name string, err *error) {
+// end unlocks the stream, and completes the operation's error.
+func (op *Op) end(s *Stream, name string, err *error) {
 	q, held := op.q, op.held
-	if op.usedLane && *err == nil {
+	if op.step != nil {
+		op.noteOrderError(op.endStep())
+	}
+	if *err == nil && op.usedLane {
 		*err = op.noteTurn()
 	}
 	op.binding.leave()
-	if *err != nil {
-		if op.calls != nil {
-			op.calls.withdraw()
-		}
-		if *err = Wrap(name, q.dev.observe(*err)); op.capture != nil {
-			op.capture.noteError(*err)
-		}
+	if *err != nil || op.orderErr != nil {
+		*err = op.failed(s, name, cmp.Or(*err, op.orderErr))
 	}
-	op.held, op.calls, op.usedLane, op.scratchSlots = nil, nil, false, 0
+	op.reset()
 	if op.capture == nil {
 		q.submitted.Add(1) // Even a failed operation may have left marks at its number.
 		if q.borrowed {
-			// Its owner may begin a capture at any time, and then it is too late.
+			// Its owner may begin a capture at any time, and then it is too late for a fence.
 			_ = q.dev.observe(q.fence())
 		}
 	}
 	q.mu.Unlock()
 	for _, r := range held { // With the stream unlocked, the frees can follow the work on it.
-		*err = cmp.Or(*err, Wrap(name, r.Release()))
+		*err = cmp.Or(*err, s.Fail(name, r.Release()))
 	}
 }
 
-// Raw returns the driver's stream.
-func (op *Op) Raw() libcuda.CUstream { return op.q.raw }
+// failed tells the device, the capture and the scope of an operation's error, and returns it by name.
+func (op *Op) failed(s *Stream, name string, err error) error {
+	if op.calls != nil {
+		op.calls.withdraw()
+	}
+	err = s.Fail(name, op.q.dev.observe(err))
+	if op.capture != nil {
+		op.capture.noteError(err)
+	}
+	return err
+}
+
+// reset makes the Op ready for its stream's next operation. It keeps the room for claims.
+func (op *Op) reset() {
+	clear(op.claims)
+	op.claims, op.entered, op.orderErr, op.group = op.claims[:0], 0, nil, nil
+	op.held, op.calls, op.usedLane, op.scratchSlots = nil, nil, false, 0
+}
+
+// Raw returns the driver's stream, after making it wait for the work on other streams that
+// conflicts with what the operation has declared. If it cannot, the operation fails when it ends.
+func (op *Op) Raw() libcuda.CUstream {
+	if op.entered < len(op.claims) {
+		op.order()
+	}
+	return op.q.raw
+}
+
+// FenceAfter says that somebody is likely to wait for this operation, and should not have
+// to wait for the stream's later work too.
+func (op *Op) FenceAfter() {
+	if !op.q.wantFence.Load() { // A store is far slower.
+		op.q.wantFence.Store(true)
+	}
+}
+
+// Local returns the stream's own value of type T, which starts as zero. It is on the heap, so
+// it suits what a call would otherwise allocate each time, such as memory that C points to.
+func Local[T any](op *Op) *T {
+	for _, local := range op.q.locals {
+		if value, ok := local.(*T); ok {
+			return value
+		}
+	}
+	value := new(T)
+	op.q.locals = append(op.q.locals, value)
+	return value
+}
 
 // Device returns the stream's device.
 func (op *Op) Device() *Device { return op.q.dev }
 
-// Launch returns scratch space for a launch's configuration.
-func (op *Op) Launch() *LaunchScratch { return &op.launch }
-
 // Mark returns the place just after this operation.
-func (op *Op) Mark() Mark {
-	op.numbered = true
-	return Mark{op.q, op.q.submitted.Load() + 1}
-}
+func (op *Op) Mark() Mark { return Mark{op.q, op.q.submitted.Load() + 1} }
 
 // Capturing reports whether the stream is being captured, by anyone.
 func (op *Op) Capturing() bool { return op.capture != nil || op.foreign }
@@ -233,7 +233,7 @@ func (op *Op) Capturing() bool { return op.capture != nil || op.foreign }
 // being captured.
 func (op *Op) NotCaptured(action string) error {
 	if op.Capturing() {
-		return capturingError(action)
+		return fault.Capturing(action)
 	}
 	return nil
 }
@@ -252,14 +252,16 @@ func (op *Op) Use(h *Handle) error {
 	return err
 }
 
-// covers reports whether r is open and has a mark that serves this operation too,
-// or is in its capture already. If it is closed a moment later, that keeps it.
+// covers reports whether r is open and is kept alive for this operation already: by a mark
+// since the stream's last fence, or by its capture. That holds even if r is closed a moment later.
 func (op *Op) covers(r *Resource) bool {
 	return *op.q.markedSlot(r) == r.id && !r.closed.Load()
 }
 
 func (t *timeline) markedSlot(r *Resource) *uint64 { return &t.marked[r.id%uint64(len(t.marked))] }
 
+// useResource is [Op.Use] for a resource that may have no handle. If another stream has
+// allocated it, the operation waits for that.
 func (op *Op) useResource(r *Resource) error {
 	if op.capture != nil {
 		err := op.capture.hold(r)
@@ -268,18 +270,18 @@ func (op *Op) useResource(r *Resource) error {
 		}
 		return err
 	}
-	waits, ok := r.noteUse(op.Mark(), op.waits[:0])
+	births, ok := r.noteUse(op.Mark(), op.births[:0])
 	if !ok {
-		return closedError(r.What)
+		return fault.Closed(r.What)
 	}
 	*op.q.markedSlot(r) = r.id
-	if len(waits) == 0 || op.foreign {
+	if len(births) == 0 || op.foreign {
 		return nil
 	}
-	op.waits = waits
-	defer clear(waits)
+	op.births = births
+	defer clear(births)
 	return op.q.dev.bound(func() error {
-		for _, m := range waits {
+		for _, m := range births {
 			if err := m.precede(op.q.raw); err != nil {
 				return err
 			}

@@ -124,7 +124,10 @@ func freeReady(list []*Resource, force bool) []*Resource {
 }
 
 // Reap frees everything that is closed and no longer in use.
-func Reap(force bool) {
+func Reap() { reap(true) }
+
+// reap without force leaves what would stall a busy device.
+func reap(force bool) {
 	for reaper.sweep(force) {
 		// Freeing a graph makes its buffers ready.
 	}
@@ -141,5 +144,5 @@ func Collect() {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	Reap(true)
+	Reap()
 }

@@ -26,9 +26,9 @@ func (d *Device) retry(err error, collect func(), f func() error) error {
 		return err
 	}
 	collect()
-	_ = d.relaxed(d.trimPool)
+	_ = d.Relaxed(d.trimPool)
 	if err = f(); isFull(err) {
-		_ = d.relaxed(d.trimPool) // The pool keeps what it got on the way.
+		_ = d.Relaxed(d.trimPool) // The pool keeps what it got on the way.
 	}
 	return err
 }
@@ -54,7 +54,7 @@ func (op *Op) collect() {
 		return alone && last.q == q && r.Dev == q.dev && last.seq <= q.submitted.Load()
 	}) {
 		_ = r.freeError(libcuda.MemFreeAsync(r.address, q.raw))
-		r.record.noteFreed()
+		r.record.NoteFreed()
 	}
 }
 

@@ -6,15 +6,19 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/base/leaks"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // A Resource is something that must outlive the work that uses it.
 type Resource struct {
-	// A launch reads only these three, so they share a cache line.
-	Dev    *Device
-	id     uint64      // never reused
-	closed atomic.Bool // the user's reference is gone
+	// A launch reads these first, so they share a cache line.
+	Dev          *Device
+	id           uint64      // never reused
+	closed       atomic.Bool // the user's reference is gone
+	hasVariables atomic.Bool // it is a module, and the user has a view of one of its variables
+	ledger       ledger
 
 	// Stalls says that Free waits for the whole device and holds up other
 	// threads' calls meanwhile, so that it is best called when the device is idle.
@@ -31,9 +35,9 @@ type Resource struct {
 	address  libcuda.CUdeviceptr // of device memory
 	onRetire func()              // called when the last reference goes
 	children []*Resource         // references that go when it is freed
-	record   *record             // for a test
+	record   *leaks.Record       // for a test
 	managed  bool
-	mapped   atomic.Bool // a launch has left it allocated
+	state    atomic.Uint32 // of graph memory: a graphState
 
 	mu     sync.Mutex
 	refs   int32
@@ -120,7 +124,7 @@ func (r *Resource) ready(stuck map[*queue]bool) bool {
 		if stuck[m.q] {
 			return false
 		}
-		if ok, _ := m.poll(); !ok {
+		if ok, _ := m.Poll(); !ok {
 			if stuck != nil {
 				stuck[m.q] = true
 			}
@@ -168,7 +172,7 @@ func (r *Resource) freeInOrder() (bool, error) {
 		err = libcuda.MemFreeAsync(r.address, q.raw) // The driver takes the context from the stream.
 	}
 	if !freed || errors.Is(err, libcuda.CUDA_ERROR_INVALID_CONTEXT) {
-		err = r.Dev.relaxed(func() error {
+		err = r.Dev.Relaxed(func() error {
 			if q.capturedByOthers() {
 				return nil
 			}
@@ -178,13 +182,13 @@ func (r *Resource) freeInOrder() (bool, error) {
 	}
 	if freed {
 		q.submitted.Add(1)
-		r.record.noteFreed()
+		r.record.NoteFreed()
 	}
 	return freed, r.freeError(err)
 }
 
 func (r *Resource) free() error {
-	err := r.freeError(r.Dev.relaxed(func() error {
+	err := r.freeError(r.Dev.Relaxed(func() error {
 		switch {
 		case r.pooled:
 			return libcuda.MemFreeAsync(r.address, r.Dev.own.raw)
@@ -198,13 +202,13 @@ func (r *Resource) free() error {
 			err = errors.Join(err, childErr)
 		}
 	}
-	r.record.noteFreed()
+	r.record.NoteFreed()
 	return err
 }
 
 // freeError drops the failure to free something on a device that is lost.
 func (r *Resource) freeError(err error) error {
-	if err != nil && errors.Is(r.Dev.observe(err), ErrFatal) {
+	if err != nil && errors.Is(r.Dev.observe(err), fault.ErrFatal) {
 		return nil
 	}
 	return err

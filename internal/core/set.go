@@ -4,6 +4,7 @@ package core
 // shared by the graph, its clones and their executables.
 type Set struct {
 	res          *Resource
+	claims       claimList
 	hasCallbacks bool
 	callbacks    []*hostFunc // those from Op.OwnHostFunc
 	links        []*Link
@@ -56,8 +57,10 @@ func (op *Op) Records(e *Event) error {
 	return op.Use(e.h)
 }
 
-// WillLaunch must come just before a launch of the set's graph, whose callbacks may run at once.
-func (op *Op) WillLaunch(s *Set) {
+// WillRun declares that this operation does the work of the set, which it uses. It must come
+// before the work is queued, since the set's callbacks may run at once.
+func (op *Op) WillRun(s *Set) {
+	op.claims = append(op.claims, s.claims.list...)
 	for _, f := range s.callbacks {
 		op.expectCall(f)
 	}
@@ -66,10 +69,10 @@ func (op *Op) WillLaunch(s *Set) {
 // Launched notes what a launch of the set's graph does to its memory and its events.
 func (op *Op) Launched(s *Set) {
 	for _, r := range s.allocates {
-		r.mapped.Store(true)
+		r.setGraphState(allocated)
 	}
 	for _, r := range s.frees {
-		r.mapped.Store(false)
+		r.setGraphState(unallocated)
 	}
 	for _, e := range s.waits {
 		e.mu.Lock()
@@ -101,6 +104,7 @@ func (c *Capture) include(s *Set) error {
 	c.set.callbacks, c.set.links = append(c.set.callbacks, s.callbacks...), append(c.set.links, s.links...)
 	c.set.allocates, c.set.frees = append(c.set.allocates, s.allocates...), append(c.set.frees, s.frees...)
 	c.set.waits, c.set.records = append(c.set.waits, s.waits...), append(c.set.records, s.records...)
+	c.set.claims.add(s.claims.list)
 	c.set.hasCallbacks = c.set.hasCallbacks || s.hasCallbacks
 	c.mu.Unlock()
 	return c.hold(s.res)
@@ -111,10 +115,9 @@ func (c *Capture) include(s *Set) error {
 func Record(d *Device, f func(*Op) error) (*Set, error) {
 	op := &newQueue(d, 0).op
 	op.capture = newCapture(d)
-	return op.capture.set, f(op)
+	err := f(op)
+	set := op.capture.set
+	set.claims.add(op.claims)
+	set.claims.merge()
+	return set, err
 }
-
-// PrepareLaunch checks a launch and returns it as the driver takes it. Its
-// arguments are a *cuda.Kernel and a *cuda.LaunchConfig. Package cuda sets it, so
-// that package graph can call what users cannot.
-var PrepareLaunch func(op *Op, kernel, config any, args []any) (*LaunchScratch, error)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -14,6 +15,7 @@ type Stream struct {
 	h     *Handle
 	q     *queue
 	given *Capture // whose body was given this value; see mayRecord
+	scope *Scope   // that it was made for, or nil
 }
 
 // A queue is a driver stream. Resources refer to it, never to the Stream, so
@@ -22,7 +24,6 @@ type queue struct {
 	timeline
 	res      *Resource
 	borrowed bool
-	inlines  bool                    // see maxInline
 	capture  atomic.Pointer[Capture] // written under mu
 	paused   atomic.Int32            // see Stream.Paused
 	lent     atomic.Int32            // the calls of Lend in progress outside a capture
@@ -34,7 +35,10 @@ type queue struct {
 	member    int // its place among the streams of its capture
 	op        Op
 	workspace *Resource
-	locals    []local
+	locals    []any // see Local
+
+	follows      frontier // the work on other streams that its claims have made it wait for
+	followsSteps frontier // the same within its capture, where events count too
 }
 
 func newQueue(d *Device, raw libcuda.CUstream) *queue {
@@ -55,14 +59,14 @@ func NewStream(d *Device, priority int32) (*Stream, error) {
 // BorrowStream wraps another owner's stream. The caller has the context current.
 func BorrowStream(d *Device, raw libcuda.CUstream) (*Stream, error) {
 	if raw == libcuda.CU_STREAM_PER_THREAD {
-		return nil, Invalidf("the per-thread stream cannot be borrowed, because goroutines change threads")
+		return nil, fault.Invalidf("the per-thread stream cannot be borrowed, because goroutines change threads")
 	}
 	var ctx libcuda.CUcontext
 	if err := libcuda.StreamGetCtx(raw, &ctx); err != nil {
 		return nil, err
 	}
 	if ctx != d.Context {
-		return nil, Invalidf("the stream is not in the primary context of device %d", d.Ordinal)
+		return nil, fault.Invalidf("the stream is not in the primary context of device %d", d.Ordinal)
 	}
 	return adoptStream(d, raw, true), nil
 }
@@ -70,7 +74,6 @@ func BorrowStream(d *Device, raw libcuda.CUstream) (*Stream, error) {
 func adoptStream(d *Device, raw libcuda.CUstream, borrowed bool) *Stream {
 	q := newQueue(d, raw)
 	q.borrowed = borrowed
-	q.inlines = d.Driver.Major >= 13 && !borrowed // That may be the default stream, which takes no batch.
 	q.shared.Store(borrowed)
 	q.res = &Resource{What: "stream", Dev: d, onRetire: q.retire, Free: q.free}
 	d.mu.Lock()
@@ -95,9 +98,6 @@ func (q *queue) free() (err error) {
 	delete(d.queues, q)
 	d.orphaned = slices.Concat(d.orphaned, q.coverage().list).unreported()
 	d.mu.Unlock()
-	for _, l := range q.locals {
-		l.drop()
-	}
 	if q.workspace != nil {
 		err = q.workspace.Release()
 	}
@@ -110,7 +110,12 @@ func (q *queue) free() (err error) {
 // open returns the queue if the caller may use it now.
 func (s *Stream) open() (*queue, error) {
 	if s == nil || s.q == nil {
-		return nil, Unset("stream")
+		return nil, fault.Unset("stream")
+	}
+	if s.scope != nil {
+		if err := s.scope.refusal(); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.h.Err(); err != nil {
 		return nil, err
@@ -128,12 +133,12 @@ func (s *Stream) outsideCapture(action string) (*queue, error) {
 		return nil, err
 	}
 	if c := q.capture.Load(); c != nil && s.mayRecord(c) {
-		return nil, c.fail(capturingError(action))
+		return nil, c.fail(fault.Capturing(action))
 	}
 	if q.shared.Load() {
 		err = q.dev.bound(func() error {
 			if q.capturedByOthers() {
-				return capturingError(action)
+				return fault.Capturing(action)
 			}
 			return nil
 		})
@@ -173,25 +178,37 @@ func (s *Stream) Raw() libcuda.CUstream {
 func (s *Stream) Priority(name string) (int, error) {
 	q, err := s.open()
 	if err != nil {
-		return 0, Wrap(name, err)
+		return 0, fault.Wrap(name, err)
 	}
 	var priority int32
 	err = s.h.Do(name, func() error { return libcuda.StreamGetPriority(q.raw, &priority) })
 	return int(priority), err
 }
 
-// Lend runs f with the raw stream and the context current. use checks what f's work
-// needs, and returns the handles that this work is to keep alive. No lock is held while f runs.
+// Borrowed reports whether other code made a stream that has a handle.
+func (s *Stream) Borrowed() bool { return s.q.borrowed }
+
+// Lend runs f with the raw stream and the context current. use declares what f's work
+// needs, and returns the handles that this work is to keep alive.
+//
+// f is the user's, so no lock is held while it runs. One operation before it waits for what
+// conflicts with its work, and another after it stands for that work.
 func (s *Stream) Lend(name string, f func(libcuda.CUstream) error, use func(*Op) ([]*Handle, error)) error {
 	var handles []*Handle
+	var claims []claim
 	counted := false
 	err := s.Submit(name, func(op *Op) (err error) {
 		op.Device().ExpectOutput()
-		if handles, err = use(op); err == nil && op.capture == nil {
+		if handles, err = use(op); err != nil {
+			return err
+		}
+		claims = slices.Clone(op.claims)
+		op.Raw()
+		if op.capture == nil {
 			counted = true
 			op.q.lent.Add(1) // A capture that began now would swallow f's work.
 		}
-		return err
+		return nil
 	})
 	if counted {
 		defer s.q.lent.Add(-1)
@@ -199,21 +216,35 @@ func (s *Stream) Lend(name string, f func(libcuda.CUstream) error, use func(*Op)
 	if err != nil {
 		return err
 	}
-	return Wrap(name, s.h.Hold(func() error { return s.lend(name, handles, f) }))
+	return s.Fail(name, holdAll(append(handles, s.h), func() error {
+		// The marks must follow f's work, even if f panics or closes a handle.
+		defer s.markLentWork(name, handles, claims)
+		err := s.q.dev.Do(name, func() error { return f(s.q.raw) })
+		if c := s.q.capture.Load(); c != nil {
+			c.noteError(err)
+		}
+		return err
+	}))
 }
 
-func (s *Stream) lend(name string, handles []*Handle, f func(libcuda.CUstream) error) error {
-	if len(handles) > 0 {
-		return handles[0].Hold(func() error {
-			// The mark must follow f's work, even if f panics or closes the handle.
-			defer func() { _ = s.run(name, ordinary, func(op *Op) error { return op.useResource(handles[0].res) }) }()
-			return s.lend(name, handles[1:], f)
-		})
+func holdAll(handles []*Handle, f func() error) error {
+	if len(handles) == 0 {
+		return f()
 	}
-	defer func() { _ = s.run(name, ordinary, func(*Op) error { return nil }) }()
-	err := s.q.dev.Do(name, func() error { return f(s.q.raw) })
-	if c := s.q.capture.Load(); c != nil {
-		c.noteError(err)
-	}
-	return err
+	return handles[0].Hold(func() error { return holdAll(handles[1:], f) })
+}
+
+// markLentWork fails only where the device is lost or the capture has failed, which is reported elsewhere.
+func (s *Stream) markLentWork(name string, handles []*Handle, claims []claim) {
+	unscoped := &Stream{h: s.h, q: s.q, given: s.given}
+	_ = unscoped.submit(name, bookkeeping, func(op *Op) error {
+		for _, h := range handles {
+			if err := op.useResource(h.res); err != nil {
+				return err
+			}
+		}
+		op.claims = append(op.claims, claims...)
+		op.Raw()
+		return nil
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -49,9 +50,12 @@ type Mark struct {
 // Passed reports what is known without asking the driver.
 func (m Mark) Passed() bool { return m.q == nil || m.q.done.Load() >= m.seq }
 
-// poll asks the driver whether the stream has passed m. It never blocks on a
+// SameStream reports whether two marks are on one stream.
+func (m Mark) SameStream(other Mark) bool { return m.q == other.q }
+
+// Poll asks the driver whether the stream has passed m. It never blocks on a
 // submitter, who may be stuck behind a full queue.
-func (m Mark) poll() (bool, error) {
+func (m Mark) Poll() (bool, error) {
 	if m.Passed() {
 		return true, nil
 	}
@@ -63,7 +67,7 @@ func (m Mark) poll() (bool, error) {
 		return false, nil
 	}
 	defer q.fenceMu.Unlock()
-	err := q.dev.observe(q.dev.relaxed(func() error {
+	err := q.dev.observe(q.dev.Relaxed(func() error {
 		if q.covering(m.seq) == nil && !m.Passed() {
 			if !q.mu.TryLock() {
 				q.wantFence.Store(true)
@@ -76,7 +80,7 @@ func (m Mark) poll() (bool, error) {
 		}
 		return q.retireFences()
 	}))
-	return m.Passed() || errors.Is(err, ErrFatal), err
+	return m.Passed() || errors.Is(err, fault.ErrFatal), err
 }
 
 // covering returns the first fence at or after seq.
@@ -109,7 +113,7 @@ func (t *timeline) addFence() error {
 	}
 	// Keep the list short on a stream that nobody waits for.
 	if len(t.fences)%16 == 15 {
-		if err := t.dev.relaxed(t.retireFences); err != nil {
+		if err := t.dev.Relaxed(t.retireFences); err != nil {
 			return err
 		}
 	}
@@ -147,6 +151,13 @@ func (t *timeline) seal(sealed bool) (err error) {
 	t.sealed = sealed
 	clear(t.marked[:])
 	return err
+}
+
+// learnProgress finds out which fences have been passed. The caller holds the stream's lock.
+func (t *timeline) learnProgress() error {
+	t.fenceMu.Lock()
+	defer t.fenceMu.Unlock()
+	return t.dev.Relaxed(t.retireFences)
 }
 
 func (t *timeline) retireFences() (err error) {

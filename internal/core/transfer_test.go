@@ -1,40 +1,44 @@
-package core
+package core_test
 
 import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/transfer"
 )
 
 func TestADownloadIsQueuedEarlyOnlyOnALoneStream(t *testing.T) {
-	d, check := openFirst(t)
-	newStream := func() (s *Stream) {
-		check(d.Do("test", func() (err error) { s, err = NewStream(d, 0); return err }))
-		t.Cleanup(func() { check(s.h.Close()) })
+	d, check := core.OpenFirst(t)
+	newStream := func() (s *core.Stream) {
+		check(d.Do("test", func() (err error) { s, err = core.NewStream(d, 0); return err }))
+		t.Cleanup(func() { check(s.Handle().Close()) })
 		return s
 	}
-	Collect() // Other tests' streams would count.
+	core.Collect() // Other tests' streams would count.
 	s, want := newStream(), []int32{1, 2, 3}
-	x, err := s.Upload("test", GoSpan(want))
+	x, err := transfer.Upload(s, "test", core.GoSpan(want))
 	check(err)
 	defer x.Close()
-	check(s.Copy("test", GoSpan(slices.Clone(want)), x)) // It makes a slot, while the stream is free.
+	check(transfer.Copy(s, "test", core.GoSpan(slices.Clone(want)), x)) // It makes a slot, while the stream is free.
 
 	// The stream that is held up is s, or one that s has to wait for.
-	queuedEarly := func(held *Stream) bool {
+	queuedEarly := func(held *core.Stream) bool {
 		release, done, got := make(chan struct{}), make(chan error), make([]int32, len(want))
-		check(held.Submit("test", func(op *Op) error { return op.Callback(func() error { <-release; return nil }) }))
+		check(held.Submit("test", func(op *core.Op) error { return op.Callback(func() error { <-release; return nil }) }))
 		if held != s {
-			check(d.bound(func() error { return held.q.precedeNow(s.Raw()) }))
+			check(s.FollowUnseen(held))
 		}
-		before := lastUse(x)
-		go func() { done <- s.Copy("test", GoSpan(got), x) }()
-		for limit := time.Now().Add(5 * time.Second); waiters.Load() == 0 && time.Now().Before(limit); {
+		before := x.LastUse()
+		go func() { done <- transfer.Copy(s, "test", core.GoSpan(got), x) }()
+		for limit := time.Now().Add(5 * time.Second); core.Waiters() == 0 && time.Now().Before(limit); {
 			time.Sleep(time.Millisecond)
 		}
-		queued := lastUse(x) != before
+		queued := x.LastUse() != before
 		close(release)
-		if check(<-done); !slices.Equal(got, want) {
+		check(<-done)
+		if !slices.Equal(got, want) {
 			t.Errorf("downloaded %v, want %v", got, want)
 		}
 		return queued
@@ -49,11 +53,4 @@ func TestADownloadIsQueuedEarlyOnlyOnALoneStream(t *testing.T) {
 	if queuedEarly(other) {
 		t.Error("a download was queued behind work that came through the raw handle")
 	}
-}
-
-func lastUse(x *Span) Mark {
-	r := x.owner.res
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.uses[len(r.uses)-1]
 }

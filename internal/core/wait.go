@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/ffi"
 )
 
@@ -38,7 +39,7 @@ func pauseAfter(waited time.Duration) time.Duration {
 // In the last case it calls abandon.
 func waitUntil(ctx context.Context, poll func() (bool, error), abandon func()) error {
 	if ctx == nil {
-		return Invalidf("the context is nil")
+		return fault.Invalidf("the context is nil")
 	}
 	if ok, err := poll(); ok || err != nil {
 		return err
@@ -82,13 +83,13 @@ func Poll(ctx context.Context, ready func() (bool, error)) error {
 
 func cancellation(ctx context.Context) error {
 	if cause := context.Cause(ctx); !errors.Is(cause, ctx.Err()) {
-		return Errorf(ctx.Err(), "%w", cause)
+		return fault.Errorf(ctx.Err(), "%w", cause)
 	}
 	return ctx.Err()
 }
 
 // Wait returns once the stream has passed m.
-func (m Mark) Wait(ctx context.Context) error { return waitUntil(ctx, m.poll, m.q.abandon) }
+func (m Mark) Wait(ctx context.Context) error { return waitUntil(ctx, m.Poll, m.q.abandon) }
 
 func (q *queue) abandon() { ffi.StreamAbandoned.Send(uintptr(q.raw)) }
 
@@ -125,6 +126,30 @@ func (s *Stream) Synchronize(ctx context.Context) error {
 		return err
 	}
 	return c.report()
+}
+
+// Drain waits for the work on a stream that is known to be usable. It leaves that work's
+// failures to be reported.
+func (s *Stream) Drain() error {
+	c, err := s.q.end(context.Background())
+	if err != nil {
+		return err
+	}
+	return c.Wait(context.Background())
+}
+
+// OutsideCapture runs f, which does an action that no graph can hold. If waits is true, f waits
+// for the stream's earlier work, whose failures are then returned as by [Stream.Synchronize].
+func (s *Stream) OutsideCapture(action string, waits bool, f func() error) error {
+	q, err := s.outsideCapture(action)
+	if err != nil {
+		return err
+	}
+	earlier := q.coverage()
+	if err := f(); err != nil || !waits {
+		return err
+	}
+	return earlier.report()
 }
 
 // Synchronize waits for every stream. It does not call cuCtxSynchronize, which
@@ -164,7 +189,7 @@ func (d *Device) Synchronize(ctx context.Context) error {
 // idle reports whether all the streams have finished their work.
 func (d *Device) idle() bool {
 	for _, q := range d.allQueues() {
-		if ok, _ := (Mark{q, q.submitted.Load()}).poll(); !ok {
+		if ok, _ := (Mark{q, q.submitted.Load()}).Poll(); !ok {
 			return false
 		}
 	}

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // Nothing would tell when the graph is finished with the memory.
-var errForeignWorkspace = Errorf(ErrCapturing, "the call needs a workspace, which a graph that other code owns cannot hold: capture it with package graph")
+var errForeignWorkspace = fault.Errorf(fault.ErrCapturing, "the call needs a workspace, which a graph that other code owns cannot hold: capture it with package graph")
 
 // Workspace returns at least size bytes of device memory for this operation's use. A
 // stream has one workspace, and so has each [Lane] of a graph.
@@ -115,6 +116,7 @@ func (op *Op) Lane() (lane Lane, depth int) {
 }
 
 // laneMemory returns one of the blocks of the operation's lane, which the capture then holds.
+// The graph writes it, so launches of a graph and of its clone do not use it at once.
 func (op *Op) laneMemory(slot, size int) (libcuda.CUdeviceptr, error) {
 	lane, _ := op.Lane()
 	m, key := lane.memory, laneSlot{lane.path, slot}
@@ -123,12 +125,14 @@ func (op *Op) laneMemory(slot, size int) (libcuda.CUdeviceptr, error) {
 	r := m.blocks[key]
 	m.mu.Unlock()
 	if r != nil && r.Bytes >= size && (op.covers(r) || op.useResource(r) == nil) {
+		op.capture.claim(claimAll(r, true))
 		return r.address, nil
 	}
 	r, err := op.allocateWorkspace(size)
 	if err != nil {
 		return 0, err
 	}
+	op.capture.claim(claimAll(r, true))
 	defer r.releaseAnywhere() // The capture takes its own reference below.
 	m.mu.Lock()
 	if m.blocks == nil {

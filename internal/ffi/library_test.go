@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cugo/cugo/internal/testenv"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 // A fixture is a made-up toolkit: blas links to lt, and rtc stands alone.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/cugo/cugo/internal/testenv"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 // callsLibrary builds testdata/calls.c and returns a maker of its Procs.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
-
-	"github.com/cugo/cugo/internal/core"
 )
 
 // An Axis is one loop of an operation, with its strides in the result and in up to
@@ -107,7 +105,5 @@ type arguments struct {
 	sum     sumArgument
 	product productArgument
 }
-
-var streamArguments = core.Local[*arguments]{New: func() (*arguments, error) { return new(arguments), nil }}
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }

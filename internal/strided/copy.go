@@ -4,9 +4,11 @@ import (
 	_ "embed"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/launch"
+	"github.com/cugo/cugo/internal/transfer"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -15,7 +17,7 @@ import (
 //go:embed copy.ptx
 var copyPTX string
 
-var copyProgram = core.Program{PTX: copyPTX}
+var copyProgram = launch.Program{PTX: copyPTX}
 
 // copyKernels are by the logarithm of their word's size.
 var copyKernels = [...]struct {
@@ -32,10 +34,10 @@ type copyArgument struct {
 // Copy queues a copy of elements of the given size along the axes. The destination
 // is writable, and apart from the source.
 func Copy(op *core.Op, to, from libcuda.CUdeviceptr, size int, axes []Axis) error {
-	args, err := streamArguments.Get(op)
-	if err != nil || count(axes) == 0 {
-		return err
+	if count(axes) == 0 {
+		return nil
 	}
+	args := core.Local[arguments](op)
 	args.axes = append(args.axes[:0], Axis{Extent: size, To: 1, A: 1})
 	for _, a := range axes {
 		args.axes = append(args.axes, Axis{Extent: a.Extent, To: a.To * size, A: a.A * size})
@@ -47,20 +49,20 @@ func Copy(op *core.Op, to, from libcuda.CUdeviceptr, size int, axes []Axis) erro
 	split := arrange(axes, word, kernels.side)
 	c.across, c.down, c.split = count(axes[:split]), count(axes[split:]), c.loops.add(axes[:split])
 	if split == len(axes) {
-		return copyProgram.Launch(op, kernels.direct, ceilDiv(c.across, 4*block), 1, block, unsafe.Pointer(c))
+		return copyProgram.Launch(op, kernels.direct, launch.Dim3{X: ceilDiv(c.across, 4*block)}, block, launch.Bytes(dtype.BytesOf(c)))
 	}
 	c.loops.add(axes[split:])
-	return copyProgram.Launch(op, kernels.tiled, ceilDiv(c.across, kernels.side)*ceilDiv(c.down, kernels.side), 1, block, unsafe.Pointer(c))
+	return copyProgram.Launch(op, kernels.tiled, launch.Dim3{X: ceilDiv(c.across, kernels.side) * ceilDiv(c.down, kernels.side)}, block, launch.Bytes(dtype.BytesOf(c)))
 }
 
 // Fill queues setting every element of a writable tensor to the given bytes.
 func Fill(op *core.Op, to Place, element []byte) error {
 	if to.Len() == to.Reach() {
-		return op.Fill(to.Addr, to.Len()*to.Size, element)
+		return transfer.Fill(op, to.Addr, to.Len()*to.Size, element)
 	}
 	one, err := op.Workspace(to.Size)
 	if err == nil {
-		err = op.Fill(one, to.Size, element)
+		err = transfer.Fill(op, one, to.Size, element)
 	}
 	if err != nil {
 		return err

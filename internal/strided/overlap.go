@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
 // CheckWritable fails unless each axis steps over all of those with smaller strides,
@@ -21,7 +21,7 @@ func (l *Layout) CheckWritable() error {
 			}
 		}
 		if l.Shape[i] > 1 && stride <= inner {
-			return core.Invalidf("it cannot be written: with the shape %s and the strides %s, its axes overlap", Format(l.Shape), Format(l.Strides))
+			return fault.Invalidf("it cannot be written: with the shape %s and the strides %s, its axes overlap", Format(l.Shape), Format(l.Strides))
 		}
 	}
 	return nil

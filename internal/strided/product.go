@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -19,12 +19,12 @@ var productPTX string
 
 // productPrograms has a program for each kernel, by its name. Most users need one type, and
 // the driver would otherwise compile all six at the first call.
-var productPrograms = sync.OnceValue(func() map[string]*core.Program {
+var productPrograms = sync.OnceValue(func() map[string]*launch.Program {
 	const entry = ".visible .entry "
-	pieces, programs := strings.Split(productPTX, entry), map[string]*core.Program{}
+	pieces, programs := strings.Split(productPTX, entry), map[string]*launch.Program{}
 	for _, kernel := range pieces[1:] {
 		name, _, _ := strings.Cut(kernel, "(")
-		programs[name] = &core.Program{PTX: pieces[0] + entry + kernel}
+		programs[name] = &launch.Program{PTX: pieces[0] + entry + kernel}
 	}
 	return programs
 })
@@ -205,15 +205,12 @@ func (p *Product) Workspace() int { return p.workspace }
 
 // Run queues the product.
 func (p *Product) Run(op *core.Op, to, a, b, workspace libcuda.CUdeviceptr) error {
-	args, err := streamArguments.Get(op)
-	if err != nil {
-		return err
-	}
+	args := core.Local[arguments](op)
 	args.product = p.argument
 	if args.product.to, args.product.from = to, [2]libcuda.CUdeviceptr{a, b}; p.finish != nil {
 		args.product.to = workspace
 	}
-	if err := productPrograms()[p.kernel].Launch(op, p.kernel, p.blocks, p.parts, block, unsafe.Pointer(&args.product)); err != nil || p.finish == nil {
+	if err := productPrograms()[p.kernel].Launch(op, p.kernel, launch.Dim3{X: p.blocks, Y: p.parts}, block, launch.Bytes(dtype.BytesOf(&args.product))); err != nil || p.finish == nil {
 		return err
 	}
 	return p.finish.Run(op, to, workspace, 0, 0)

@@ -4,17 +4,18 @@ import (
 	_ "embed"
 	"math/bits"
 	"slices"
-	"unsafe"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 //go:embed sum.ptx
 var sumPTX string
 
-var sumProgram = core.Program{PTX: sumPTX}
+var sumProgram = launch.Program{PTX: sumPTX}
 
 // typeNames end the kernels' names.
 var typeNames = map[*dtype.Type]string{
@@ -48,7 +49,7 @@ type Sum struct {
 // summed in float32.
 func NewSum(axes []Axis, from, to *dtype.Type, alpha float64) (*Sum, error) {
 	if !countable(axes) {
-		return nil, core.Invalidf("a sum of %.3g terms is too long for a kernel", work(axes))
+		return nil, fault.Invalidf("a sum of %.3g terms is too long for a kernel", work(axes))
 	}
 	isSummed := func(a Axis) bool { return a.To == 0 }
 	kept := slices.DeleteFunc(slices.Clone(axes), isSummed)
@@ -126,15 +127,12 @@ func (s *Sum) Workspace() int { return s.workspace }
 
 // Run queues the sum. b is 0 if there is one input.
 func (s *Sum) Run(op *core.Op, to, a, b, workspace libcuda.CUdeviceptr) error {
-	args, err := streamArguments.Get(op)
-	if err != nil {
-		return err
-	}
+	args := core.Local[arguments](op)
 	args.sum = s.argument
 	if args.sum.to, args.sum.a, args.sum.b = to, a, b; s.finish != nil {
 		args.sum.to = workspace
 	}
-	if err := sumProgram.Launch(op, s.kernel, s.blocks, s.parts, block, unsafe.Pointer(&args.sum)); err != nil || s.finish == nil {
+	if err := sumProgram.Launch(op, s.kernel, launch.Dim3{X: s.blocks, Y: s.parts}, block, launch.Bytes(dtype.BytesOf(&args.sum))); err != nil || s.finish == nil {
 		return err
 	}
 	return s.finish.Run(op, to, workspace, 0, 0)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -78,15 +79,15 @@ func AsMatrix(rows, rowStride, cols, colStride int) (stride int, colMajor, ok bo
 // CheckShape fails unless a tensor can have the shape.
 func CheckShape(shape []int) error {
 	if len(shape) > MaxRank {
-		return core.Invalidf("the shape has %d axes, and the most is %d", len(shape), MaxRank)
+		return fault.Invalidf("the shape has %d axes, and the most is %d", len(shape), MaxRank)
 	}
 	n := 1
 	for _, extent := range shape {
 		if extent < 0 {
-			return core.Invalidf("the shape %s has a negative extent", Format(shape))
+			return fault.Invalidf("the shape %s has a negative extent", Format(shape))
 		}
 		if extent > mostElements/n {
-			return core.Invalidf("the size of the shape %s overflows", Format(shape))
+			return fault.Invalidf("the size of the shape %s overflows", Format(shape))
 		}
 		n *= max(extent, 1)
 	}
@@ -136,11 +137,11 @@ func Failed(err error) *View { return &View{err: err} }
 func (v *View) Err() error {
 	switch {
 	case v == nil || v.span == nil && v.err == nil:
-		return core.Unset("tensor")
+		return fault.Unset("tensor")
 	case v.err != nil:
 		return v.err
 	case v.closed.Load():
-		return core.Errorf(core.ErrClosed, "the tensor is closed")
+		return fault.Errorf(fault.ErrClosed, "the tensor is closed")
 	}
 	return v.span.Err()
 }
@@ -173,16 +174,22 @@ type Place struct {
 	*Layout
 }
 
-// Use keeps the memory alive for an operation. Its address must be a multiple of align.
-func (v *View) Use(op *core.Op, size, align int) (Place, error) {
+// Place returns the bytes of a usable view whose elements have that size.
+func (v *View) Place(size int) Place {
+	return Place{v.span.Address() + libcuda.CUdeviceptr(v.layout.Offset*size), size, &v.layout}
+}
+
+// Use declares an operation's access to the memory from the view's first element to its last.
+// The address must be a multiple of align.
+func (v *View) Use(op *core.Op, access core.Access, size, align int) (Place, error) {
 	if err := v.Err(); err != nil {
 		return Place{}, err
 	}
-	addr, err := op.Span(v.span)
+	addr, err := op.Part(v.span, access, v.layout.Offset*size, v.layout.Reach()*size)
 	if err == nil && int(addr)%align != 0 {
-		err = core.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, align)
+		err = fault.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, align)
 	}
-	return Place{addr + libcuda.CUdeviceptr(v.layout.Offset*size), size, &v.layout}, err
+	return Place{addr, size, &v.layout}, err
 }
 
 // Alignment returns a power of two that divides an address: 256, or the largest up to 16.

@@ -24,4 +24,4 @@
 // cuda.Device.Do and cuda.Stream.Do provide that.
 package libcuda
 
-//go:generate go run ../../internal/cmd/gensys -out ..
+//go:generate go run ../../internal/tools/gensys -out ..

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/internal/ffi"
-	"github.com/cugo/cugo/internal/testenv"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 

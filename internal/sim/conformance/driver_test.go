@@ -11,8 +11,8 @@ import (
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
-	gt "github.com/cugo/cugo/internal/gputest"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	cu "github.com/cugo/cugo/sys/libcuda"
 )
 

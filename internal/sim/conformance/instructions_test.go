@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/internal/sim/fp"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
 // Each line is an instruction, with alternatives in braces, and the classes of its

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
-	gt "github.com/cugo/cugo/internal/gputest"
 	"github.com/cugo/cugo/internal/sim/fp"
-	"github.com/cugo/cugo/internal/testenv"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/sim"
 )

@@ -85,22 +85,19 @@ func (s *stream) join(c *capture, frontier []*node) error {
 	return nil
 }
 
-// joined reports whether the origin has waited for every node that the capture
-// added. A node comes after those that it depends on, so one pass from the last finds out.
+// joined reports whether the origin has waited for every node that the capture added. It
+// looks no further back than the capture's start: handles grow, and its id is one.
 func (c *capture) joined() bool {
 	reached := map[*node]bool{}
-	for _, n := range c.streams[0].frontier {
-		reached[n] = true
-	}
-	for _, n := range slices.Backward(c.nodes) {
-		if !reached[n] {
-			return false
-		}
-		for _, e := range n.deps {
-			reached[e.from] = true
+	for todo := slices.Clone(c.streams[0].frontier); len(todo) > 0; todo = todo[1:] {
+		if n := todo[0]; !reached[n] && uint64(n.handle) > c.id {
+			reached[n] = true
+			for _, e := range n.deps {
+				todo = append(todo, e.from)
+			}
 		}
 	}
-	return true
+	return !slices.ContainsFunc(c.nodes, func(n *node) bool { return !reached[n] })
 }
 
 func (*Driver) threadExchangeStreamCaptureMode(mode *cu.CUstreamCaptureMode) error {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cugo/cugo/internal/debuginfo"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 // The debugging information does not say whether an enum is signed. So each gets a probe:

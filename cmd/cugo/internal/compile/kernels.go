@@ -10,7 +10,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/cugo/cugo/internal/debuginfo"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 // A Kernel is a __global__ function.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cugo/cugo/internal/debuginfo"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 // The compiler describes a struct only if some code needs its layout. For one that

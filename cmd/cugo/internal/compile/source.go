@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cugo/cugo/internal/csource"
+	"github.com/cugo/cugo/internal/cxx/csource"
 )
 
 // A source is a file, and the headers that the compiler gets from memory.

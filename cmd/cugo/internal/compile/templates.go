@@ -8,7 +8,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/cugo/cugo/internal/csource"
+	"github.com/cugo/cugo/internal/cxx/csource"
 )
 
 // A template that has no instance leaves no trace in the compiler's output, so these look

@@ -5,7 +5,7 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 //go:embed page

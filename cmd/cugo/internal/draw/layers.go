@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // A vertex is a node in a layer, or a point at which an edge passes through one.

@@ -10,7 +10,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // Sizes, in pixels. The font is monospaced.

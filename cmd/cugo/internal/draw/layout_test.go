@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/graph/snapshot"
-	"github.com/cugo/cugo/internal/picture"
-	"github.com/cugo/cugo/internal/testenv"
+	"github.com/cugo/cugo/internal/base/picture"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 func must(t *testing.T, err error) {

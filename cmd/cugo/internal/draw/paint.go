@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // A canvas is a format. Places are from the top left, and text's is on its baseline.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // laneMargin is the space between a column and the edges that go round it.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/cugo/cugo/internal/picture"
+	"github.com/cugo/cugo/internal/base/picture"
 )
 
 // SVG writes the picture under some lines of title.

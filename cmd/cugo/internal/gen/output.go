@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cmd/cugo/internal/compile"
-	"github.com/cugo/cugo/internal/wholefile"
+	"github.com/cugo/cugo/internal/base/wholefile"
 )
 
 // addImages adds a unit's images to the files to write, and returns their names with the PTX last.

@@ -10,7 +10,7 @@ import (
 
 	modules "golang.org/x/mod/module"
 
-	"github.com/cugo/cugo/internal/csource"
+	"github.com/cugo/cugo/internal/cxx/csource"
 )
 
 // A watched file is a source or a header that the Go file embeds, so that its loader can

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cugo/cugo/internal/debuginfo"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 // declarations is the types of one Go file.

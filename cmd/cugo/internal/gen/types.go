@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cmd/cugo/internal/compile"
-	"github.com/cugo/cugo/internal/debuginfo"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 // A goType is the Go form of a C++ type. Both have one size.

@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package core
-
-func bulkCopy(dst, src []byte) { copy(dst, src) }

@@ -1,0 +1,129 @@
+package launch
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Refusal is the driver's refusal to load an image.
+type Refusal struct {
+	Err    error  // the driver's status
+	Advice string // what to do about it, if that is known
+	Log    string // all that the driver's compiler or linker wrote
+}
+
+func (r *Refusal) Error() string {
+	text := r.Err.Error()
+	if r.Advice != "" {
+		text += ": " + r.Advice
+	}
+	if r.Log != "" {
+		text += "\n" + r.Log
+	}
+	return text
+}
+
+func (r *Refusal) Unwrap() error { return r.Err }
+
+const (
+	elfMagic    = "\x7fELF"
+	fatbinMagic = "\x50\xed\x55\xba"
+)
+
+var ptxVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*\.version\s+(\d+\.\d+)`) })
+
+// prepareImage returns an aligned, NUL-terminated copy of image. The driver is
+// not told an image's length, so one that is cut short must be caught here.
+func prepareImage(image []byte) ([]byte, error) {
+	within := func(offset, size uint64) bool {
+		return offset <= uint64(len(image)) && size <= uint64(len(image))-offset
+	}
+	le := binary.LittleEndian
+	switch {
+	case len(image) == 0:
+		return nil, fault.Invalidf("the image is empty")
+	case bytes.HasPrefix(image, []byte(elfMagic)):
+		table := func(offset, entry int) bool {
+			return within(le.Uint64(image[offset:]), uint64(le.Uint16(image[entry:]))*uint64(le.Uint16(image[entry+2:])))
+		}
+		if len(image) < 64 || !table(32, 54) || !table(40, 58) { // the program and section headers
+			return nil, fault.Invalidf("the cubin is cut short or damaged (%d bytes)", len(image))
+		}
+	case bytes.HasPrefix(image, []byte(fatbinMagic)):
+		if len(image) < 16 || !within(uint64(le.Uint16(image[6:])), le.Uint64(image[8:])) {
+			return nil, fault.Invalidf("the fatbin is cut short or damaged (%d bytes)", len(image))
+		}
+	case bytes.Contains(image, []byte(".version")):
+		image = bytes.TrimPrefix(image, []byte("\ufeff"))
+	case bytes.Contains(image, []byte("__global__")):
+		return nil, fault.Invalidf("the image is CUDA C++ source: load it with nvrtc.Load")
+	default:
+		return nil, fault.Invalidf("the image is not PTX, a cubin or a fatbin")
+	}
+	out := make([]byte, len(image)+16)
+	copy(out, image)
+	return out, nil
+}
+
+func isPTX(image []byte) bool {
+	return !bytes.HasPrefix(image, []byte(elfMagic)) && !bytes.HasPrefix(image, []byte(fatbinMagic))
+}
+
+// mayPrint reports whether an image may call printf. A fatbin may be compressed.
+func mayPrint(image []byte) bool {
+	return bytes.HasPrefix(image, []byte(fatbinMagic)) || bytes.Contains(image, []byte("vprintf"))
+}
+
+// loadImage calls cuModuleLoadDataEx. The caller has the context current.
+func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
+	image, err := prepareImage(image)
+	if err != nil {
+		return 0, err
+	}
+	log := make([]byte, 256<<10)
+	var pinner runtime.Pinner
+	pinner.Pin(&log[0])
+	defer pinner.Unpin()
+	options := []libcuda.CUjit_option{libcuda.CU_JIT_ERROR_LOG_BUFFER, libcuda.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES}
+	values := []uintptr{uintptr(unsafe.Pointer(&log[0])), uintptr(len(log) - 1)} // C mixes pointers and numbers here.
+
+	var raw libcuda.CUmodule
+	err = libcuda.ModuleLoadDataEx(&raw, unsafe.Pointer(&image[0]), uint32(len(options)), &options[0], (*unsafe.Pointer)(unsafe.Pointer(&values[0])))
+	if err != nil {
+		return 0, &Refusal{Log: strings.TrimSpace(ffi.Text(log)), Err: err, Advice: loadAdvice(dev, image, err)}
+	}
+	return raw, nil
+}
+
+func loadAdvice(dev *core.Device, image []byte, err error) string {
+	status, _ := errors.Unwrap(err).(libcuda.CUresult) //nolint:errorlint // One that comes with an explanation needs no advice.
+	switch status {
+	case libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU:
+		return fmt.Sprintf("the image has no code for this GPU; compile it for sm_%d%d, or to PTX", dev.Major, dev.Minor)
+	case libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+		driver, _ := core.DriverVersion()
+		return fmt.Sprintf("%s is newer than the driver, which supports CUDA %s; upgrade the driver, load a cubin, or compile with CUDA %[2]s or older",
+			describePTX(image), driver)
+	}
+	return ""
+}
+
+func describePTX(image []byte) string {
+	m := ptxVersion().FindSubmatch(image)
+	if m == nil {
+		return "the PTX"
+	}
+	return fmt.Sprintf("PTX version %s", m[1])
+}

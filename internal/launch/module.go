@@ -1,0 +1,182 @@
+// Package launch loads modules, checks a kernel's arguments against its parameters, and
+// launches it. The users' kernels and the module's own take this one path.
+package launch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/cxx/ctype"
+	"github.com/cugo/cugo/internal/ffi"
+	"github.com/cugo/cugo/sys/libcuda"
+)
+
+// A Module is compiled code that is loaded on one device.
+type Module struct {
+	h       *core.Handle
+	raw     libcuda.CUmodule
+	options Options
+
+	mu       sync.Mutex
+	declared ctype.Declarations
+	kernels  map[libcuda.CUfunction]*Kernel
+	cxxNames *cxxNames // made when a name is first found not to be a symbol
+}
+
+// Options are what the caller knows about a module and its image does not say.
+type Options struct {
+	Symbols  map[string]string // by other names for them
+	ReadOnly map[string][]int  // by a kernel's name, the parameters that it only reads through
+	Forever  bool              // it is never closed, and is no leak
+}
+
+// Load loads PTX, a cubin or a fatbin. The caller has the context current, and reclaims memory
+// if there is too little.
+func Load(dev *core.Device, image []byte, o Options) (*Module, error) {
+	raw, err := loadImage(dev, image)
+	if err != nil {
+		return nil, err
+	}
+	if mayPrint(image) {
+		dev.ExpectOutput()
+	}
+	m := &Module{raw: raw, options: o, kernels: map[libcuda.CUfunction]*Kernel{}}
+	r := &core.Resource{What: "module", Dev: dev, Stalls: true, Bytes: len(image), Free: func() error { return libcuda.ModuleUnload(raw) }}
+	if o.Forever {
+		m.h = core.NewLastingHandle(r)
+	} else {
+		m.h = core.NewHandle(r)
+	}
+	if isPTX(image) {
+		m.declared = ctype.FromPTX(strings.TrimPrefix(string(image), "\ufeff"))
+	}
+	if err := m.markReadOnly(); err != nil {
+		return nil, errors.Join(err, m.h.Close())
+	}
+	return m, nil
+}
+
+// markReadOnly applies [Options.ReadOnly].
+func (m *Module) markReadOnly() error {
+	for _, name := range slices.Sorted(maps.Keys(m.options.ReadOnly)) {
+		k, err := m.Kernel(name)
+		if err != nil {
+			return err
+		}
+		if err := k.params.markReadOnly(m.options.ReadOnly[name]); err != nil {
+			return fmt.Errorf("kernel %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Declare gives a new module the types that its compiler has reported.
+func (m *Module) Declare(d *ctype.Declarations) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.declared = *d
+}
+
+// Handle returns the module's handle, and says why the module cannot be used. m may be nil.
+func (m *Module) Handle() (*core.Handle, error) {
+	if m == nil || m.h == nil {
+		return nil, fault.Unset("module")
+	}
+	return m.h, m.h.Err()
+}
+
+// Raw returns the driver's handle, or 0 if the module cannot be used.
+func (m *Module) Raw() libcuda.CUmodule {
+	if _, err := m.Handle(); err != nil {
+		return 0
+	}
+	return m.raw
+}
+
+// Use declares that an operation runs one of the module's kernels.
+func (m *Module) Use(op *core.Op) (*core.Handle, error) {
+	if m == nil || m.h == nil {
+		return nil, fault.Unset("module")
+	}
+	if own, dev := m.h.Device(), op.Device(); own != dev {
+		return nil, fault.Invalidf("the module is on device %d and the stream on device %d", own.Ordinal, dev.Ordinal)
+	}
+	return m.h, op.UseModule(m.h)
+}
+
+// Do runs f with the context current and the module alive.
+func (m *Module) Do(name string, f func() error) error {
+	h, err := m.Handle()
+	if err != nil {
+		return fault.Wrap(name, err)
+	}
+	return h.Do(name, f)
+}
+
+// symbol returns the symbol that name stands for.
+func (m *Module) symbol(name string) (string, error) {
+	if name == "" || strings.Contains(name, "\x00") {
+		return "", fault.Invalidf("%q is not a name", name)
+	}
+	return cmp.Or(m.options.Symbols[name], name), nil
+}
+
+// Kernel returns the kernel with a symbol or a C++ name. The caller has the context current.
+func (m *Module) Kernel(name string) (*Kernel, error) {
+	symbol, err := m.symbol(name)
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var fn libcuda.CUfunction
+	err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol))
+	if errors.Is(err, libcuda.CUDA_ERROR_NOT_FOUND) {
+		if symbol, err = m.mangle(name, err); err != nil {
+			return nil, err
+		}
+		err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if k := m.kernels[fn]; k != nil {
+		return k, nil
+	}
+	k, err := newKernel(m, fn, name, symbol)
+	if err == nil {
+		m.kernels[fn] = k
+	}
+	return k, err
+}
+
+// Variable returns a view of a variable whose elements have the type elem. The caller has the
+// context current and the module alive.
+func (m *Module) Variable(name string, elem reflect.Type) (*core.Span, error) {
+	symbol, err := m.symbol(name)
+	if err != nil {
+		return nil, err
+	}
+	var addr libcuda.CUdeviceptr
+	var size uintptr
+	if err := libcuda.ModuleGetGlobal(&addr, &size, m.raw, ffi.CString(symbol)); err != nil {
+		return nil, fmt.Errorf("variable %q: %w", name, err)
+	}
+	if size%elem.Size() != 0 {
+		return nil, fault.Invalidf("variable %q has %d bytes, which is no whole number of %d-byte elements", name, size, elem.Size())
+	}
+	if declared := m.declared.Variables[symbol]; declared != nil && elem.Kind() != reflect.Uint8 {
+		if err := declared.CheckVariable(elem); err != nil {
+			return nil, fault.Invalidf("variable %q: %w", name, err)
+		}
+	}
+	return m.h.Variable(addr, int(size)), nil
+}
