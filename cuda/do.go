@@ -13,8 +13,8 @@ type Resource interface {
 	use(*core.Op) (*core.Handle, error)
 }
 
-// An Access tells [Stream.Do] that its work reads or writes some memory. It comes from [Reads]
-// or [Writes], or from the functions of package tensor that have those names.
+// An Access tells [Stream.Do] or [Stream.Callback] that its work reads or writes some memory.
+// It comes from [Reads] or [Writes], or from the functions of package tensor that have those names.
 type Access core.Declaration
 
 func (a Access) use(op *core.Op) (*core.Handle, error) { return core.Declaration(a).Make(op) }

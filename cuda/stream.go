@@ -115,8 +115,17 @@ func (s *Stream) WaitStream(other *Stream) error {
 // returns the error: for s, for an event, or for a stream that has waited for either. CUDA forbids calls from a callback, so inside f every call but Close
 // fails with [ErrInCallback]; nor may f wait for a goroutine that uses the GPU.
 // A callback takes about 100 µs.
-func (s *Stream) Callback(f func() error) error {
-	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error { return op.Callback(f) })
+//
+// If f touches pinned or managed memory that other streams use too, declare that in uses.
+func (s *Stream) Callback(f func() error, uses ...Access) error {
+	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error {
+		for _, access := range uses {
+			if _, err := access.use(op); err != nil {
+				return err
+			}
+		}
+		return op.Callback(f)
+	})
 }
 
 // Raw returns the driver's handle, or 0 after Close. Waits cover work that is

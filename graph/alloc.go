@@ -23,13 +23,14 @@ func (p allocation) bind(b *binding) error {
 		PoolProps: libcuda.CUmemPoolProps{AllocType: libcuda.CU_MEM_ALLOCATION_TYPE_PINNED, Location: b.op.Device().Location()},
 		Bytesize:  uintptr(p.span.Size()),
 	}
+	b.linked = allocators
 	return b.op.Allocates(p.span)
 }
 
 // Alloc adds a node that allocates n elements at every launch, at one address.
 //
 // The buffer is valid only for work that is ordered after this node and before a
-// [Free] node, in this graph or a later one; only the simulator checks that. The
+// [Free] node, in this graph or a later one, or a call of [FreeOn]. The
 // caller closes it, and what is still allocated is freed once nothing uses it.
 //
 // The graph can be launched again only once the memory is freed, or with
@@ -59,9 +60,29 @@ type Free[T any] struct {
 func (p Free[T]) clone() Params { return p }
 
 func (p Free[T]) bind(b *binding) (err error) {
+	b.linked = allocators
 	b.hint = "a buffer can be freed by one node of its own graph, or else by one in each other graph"
 	b.is(NodeMemoryFree).Free().Dptr, err = b.op.Frees(typed.Untyped(p.Buffer))
 	return err
+}
+
+// FreeOn queues on s the freeing of a buffer from [Alloc] that a launch has left allocated, by
+// cuMemFreeAsync. It follows all queued work on the buffer, on any stream. It cannot be captured;
+// a graph frees with a [Free] node.
+//
+// buf stays open, and the next launch of its graph allocates it again. Until then, work on it
+// is refused. So is a FreeOn of a buffer that is not allocated.
+func FreeOn[T any](s *cuda.Stream, buf *cuda.Buffer[T]) error {
+	return (*core.Stream)(s).Submit("graph.FreeOn", func(op *core.Op) error {
+		if err := op.NotCaptured("freeing on a stream (add a Free node)"); err != nil {
+			return err
+		}
+		addr, err := op.Frees(typed.Untyped(buf))
+		if err != nil {
+			return err
+		}
+		return libcuda.MemFreeAsync(addr, op.Raw())
+	})
 }
 
 // MemoryUsage describes what the allocation nodes of all graphs hold, in bytes.
@@ -90,6 +111,6 @@ func MemoryInfo(dev *cuda.Device) (m MemoryUsage, err error) {
 // Trim gives back the reserved memory that no running graph needs, by cuDeviceGraphMemTrim.
 func Trim(dev *cuda.Device) error {
 	return onDevice(dev, "graph.Trim", func(own *core.Device) error {
-		return exclusively(func() error { return libcuda.DeviceGraphMemTrim(own.Raw) })
+		return allocators.locked(func() error { return libcuda.DeviceGraphMemTrim(own.Raw) })
 	})
 }

@@ -23,7 +23,7 @@ func (p Host) bind(b *binding) (err error) {
 
 // withOwnCallbacks calls take, which copies a graph's nodes into an executable. Meanwhile
 // the host nodes, those of child graphs too, have arguments that are that executable's alone,
-// and that op's set keeps. The caller has the structure lock.
+// and that op's set keeps. The caller has the family's lock.
 func withOwnCallbacks(op *core.Op, g libcuda.CUgraph, take func() error) (err error) {
 	shared := map[libcuda.CUgraphNode]*libcuda.CUDA_HOST_NODE_PARAMS{}
 	defer func() {

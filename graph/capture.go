@@ -17,7 +17,8 @@ import (
 //
 // Arguments are recorded by value, and buffers by address. Another stream joins
 // the capture when it waits for s ([cuda.Stream.WaitStream]), and s must wait
-// for it in turn before body returns.
+// for it in turn before body returns. Where work on two of these streams conflicts, the
+// graph gets an edge in the order in which body queued it.
 //
 // While the capture lasts, other goroutines' work on its streams is refused with
 // [cuda.ErrCapturing], since it would not run when they expect. The exception is work on
@@ -38,9 +39,9 @@ func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.
 	stream := (*core.Stream)(s)
 	switch {
 	case body == nil:
-		return nil, fault.Wrap(name, fault.Unset("body"))
+		return nil, fail(s, name, fault.Unset("body"))
 	case stream.Handle() == nil:
-		return nil, fault.Wrap(name, fault.Unset("stream"))
+		return nil, fail(s, name, fault.Unset("stream"))
 	}
 	m := newModel(stream.Handle().Device(), 0)
 	var out core.Captured
@@ -59,6 +60,13 @@ func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.
 // captures has the level that each capture in progress adds to, for the calls that are given
 // only a stream.
 var captures sync.Map // of *core.Capture to *level
+
+// levelOf returns the level that an operation is captured into, or nil.
+func levelOf(op *core.Op) *level {
+	found, _ := captures.Load(op.Capture())
+	l, _ := found.(*level)
+	return l
+}
 
 // fill returns body as the body of a capture into the level.
 func (l *level) fill(body func(*cuda.Stream) error) func(*core.Stream) error {
@@ -101,20 +109,23 @@ func (g *Graph) Capture(s *cuda.Stream, body func(s *cuda.Stream) error, after .
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, fail(s, name, err)
 	}
 	var raws []libcuda.CUgraphNode
 	defer func() {
-		structure.Lock()
+		lock := g.level.model.family.lock()
 		g.level.model.capturing--
 		last = g.nodes(raws)
 		g.level.pass(workspaces, raws...)
-		structure.Unlock()
+		lock.Unlock()
 		err = cmp.Or(err, fault.Wrap(name, held.Release()))
 	}()
 	raws, err = g.level.capture(name, s, core.Target{After: deps, Lane: workspaces.lane, OnTurn: g.level.onTurn}, body)
 	return nil, err
 }
+
+// fail names the operation in err, and tells the scope of s, if it has one.
+func fail(s *cuda.Stream, name string, err error) error { return (*core.Stream)(s).Fail(name, err) }
 
 var errStopped = errors.New("its body panicked or called runtime.Goexit")
 
@@ -129,8 +140,7 @@ func (l *level) capture(name string, s *cuda.Stream, target core.Target, body fu
 	defer func() {
 		if out.Set != nil {
 			l.model.spoil(err)
-			structure.Lock()
-			defer structure.Unlock()
+			defer l.model.family.lock().Unlock()
 			l.captured, l.model.lost = append(l.captured, out.Set), l.model.lost || out.Lost
 		}
 	}()
@@ -141,19 +151,19 @@ func (l *level) capture(name string, s *cuda.Stream, target core.Target, body fu
 	return out.Last, nil
 }
 
-// capturing runs f on the graph that s is capturing, if it is, with the structure lock.
+// capturing runs f on the graph that s is capturing, if it is, with the family's lock.
 func capturing(name string, s *cuda.Stream, f func(op *core.Op, l *level, last []libcuda.CUgraphNode) error) (is bool, err error) {
 	err = (*core.Stream)(s).Submit(name, func(op *core.Op) error {
-		found, _ := captures.Load(op.Capture())
-		var l *level
-		if l, is = found.(*level); !is {
+		l := levelOf(op)
+		if l == nil {
 			return nil
 		}
+		is = true
 		raw, last, err := core.Frontier(op.Raw())
 		if err != nil {
 			return err
 		}
-		return exclusively(func() error {
+		return l.model.family.locked(func() error {
 			l.raw = raw
 			return f(op, l, last)
 		})

@@ -24,7 +24,7 @@ type clusterScan struct {
 	value   libcuda.CUkernelNodeAttrValue
 }
 
-// clusters needs the structure lock. If two graphs give the same, an update from
+// clusters needs the family's lock. If two graphs give the same, an update from
 // one to the other changes no cluster size.
 func (l *level) clusters() ([]cluster, error) {
 	var scan clusterScan

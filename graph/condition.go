@@ -59,7 +59,7 @@ func NewConditionalHandle(s *cuda.Stream, initial uint32) (h ConditionalHandle, 
 func mustBeCapturing(name string, s *cuda.Stream, f func(*core.Op, *level, []libcuda.CUgraphNode) error) error {
 	is, err := capturing(name, s, f)
 	if err == nil && !is {
-		return fault.Wrap(name, fault.Invalidf("the stream is not being captured: call this inside graph.Capture"))
+		return fail(s, name, fault.Invalidf("the stream is not being captured: call this inside graph.Capture"))
 	}
 	return err
 }

@@ -72,6 +72,7 @@ type conditional[T any] struct {
 	bodies []func(T) error
 
 	handle ConditionalHandle
+	setter *record // the kernel before the node that sets its condition, or nil
 	node   *record
 }
 
@@ -96,7 +97,7 @@ func (c *conditional[T]) withSetter(name string, dev *core.Device, f func(*bindi
 	})
 }
 
-// place adds the node, with empty bodies. The caller has the structure lock.
+// place adds the node, with empty bodies. The caller has the family's lock.
 func (c *conditional[T]) place(l *level, set *binding, deps []libcuda.CUgraphNode) (err error) {
 	if c.handle, _ = c.cond.(ConditionalHandle); set != nil {
 		if c.handle, err = l.newHandle(0); err != nil {
@@ -104,11 +105,10 @@ func (c *conditional[T]) place(l *level, set *binding, deps []libcuda.CUgraphNod
 		}
 		defer func() { l.model.broken = cmp.Or(l.model.broken, err) }() // A handle cannot be taken back.
 		*set.handle = c.handle
-		r, err := l.add(set, deps)
-		if err != nil {
+		if c.setter, err = l.add(set, deps); err != nil {
 			return err
 		}
-		deps = []libcuda.CUgraphNode{r.raw}
+		deps = []libcuda.CUgraphNode{c.setter.raw}
 	}
 	b := &binding{hint: "a ConditionalHandle serves one node, in the graph that it was made for"}
 	raw := b.is(NodeConditional).Conditional()
@@ -137,7 +137,7 @@ func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error
 		return nil
 	}
 	return c.withSetter(name, m.dev, func(set *binding) error {
-		return exclusively(func() error {
+		return m.family.locked(func() error {
 			leaves, _, err := topologyOf(first.raw)
 			if *set.handle = c.handle; err == nil {
 				m.willChange()
@@ -167,12 +167,11 @@ func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node
 		}
 		return c.fill(name, func(l *level, body func(*Graph) error) error {
 			// Each body may use the workspace that the node follows, which includes an earlier body's.
-			structure.Lock()
+			lock := l.model.family.lock()
 			l.entry = c.node.baton
-			structure.Unlock()
+			lock.Unlock()
 			err := body(&Graph{g.h, l})
-			structure.Lock()
-			defer structure.Unlock()
+			defer l.model.family.lock().Unlock()
 			if l.latest.valid() {
 				g.level.pass(l.latest.relay, c.node.raw)
 			}
@@ -188,7 +187,7 @@ func (g *Graph) addConditional(name string, c *conditional[*Graph], after []Node
 func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream]) error {
 	stream := (*core.Stream)(s)
 	if stream.Handle() == nil {
-		return fault.Wrap(name, fault.Unset("stream"))
+		return fail(s, name, fault.Unset("stream"))
 	}
 	var lane core.Lane
 	var depth int
@@ -202,17 +201,46 @@ func captureConditional(name string, s *cuda.Stream, c *conditional[*cuda.Stream
 		})
 	})
 	if err != nil {
-		return err
+		return fail(s, name, err)
 	}
 	inner, err := s.Device().NewStream()
 	if err == nil {
 		defer inner.Close()
+		inner := (*cuda.Stream)((*core.Stream)(inner).InScopeOf(stream))
 		err = c.fill(name, func(l *level, body func(*cuda.Stream) error) error {
 			target := core.Target{Lane: lane, Depth: depth + 1, OnTurn: l.onTurn} // A body runs in its node's place.
 			_, err := l.capture(name, inner, target, func(inner *cuda.Stream) error { return stream.Paused(func() error { return body(inner) }) })
 			return errors.Unwrap(err)
 		})
 	}
+	if err == nil {
+		err = stream.Submit(name, c.followConflicts)
+	}
 	stream.FailCapture(err)
-	return fault.Wrap(name, err)
+	return fail(s, name, err)
+}
+
+// followConflicts orders a captured conditional after the work on the capture's other streams
+// that it conflicts with. What it uses is known only once its bodies are filled.
+func (c *conditional[T]) followConflicts(op *core.Op) error {
+	l, first := c.node.level, cmp.Or(c.setter, c.node)
+	lock := l.model.family.lock()
+	sets := c.node.sets(nil)
+	if c.setter != nil {
+		sets = c.setter.sets(sets)
+	}
+	lock.Unlock()
+	earlier := op.Precursors(sets)
+	if len(earlier) == 0 {
+		return nil
+	}
+	return l.model.family.locked(func() error {
+		have, _, err := dependencies(first.raw)
+		for _, from := range earlier {
+			if err == nil && !slices.Contains(have, from) {
+				err = libcuda.GraphAddDependencies(l.raw, &from, new(first.raw), nil, 1)
+			}
+		}
+		return err
+	})
 }

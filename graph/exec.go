@@ -27,7 +27,7 @@ type execState struct {
 	epoch    int       // of that model, when it was made
 	clusters []cluster // No update changes them.
 
-	mu     sync.Mutex // taken before the structure lock
+	mu     sync.Mutex // taken before the family's lock
 	source *source
 }
 
@@ -41,7 +41,7 @@ type source struct {
 }
 
 // newSource calls take, which copies the graph into an executable. The caller has the
-// structure lock.
+// family's lock.
 func (g *Graph) newSource(take func() error) (*source, error) {
 	m := g.level.model
 	uses, err := core.Record(m.dev, func(op *core.Op) error {
@@ -80,16 +80,17 @@ func (s *source) sets(yield func(*core.Set) bool) {
 }
 
 func (s *source) release() error {
-	structure.Lock()
+	lock := s.model.family.lock()
 	delete(s.model.sources, s)
-	structure.Unlock()
+	lock.Unlock()
 	return errors.Join(release(slices.Collect(s.sets)), s.graph.Release())
 }
 
 // The driver lets a destroyed executable finish its launches, and those hold
 // the sets themselves.
 func (s *execState) free() error {
-	return errors.Join(exclusively(func() error { return libcuda.GraphExecDestroy(s.raw) }), s.source.release())
+	err := s.source.model.family.locked(func() error { return libcuda.GraphExecDestroy(s.raw) })
+	return errors.Join(err, s.source.release())
 }
 
 func (e *Exec) handle() *core.Handle {
@@ -113,6 +114,9 @@ func (e *Exec) locked(f func(*execState) error) error {
 
 // Launch queues the graph's work on s, by cuGraphLaunch. It does not block, allocates only
 // if the graph has callbacks or collectives, and cannot be captured.
+//
+// The launch as a whole waits for work on other streams that conflicts with what any node reads or
+// writes, and such work in turn waits for the whole launch.
 func (e *Exec) Launch(s *cuda.Stream) error {
 	return e.submit("graph.Exec.Launch", s, (*execState).launch)
 }
@@ -158,7 +162,7 @@ func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, *core.O
 	})
 }
 
-// onNode runs f with the executable and the structure lock, for a node that names
+// onNode runs f with the executable and the family's lock, for a node that names
 // one of the executable's.
 func (e *Exec) onNode(n Node, f func(*execState) error) error {
 	return e.locked(func(state *execState) error {
@@ -181,6 +185,7 @@ func (e *Exec) onNode(n Node, f func(*execState) error) error {
 func (e *Exec) Set(n Node, p Params) error {
 	return n.graph().held("graph.Exec.Set", func() error {
 		return bind(n.h.Device(), p, func(b *binding) error {
+			b.join(n.r.level.model.family)
 			return e.onNode(n, func(state *execState) error {
 				if current, err := n.settable(b); err != nil {
 					return err

@@ -112,3 +112,41 @@ func TestJoiningAStreamThatWasNeverForkedFails(t *testing.T) {
 		gt.Refused(t, err, cuda.ErrCapturing, "fork.WaitStream(s)")
 	}
 }
+
+func TestGoroutinesChangeLinkedAndUnlinkedGraphsAtOnce(t *testing.T) {
+	r := newRig(t)
+	shared, _ := r.chainOf(r.add(r.x, 1))
+	const goroutines, rounds = 8, 40
+	round := func(s *cuda.Stream, linked bool) error {
+		scope := s.NewScope()
+		defer scope.Close()
+		g, err := graph.Capture(scope.Stream(), r.adding(r.x, 1))
+		if err = cmp.Or(err, scope.Add(g)); err != nil {
+			return err
+		}
+		exec, err := g.Instantiate()
+		if err = cmp.Or(err, scope.Add(exec)); err != nil {
+			return err
+		}
+		if linked {
+			clone, err := shared.Clone()
+			if err = cmp.Or(err, scope.Add(clone), exec.Update(clone), gt.Err(g.Add(graph.Child{Graph: shared}))); err != nil {
+				return err
+			}
+		}
+		return exec.Launch(scope.Stream())
+	}
+	var running sync.WaitGroup
+	for i := range goroutines {
+		s := r.stream()
+		running.Go(func() {
+			for range rounds {
+				if err := round(s, i%2 == 0); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	running.Wait()
+	gt.Holds(t, r.s, r.x, goroutines*rounds)
+}

@@ -56,9 +56,9 @@ func (g *Graph) held(name string, f func() error) error {
 	return g.h.Do(name, f)
 }
 
-// locked runs f with the structure lock, if the graph may be used.
+// locked runs f with the family's lock, if the graph may be used.
 func (g *Graph) locked(f func() error) error {
-	return exclusively(func() error {
+	return g.level.model.family.locked(func() error {
 		if err := g.level.model.usable(); err != nil {
 			return err
 		}
@@ -115,6 +115,7 @@ func (g *Graph) Clone() (clone *Graph, err error) {
 			return uncopyable(err)
 		}
 		m := newModel(g.h.Device(), raw)
+		m.family = g.level.model.family
 		twins := map[*record]*record{}
 		for _, r := range g.level.records {
 			var twin libcuda.CUgraphNode
@@ -146,6 +147,9 @@ func (g *Graph) Find(original Node) (n Node, err error) {
 	const name = "graph.Graph.Find"
 	err = original.graph().held(name, func() error {
 		return g.read(name, func() error {
+			if original.r.level.model.family.root() != g.level.model.family.root() {
+				return fault.Invalidf("the graph has no copy of that node")
+			}
 			var twin libcuda.CUgraphNode
 			if err := original.present(); err != nil {
 				return err

@@ -15,7 +15,7 @@ import (
 func Label(s *cuda.Stream, label string, body func(s *cuda.Stream) error) error {
 	const name = "graph.Label"
 	if body == nil {
-		return fault.Wrap(name, fault.Unset("body"))
+		return fail(s, name, fault.Unset("body"))
 	}
 	first := 0
 	is, err := withFound(name, s, func(found []*record) { first = len(found) })
@@ -33,7 +33,7 @@ func Label(s *cuda.Stream, label string, body func(s *cuda.Stream) error) error 
 	return err
 }
 
-// withFound calls f, under the structure lock, with the nodes that captures have added to
+// withFound calls f, under the family's lock, with the nodes that captures have added to
 // the graph that s is capturing, if it is. Those that are new since the last call come last.
 //
 // The driver takes time in proportion to a graph's size even to count its nodes. So the new

@@ -3,7 +3,6 @@ package graph
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/cugo/cugo/graph/snapshot"
@@ -12,23 +11,12 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// structure guards every call on a graph but a launch, and the records below. One
-// lock for each graph would not do: the driver links a graph with its clones and
-// executables, and crashes if two of them are changed or destroyed at once. No
-// reference may be dropped under it, since freeing a graph takes it.
-var structure sync.Mutex
-
-func exclusively(f func() error) error {
-	structure.Lock()
-	defer structure.Unlock()
-	return f()
-}
-
 // A model is what the driver does not keep about a graph and its bodies. It never
 // refers to the user's handle, so that a forgotten graph can be collected.
 type model struct {
 	id      uint64
 	dev     *core.Device
+	family  *family
 	root    *level
 	sources map[*source]struct{} // of the executables that have the graph as it is now
 
@@ -76,7 +64,7 @@ type record struct {
 var lastModel atomic.Uint64
 
 func newModel(dev *core.Device, raw libcuda.CUgraph) *model {
-	m := &model{id: lastModel.Add(1), dev: dev}
+	m := &model{id: lastModel.Add(1), dev: dev, family: newFamily()}
 	m.root = &level{model: m, raw: raw}
 	return m
 }
@@ -124,7 +112,7 @@ func release(sets []*core.Set) (err error) {
 // free needs the context current.
 func (m *model) free() error {
 	var sets []*core.Set
-	err := exclusively(func() error {
+	err := m.family.locked(func() error {
 		if sets = m.root.sets(nil); m.lost || m.root.raw == 0 {
 			return nil
 		}
@@ -158,8 +146,7 @@ func (m *model) willChange() {
 
 // spoil notes that adding to the graph stopped halfway, if err is not nil.
 func (m *model) spoil(err error) {
-	structure.Lock()
-	defer structure.Unlock()
+	defer m.family.lock().Unlock()
 	if m.broken == nil {
 		m.broken = err
 	}

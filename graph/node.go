@@ -117,11 +117,14 @@ func (g *Graph) add(name string, p Params, after []Node, added func(*binding)) (
 	return n, err
 }
 
-// withBound calls f with the structure lock. Afterwards it releases whatever set
+// withBound calls f with the family's lock. Afterwards it releases whatever set
 // f has left in the binding.
 func (g *Graph) withBound(name string, p Params, f func(*binding) error) error {
 	return g.held(name, func() error {
-		return bind(g.h.Device(), p, func(b *binding) error { return g.locked(func() error { return f(b) }) })
+		return bind(g.h.Device(), p, func(b *binding) error {
+			b.join(g.level.model.family)
+			return g.locked(func() error { return f(b) })
+		})
 	})
 }
 

@@ -36,6 +36,7 @@ type binding struct {
 
 	handle  *ConditionalHandle // where the kernel behind a Value takes its condition
 	inGraph bool               // they are to replace those of a graph's node
+	linked  *family            // of what the driver will link the node with, or nil
 	nested  *Graph
 	child   *snapshot.Graph
 }
@@ -56,7 +57,7 @@ func (b *binding) explain(err error) error {
 }
 
 // bind calls f with p's binding, and then releases the set that is left in it. The
-// caller has the context current, and not the structure lock.
+// caller has the context current, and not the family's lock.
 func bind(dev *core.Device, p Params, f func(*binding) error) (err error) {
 	if p == nil {
 		return fault.Unset("node's parameters")
@@ -77,7 +78,14 @@ func bind(dev *core.Device, p Params, f func(*binding) error) (err error) {
 	return cmp.Or(err, b.uses.Release())
 }
 
-// finish completes what needs the structure lock.
+// join must come before the binding is given to a member of f.
+func (b *binding) join(f *family) {
+	if b.linked != nil {
+		f.join(b.linked)
+	}
+}
+
+// finish completes what needs the family's lock.
 func (b *binding) finish() (err error) {
 	g := b.nested
 	if g == nil {
@@ -107,6 +115,7 @@ func (p Child) bind(b *binding) error {
 	if p.Graph.unset() != nil {
 		return fault.Unset("child graph")
 	}
+	b.linked = p.Graph.level.model.family
 	b.nested, b.is(NodeGraph).Graph().Graph = p.Graph, p.Graph.level.raw
 	return nil
 }

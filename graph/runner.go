@@ -65,16 +65,16 @@ const runName = "graph.Runner.Run"
 // they hold more than 256 MiB of them. Otherwise it does not block.
 func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
 	if r == nil {
-		return fault.Wrap(runName, fault.Unset("runner"))
+		return fail(s, runName, fault.Unset("runner"))
 	}
 	g, err := capture(s, step, func(s *core.Stream, _ *level) core.Target { return core.Target{Lane: s.Lane()} })
 	if err != nil {
-		return fault.Wrap(runName, err)
+		return fail(s, runName, err)
 	}
 	defer g.Close()
 	for _, old := range r.backlog() {
 		if err := old.end.Wait(context.Background()); err != nil {
-			return fault.Wrap(runName, err)
+			return fail(s, runName, err)
 		}
 	}
 	r.mu.Lock()
@@ -92,7 +92,7 @@ func (r *Runner) Run(s *cuda.Stream, step func(s *cuda.Stream) error) error {
 			})
 		}
 	}
-	return fault.Wrap(runName, err)
+	return fail(s, runName, err)
 }
 
 // backlog notes what the last step holds, now that its buffers have had time to be closed,

@@ -54,7 +54,7 @@ func (l *level) indexOf(raw libcuda.CUgraphNode) (int, error) {
 	return l.indices[raw], nil
 }
 
-// A reader asks the driver about nodes. Its user has the structure lock.
+// A reader asks the driver about nodes. Its user has the family's lock.
 type reader struct {
 	paths     map[libcuda.CUgraphNode]snapshot.Path
 	functions map[libcuda.CUfunction]*function

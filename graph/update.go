@@ -89,6 +89,7 @@ func (e *Exec) update(name string, next *Graph, explain bool) error {
 	return next.held(name, func() error {
 		return e.locked(func(state *execState) error {
 			old := state.source
+			next.level.model.family.join(old.model.family)
 			err := next.locked(func() error {
 				if err := next.whole(); err != nil {
 					return err
@@ -132,7 +133,7 @@ func (s *execState) try(next *level) (*libcuda.CUgraphExecUpdateResultInfo, erro
 	return info, libcuda.GraphExecUpdate(s.raw, next.raw, info)
 }
 
-// explain fills in as much as can be read. The caller has the structure lock.
+// explain fills in as much as can be read. The caller has the family's lock.
 func (e *UpdateError) explain(old *source, next *level, info *libcuda.CUgraphExecUpdateResultInfo) {
 	after, paths, _ := next.snapshot()
 	if info != nil {

@@ -11,7 +11,7 @@ import (
 // Library calls that follow each other in a graph take turns with one workspace, which
 // belongs to their core.Lane. Within a capture, package core sees to that. This file passes
 // a lane on from one capture to the next in a graph that is built in pieces, and checks that
-// edits to the graph have kept the turns in order. All of it needs the structure lock.
+// edits to the graph have kept the turns in order. All of it needs the family's lock.
 
 // A relay is a lane that passes from capture to capture.
 type relay struct {
@@ -65,11 +65,10 @@ type turn struct {
 	node *record
 }
 
-// onTurn is how a capture into the level reports a turn. It takes the structure lock.
+// onTurn is how a capture into the level reports a turn. It takes the family's lock.
 func (l *level) onTurn(lane core.Lane, last []libcuda.CUgraphNode) {
-	structure.Lock()
-	defer structure.Unlock()
 	m := l.model
+	defer m.family.lock().Unlock()
 	if m.relay != nil {
 		m.relay.turns++
 	}

@@ -65,7 +65,7 @@ func (op *Op) Callback(fn func() error) error {
 	if err != nil {
 		return err
 	}
-	if err = libcuda.LaunchHostFunc(op.q.raw, c, arg); err != nil {
+	if err = libcuda.LaunchHostFunc(op.Raw(), c, arg); err != nil {
 		unregister(uintptr(arg))
 	}
 	return err

@@ -76,8 +76,8 @@ func (op *Op) Allocates(s *Span) error {
 	return op.Use(s.owner)
 }
 
-// Frees declares that this operation frees graph memory, and returns its address. If the
-// operation is recorded, each launch of its graph does.
+// Frees declares that this operation frees graph memory, and returns its address. In
+// [Record], each launch of the graph does. The operation is not otherwise captured.
 func (op *Op) Frees(s *Span) (libcuda.CUdeviceptr, error) {
 	if err := op.useSpan(s); err != nil {
 		return 0, err
@@ -86,11 +86,7 @@ func (op *Op) Frees(s *Span) (libcuda.CUdeviceptr, error) {
 	switch {
 	case !r.ofGraph || !s.owns() || s.size != r.Bytes:
 		return 0, fault.Invalidf("only a whole buffer from graph.Alloc can be freed in this way")
-	case op.foreign:
-		return 0, fault.Capturing("freeing memory in a graph that other code owns")
 	case op.capture != nil:
-		op.capture.mu.Lock()
-		defer op.capture.mu.Unlock()
 		op.capture.set.frees = append(op.capture.set.frees, r)
 	case !r.state.CompareAndSwap(uint32(allocated), uint32(freedOnStream)):
 		return 0, fault.Invalidf("the buffer is not allocated: its graph has not been launched since it was last freed")

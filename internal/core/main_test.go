@@ -26,3 +26,13 @@ func openFirst(t *testing.T) (*Device, func(error)) {
 	check(err)
 	return d, check
 }
+
+// newTestStream returns a stream that is closed with the test.
+func newTestStream(t *testing.T, d *Device) (s *Stream) {
+	t.Helper()
+	if err := d.Do("test", func() (err error) { s, err = NewStream(d, 0); return err }); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.h.Close() })
+	return s
+}

@@ -83,3 +83,25 @@ namespace space {
 template <typename T, int N> __global__ void generic(T *out) { *out = N; }
 template __global__ void generic<int, 4>(int *);
 }
+
+// Its mangled name shows which pointer is to const.
+__global__ void copy_first(const int *from, int *to) { *to = *from; }
+
+// Adds 1 slowly and not atomically, so that two at once would lose one.
+extern "C" __global__ void slow_increment(volatile int *x) {
+  int value = *x;
+  for (int i = 0; i < 200; i++) value = *x > value ? value : *x;
+  *x = value + 1;
+}
+
+// Counts itself in, and waits for the count to reach all. So it succeeds only if that many run
+// at once. It then copies a weight to out, or -1 if it has given up.
+__global__ void meet(const int *weights, int *count, int all, long long nanoseconds, int *out) {
+  long long start, now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  atomicAdd(count, 1);
+  do {
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  } while (*(volatile int *)count < all && now - start < nanoseconds);
+  *out = *(volatile int *)count < all ? -1 : *weights;
+}

@@ -29,7 +29,7 @@ type Kernels struct {
 // Load loads the kernels until the test ends.
 func Load(t testing.TB, dev *cuda.Device) *Kernels {
 	t.Helper()
-	m := Own(dev.LoadModule(PTX))(t)
+	m := Own(dev.LoadModule(PTX, cuda.WithReadOnly("saxpy", 1), cuda.WithReadOnly("count_other", 0)))(t)
 	get := func(name string) *cuda.Kernel { return Get(m.Kernel(name))(t) }
 	return &Kernels{m, get("saxpy"), get("add"), get("count_other"), get("gate")}
 }
