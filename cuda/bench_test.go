@@ -3,9 +3,12 @@ package cuda_test
 import (
 	"cmp"
 	"testing"
+	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/sys/libcuda"
 )
 
 func BenchmarkLaunch(b *testing.B) {
@@ -38,6 +41,20 @@ func BenchmarkAlloc(b *testing.B) {
 	for b.Loop() {
 		x, err := cuda.Alloc[byte](s, 1<<20)
 		if err := cmp.Or(err, x.Close()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkChecks times all of a launch but the driver's part.
+func BenchmarkChecks(b *testing.B) {
+	dev, s := gt.Open(b)
+	k := gt.Load(b, dev)
+	x, y := gt.Own(cuda.Upload(s, make([]float32, 256)))(b), gt.Own(cuda.Upload(s, make([]float32, 256)))(b)
+	gt.Replace(b, &ffi.Driver, "cuLaunchKernelEx", func(*libcuda.CUlaunchConfig, libcuda.CUfunction, *unsafe.Pointer, *unsafe.Pointer) error { return nil })
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := k.Saxpy.Launch(s, cuda.Linear(256), float32(2), x, y, int32(256)); err != nil {
 			b.Fatal(err)
 		}
 	}

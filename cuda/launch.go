@@ -23,7 +23,7 @@ import (
 // The kernel counts as reading the buffers that it takes by pointers to const, and as writing
 // the others. It waits for work on other streams that conflicts with that; see [WithReadOnly].
 func (k *Kernel) Launch(s *Stream, cfg LaunchConfig, args ...any) error {
-	return s.core().Submit("cuda.Kernel.Launch", func(op *core.Op) error {
+	return s.core().SubmitCall("cuda.Kernel.Launch", func(op *core.Op) error {
 		return k.inner().Queue(op, launch.ConfigOf(&cfg), args)
 	})
 }

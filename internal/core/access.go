@@ -103,11 +103,19 @@ func (op *Op) useMemory(s *Span) error {
 // by side, so each counts as reading all the variables, and any use of a variable through its
 // span counts as a write. That orders the two kinds of use against each other.
 func (op *Op) UseModule(h *Handle) error {
-	err := op.Use(h)
-	if err == nil && (op.capture != nil || h.res.hasVariables.Load()) {
-		op.claims = append(op.claims, claimAll(h.res, false))
+	r := h.res
+	if !op.covers(r) {
+		if err := op.Use(h); err != nil {
+			return err
+		}
+		if op.capture != nil { // The graph may be launched after a view has been made.
+			op.q.captured.add([]claim{claimAll(r, false)})
+		}
 	}
-	return err
+	if r.hasVariables.Load() {
+		op.claims = append(op.claims, claimAll(r, false))
+	}
+	return nil
 }
 
 // Variable returns a view of one of the variables of h's module. The caller holds h.

@@ -44,7 +44,11 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 
 func (s *Stream) allocOnce(name string, size int) (r *Resource, err error) {
 	var full error // It leaves a capture and a scope intact, so Submit must not see it.
-	err = s.submit(name, allocation, func(op *Op) (err error) {
+	kind := allocation
+	if s.q.dev.pool != 0 { // cuMemAlloc takes no stream, and so no context from it.
+		kind |= oneCall
+	}
+	err = s.submit(name, kind, func(op *Op) (err error) {
 		if r, err = op.allocate(size); isFull(err) {
 			full, err = err, nil
 		}
@@ -80,7 +84,8 @@ func (op *Op) allocate(size int) (*Resource, error) {
 	r.pooled = true
 	if op.Capturing() {
 		// On this stream it would become a node, and be valid only inside the graph.
-		if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, d.own.raw); err != nil {
+		err := d.bound(func() error { return libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, d.own.raw) })
+		if err != nil {
 			return nil, err
 		}
 		return r, d.settle()

@@ -96,11 +96,16 @@ func (op *Op) Precursors(sets []*Set) []libcuda.CUgraphNode {
 func (op *Op) orderInCapture() error {
 	claims := op.claims[op.entered:]
 	op.entered = len(op.claims)
-	op.capture.claim(claims...)
+	op.q.captured.add(claims)
 	nodes := op.precursors(claims)
 	if len(nodes) == 0 {
 		return nil
 	}
+	return op.q.dev.bound(func() error { return op.followNodes(nodes) })
+}
+
+// followNodes makes the stream's next node in its capture depend on some more.
+func (op *Op) followNodes(nodes []libcuda.CUgraphNode) error {
 	_, last, err := Frontier(op.q.raw)
 	nodes = slices.DeleteFunc(nodes, func(node libcuda.CUgraphNode) bool { return slices.Contains(last, node) })
 	if err != nil || len(nodes) == 0 {
@@ -111,14 +116,16 @@ func (op *Op) orderInCapture() error {
 }
 
 // endStep lets other streams of the capture follow the operation.
-func (op *Op) endStep() (err error) {
+func (op *Op) endStep() error {
 	s, q := op.step, op.q
 	op.step = nil
 	defer close(s.done)
 	q.followsSteps = q.followsSteps.with(s.at)
 	s.follows = slices.Clone(q.followsSteps)
-	_, s.last, err = Frontier(q.raw)
-	return err
+	return q.dev.bound(func() (err error) {
+		_, s.last, err = Frontier(q.raw)
+		return err
+	})
 }
 
 // followSteps notes that the stream's next work in its capture follows some steps.

@@ -241,6 +241,9 @@ func (c *Capture) end(out *Captured) error {
 		}
 		return cmp.Or(libcuda.StreamEndCapture(origin.raw, &out.Graph), err)
 	}))
+	for _, q := range members {
+		c.set.claims.add(q.captured.list)
+	}
 	c.set.claims.merge()
 	out.Set, out.Lost = c.set, err != nil && c.target.Graph != 0
 	// Events that were recorded in the capture still point to c.
@@ -248,7 +251,7 @@ func (c *Capture) end(out *Captured) error {
 	c.branches.ledgers, c.branches.steps = nil, nil
 	for _, q := range members {
 		q.capture.Store(nil)
-		q.op.capture, q.followsSteps = nil, nil
+		q.op.capture, q.followsSteps, q.captured = nil, nil, claimList{}
 		_ = q.seal(false)
 		q.mu.Unlock()
 	}
@@ -292,13 +295,6 @@ func (c *Capture) failure() error {
 		return fmt.Errorf("the capture has already failed: %w", *cause)
 	}
 	return nil
-}
-
-// claim adds to what a launch of the graph reads and writes.
-func (c *Capture) claim(claims ...claim) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.set.claims.add(claims)
 }
 
 // hold adds r to the set.

@@ -15,7 +15,8 @@ import (
 type ledger struct {
 	mu        sync.Mutex
 	segments  []segment // by address; none, or enough to cover every address
-	compactAt int       // the length at which compacting is worth its time again
+	latest    int32     // the segment where the latest claim began
+	compactAt int32     // the length at which compacting is worth its time again
 	cuts      uint8     // counts new segments, and wraps
 
 	// Waiting for an operation means waiting for the next fence on its stream. If there is none
@@ -68,6 +69,7 @@ func (l *ledger) enter(c claim, at Mark, waits frontier) frontier {
 	}
 	first := l.cut(c.from)
 	end := l.cut(c.to)
+	l.latest = int32(first)
 	for i := first; i < end; i++ {
 		s := &l.segments[i]
 		waits = l.addConflicts(waits, s, c.write, at.q)
@@ -78,10 +80,30 @@ func (l *ledger) enter(c claim, at Mark, waits frontier) frontier {
 		}
 	}
 	const few = 32
-	if n := len(l.segments); n > l.compactAt+few || end-first > max(few, n/4) {
+	if n := len(l.segments); n > int(l.compactAt)+few || end-first > max(few, n/4) {
 		l.compact()
 	}
 	return waits
+}
+
+// renew is enter for the usual case, in which a claim has the range of the one before and no
+// other stream is involved. It reports false, and changes nothing, in any other.
+func (l *ledger) renew(c *claim, at Mark) bool {
+	i := int(l.latest)
+	if i+1 >= len(l.segments) || l.segments[i].start != c.from || l.segments[i+1].start != c.to {
+		return false
+	}
+	s := &l.segments[i]
+	ownRead := len(s.reads) == 1 && s.reads[0].q == at.q
+	switch {
+	case c.write && s.write.q == at.q && (ownRead || len(s.reads) == 0):
+		s.write.seq, s.reads = at.seq, s.reads[:0]
+	case !c.write && ownRead && (s.write.q == at.q || s.write.Passed()):
+		s.reads[0].seq = at.seq
+	default:
+		return false
+	}
+	return true
 }
 
 // conflicts returns the operations that must end before the host makes a claim.
@@ -141,7 +163,7 @@ func (l *ledger) compact() {
 		s.reads = slices.DeleteFunc(s.reads, Mark.Passed)
 	}
 	l.segments = slices.CompactFunc(l.segments, func(a, b segment) bool { return a.write == b.write && slices.Equal(a.reads, b.reads) })
-	l.compactAt = 2 * len(l.segments)
+	l.compactAt = int32(2 * len(l.segments))
 }
 
 // A frontier is the latest of some marks on each of their streams.

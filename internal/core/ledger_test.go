@@ -26,8 +26,14 @@ func TestALedgerOrdersExactlyTheAccessesThatConflict(t *testing.T) {
 		for range 300 {
 			q, from := queues[random.IntN(len(queues))], libcuda.CUdeviceptr(random.IntN(200))
 			e := entry{claim{nil, from, from + 1 + libcuda.CUdeviceptr(random.IntN(1+random.IntN(40))), random.IntN(3) == 0}, Mark{q, q.submitted.Add(1)}, map[int]bool{}}
+			if n := len(all); n > 0 && random.IntN(2) == 0 { // A loop repeats a range.
+				e.from, e.to = all[n-1].from, all[n-1].to
+			}
 			conflicts := func(old entry) bool { return (old.write || e.write) && old.from < e.to && e.from < old.to }
-			waits := l.enter(e.claim, e.at, nil)
+			var waits frontier
+			if !l.renew(&e.claim, e.at) {
+				waits = l.enter(e.claim, e.at, nil)
+			}
 			for _, m := range waits {
 				if i := slices.IndexFunc(all, func(old entry) bool { return old.at == m }); m.q == q || !conflicts(all[i]) {
 					t.Fatalf("seed %d: %v waits for %v without a conflict", seed, e.claim, all[i].claim)

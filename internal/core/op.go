@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"runtime"
 	"slices"
 
@@ -18,6 +19,7 @@ type Op struct {
 	q       *queue
 	capture *Capture // that records the work, or nil
 	foreign bool     // code other than cugo's is capturing the stream
+	bound   bool     // the stream's context is current
 	binding binding
 
 	claims    []claim
@@ -36,24 +38,28 @@ type Op struct {
 	scratchSlots int
 }
 
-// An opKind says what must be checked and set up before an operation.
-type opKind int
+// An opKind says what must be checked and set up before an operation. It is a set of these.
+type opKind uint8
 
 const (
-	ordinary opKind = iota
 	// An allocation takes no time on the GPU, so a fence that is wanted can come after it.
 	// It adds nothing to a capture, so any goroutine may make one meanwhile.
-	allocation
+	allocation opKind = 1 << iota
 	// Bookkeeping is for a stream that the caller keeps alive. It goes ahead even if the user
 	// has closed the stream, or its scope has failed.
 	bookkeeping
+	// oneCall is explained at SubmitCall.
+	oneCall
 )
 
-// Submit is the one way to queue work. It runs f, on behalf of the named operation, with the
-// stream locked and its context current.
-func (s *Stream) Submit(name string, f func(*Op) error) error {
-	return s.submit(name, ordinary, f)
-}
+// Submit queues work. It runs f, on behalf of the named operation, with the stream locked and
+// its context current.
+func (s *Stream) Submit(name string, f func(*Op) error) error { return s.submit(name, 0, f) }
+
+// SubmitCall is [Stream.Submit] for an f whose one driver call takes its context from the stream,
+// as a launch does. The context is then made current only if the driver refuses the call, and f
+// is run again. Making it current every time would add a tenth to an allocation.
+func (s *Stream) SubmitCall(name string, f func(*Op) error) error { return s.submit(name, oneCall, f) }
 
 // SubmitAll is [Stream.Submit] for one operation on several streams, which may
 // repeat. f gets an Op for each.
@@ -87,77 +93,90 @@ func SubmitAll(name string, streams []*Stream, f func(map[*Stream]*Op) error) er
 	return fault.Wrap(name, submitRest())
 }
 
+// submit is the one path onto a stream.
 func (s *Stream) submit(name string, kind opKind, f func(*Op) error) (err error) {
-	op, err := s.lock(kind)
-	if err != nil {
-		return s.Fail(name, err)
-	}
-	defer op.end(s, name, &err)
-	if err := op.start(kind); err != nil {
-		return err
-	}
-	return f(op)
-}
-
-// lock takes the stream, if the caller may give it work.
-func (s *Stream) lock(kind opKind) (*Op, error) {
-	if kind != bookkeeping {
+	if kind&bookkeeping == 0 {
 		if _, err := s.open(); err != nil {
-			return nil, err
+			return s.Fail(name, err)
 		}
 	}
 	q := s.q
 	q.mu.Lock()
-	if q.closed {
+	op := &q.op
+	op.capture, op.foreign = q.capture.Load(), false
+	if q.closed || op.capture != nil && kind&allocation == 0 && !s.mayRecord(op.capture) {
+		refusal := errOthersCapture
+		if q.closed {
+			refusal = fault.Closed("stream")
+		}
 		q.mu.Unlock()
-		return nil, fault.Closed("stream")
+		return s.Fail(name, refusal)
 	}
-	if c := q.capture.Load(); c != nil && kind != allocation && !s.mayRecord(c) {
-		q.mu.Unlock()
-		return nil, errOthersCapture
+	defer op.end(s, name, &err)
+	if kind&oneCall == 0 || op.capture != nil || q.shared.Load() || q.wantFence.Load() {
+		if err := op.start(kind); err != nil {
+			return err
+		}
 	}
-	return &q.op, nil
+	if err = f(op); err != nil && !op.bound && op.capture == nil {
+		return op.retryBound(f, err)
+	}
+	return err
 }
 
 // start sets an operation up, with the stream locked. end must follow, even if it fails.
 func (op *Op) start(kind opKind) error {
 	q := op.q
-	op.capture, op.foreign = q.capture.Load(), false
-	if err := op.binding.enter(q.dev); err != nil {
-		return err
-	}
-	if op.capture != nil {
-		if err := op.capture.failure(); err != nil {
+	// A borrowed stream may be the default one, which has no context of its own. A capture has
+	// no second try, so it must not meet the context of device 0, which stays on threads, with
+	// another device's stream.
+	if kind&oneCall == 0 || q.shared.Load() || op.capture != nil && q.dev.Ordinal != 0 {
+		if err := op.bind(); err != nil {
 			return err
 		}
-		if q.paused.Load() > 0 {
-			return fault.Errorf(fault.ErrCapturing, "the body of a conditional must use the stream that it is given, not the outer one")
-		}
 	}
-	op.foreign = q.capturedByOthers()
+	if op.capture != nil {
+		if q.paused.Load() > 0 {
+			return cmp.Or(op.capture.failure(), errPaused)
+		}
+		return op.capture.failure()
+	}
+	op.foreign = op.bound && q.capturedByOthers()
 	if op.foreign {
 		op.binding.relax()
 	}
-	if kind != allocation && op.capture == nil && q.wantFence.Load() {
+	if kind&allocation == 0 && q.wantFence.Load() {
 		return q.fence()
 	}
 	return nil
 }
 
+var errPaused = fault.Errorf(fault.ErrCapturing, "the body of a conditional must use the stream that it is given, not the outer one")
+
+// bind makes the stream's context current until the operation ends.
+func (op *Op) bind() error {
+	op.bound = true
+	return op.binding.enter(op.q.dev)
+}
+
+// retryBound runs f again with the context current, if its lack may be the cause of err.
+func (op *Op) retryBound(f func(*Op) error, err error) error {
+	if _, refused := errors.AsType[libcuda.CUresult](err); !refused {
+		return err
+	}
+	if err := op.bind(); err != nil {
+		return err
+	}
+	return f(op)
+}
+
 // end unlocks the stream, and completes the operation's error.
 func (op *Op) end(s *Stream, name string, err *error) {
+	if op.bound || op.step != nil || *err != nil || op.orderErr != nil {
+		*err = op.settle(s, name, *err)
+	}
 	q, held := op.q, op.held
-	if op.step != nil {
-		op.noteOrderError(op.endStep())
-	}
-	if *err == nil && op.usedLane {
-		*err = op.noteTurn()
-	}
-	op.binding.leave()
-	if *err != nil || op.orderErr != nil {
-		*err = op.failed(s, name, cmp.Or(*err, op.orderErr))
-	}
-	op.reset()
+	op.claims, op.entered, op.held = op.claims[:0], 0, nil
 	if op.capture == nil {
 		q.submitted.Add(1) // Even a failed operation may have left marks at its number.
 		if q.borrowed {
@@ -171,6 +190,24 @@ func (op *Op) end(s *Stream, name string, err *error) {
 	}
 }
 
+// settle is the part of end that a plain launch does not need.
+func (op *Op) settle(s *Stream, name string, err error) error {
+	if op.step != nil {
+		op.noteOrderError(op.endStep())
+	}
+	if err == nil && op.usedLane {
+		err = op.noteTurn()
+	}
+	if op.bound {
+		op.binding.leave()
+	}
+	if err = cmp.Or(err, op.orderErr); err != nil {
+		err = op.failed(s, name, err)
+	}
+	op.bound, op.orderErr, op.group, op.calls, op.usedLane, op.scratchSlots = false, nil, nil, nil, false, 0
+	return err
+}
+
 // failed tells the device, the capture and the scope of an operation's error, and returns it by name.
 func (op *Op) failed(s *Stream, name string, err error) error {
 	if op.calls != nil {
@@ -181,13 +218,6 @@ func (op *Op) failed(s *Stream, name string, err error) error {
 		op.capture.noteError(err)
 	}
 	return err
-}
-
-// reset makes the Op ready for its stream's next operation. It keeps the room for claims.
-func (op *Op) reset() {
-	clear(op.claims)
-	op.claims, op.entered, op.orderErr, op.group = op.claims[:0], 0, nil, nil
-	op.held, op.calls, op.usedLane, op.scratchSlots = nil, nil, false, 0
 }
 
 // Raw returns the driver's stream, after making it wait for the work on other streams that

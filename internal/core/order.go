@@ -26,7 +26,9 @@ func (op *Op) order() {
 		lockLedgers(claims)
 		op.enterClaims()
 		unlockLedgers(claims)
-		op.noteOrderError(op.followConflicts())
+		if len(op.conflicts) > 0 || op.wantsNews {
+			op.noteOrderError(op.followConflicts())
+		}
 	}
 }
 
@@ -56,10 +58,25 @@ func (op *Op) noteOrderError(err error) { op.orderErr = cmp.Or(op.orderErr, err)
 
 // lockLedgers sorts claims, so that every caller takes the locks in one order.
 func lockLedgers(claims []claim) {
-	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.res.id, b.res.id) })
+	sortByResource(claims)
 	for i := range claims {
 		if i == 0 || claims[i].res != claims[i-1].res {
 			claims[i].res.ledger.mu.Lock()
+		}
+	}
+}
+
+// sortByResource sorts a launch's few claims by hand. The driver pushes our code out of the
+// processor's cache at every call, so the library's sort would cost several times as much.
+func sortByResource(claims []claim) {
+	const few = 16
+	if len(claims) > few {
+		slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.res.id, b.res.id) })
+		return
+	}
+	for i := range claims {
+		for j := i; j > 0 && claims[j].res.id < claims[j-1].res.id; j-- {
+			claims[j], claims[j-1] = claims[j-1], claims[j]
 		}
 	}
 }
@@ -75,11 +92,12 @@ func unlockLedgers(claims []claim) {
 // enterClaims needs the locks of the ledgers.
 func (op *Op) enterClaims() {
 	at := op.Mark()
-	for _, c := range op.claims[op.entered:] {
+	for i := op.entered; i < len(op.claims); i++ {
+		c := &op.claims[i]
 		l := &c.res.ledger
-		op.conflicts = l.enter(c, at, op.conflicts)
-		if l.hasGrown() {
-			op.wantsNews = true
+		if !l.renew(c, at) {
+			op.conflicts = l.enter(*c, at, op.conflicts)
+			op.wantsNews = l.hasGrown() || op.wantsNews
 		}
 		if l.wantsFence(c.write) {
 			op.FenceAfter()

@@ -202,6 +202,7 @@ func (r *Resource) free() error {
 			err = errors.Join(err, childErr)
 		}
 	}
+	r.Free, r.children = nil, nil // A stream's old claims may still point to r.
 	r.record.NoteFreed()
 	return err
 }

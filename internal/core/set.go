@@ -118,6 +118,7 @@ func Record(d *Device, f func(*Op) error) (*Set, error) {
 	err := f(op)
 	set := op.capture.set
 	set.claims.add(op.claims)
+	set.claims.add(op.q.captured.list)
 	set.claims.merge()
 	return set, err
 }

@@ -37,8 +37,9 @@ type queue struct {
 	workspace *Resource
 	locals    []any // see Local
 
-	follows      frontier // the work on other streams that its claims have made it wait for
-	followsSteps frontier // the same within its capture, where events count too
+	follows      frontier  // the work on other streams that its claims have made it wait for
+	followsSteps frontier  // the same within its capture, where events count too
+	captured     claimList // what its work in that capture reads and writes
 }
 
 func newQueue(d *Device, raw libcuda.CUstream) *queue {

@@ -125,14 +125,14 @@ func (op *Op) laneMemory(slot, size int) (libcuda.CUdeviceptr, error) {
 	r := m.blocks[key]
 	m.mu.Unlock()
 	if r != nil && r.Bytes >= size && (op.covers(r) || op.useResource(r) == nil) {
-		op.capture.claim(claimAll(r, true))
+		op.q.captured.add([]claim{claimAll(r, true)})
 		return r.address, nil
 	}
 	r, err := op.allocateWorkspace(size)
 	if err != nil {
 		return 0, err
 	}
-	op.capture.claim(claimAll(r, true))
+	op.q.captured.add([]claim{claimAll(r, true)})
 	defer r.releaseAnywhere() // The capture takes its own reference below.
 	m.mu.Lock()
 	if m.blocks == nil {

@@ -43,29 +43,35 @@ func (buf *arguments) pack(op *core.Op, sig *signature, args []any) (*unsafe.Poi
 		p := &sig.params[i]
 		dst := unsafe.Pointer(&buf.words[p.word])
 		buf.pointers[i] = dst
-		if err := p.pack(op, dst, &args[i]); err != nil {
+		// The driver's code pushes ours out of the cache at every launch, so the usual
+		// arguments are handled here, in as few instructions as will do.
+		var err error
+		a, data := p.accepted.Load(), *dataWord(&args[i])
+		switch known := a != nil && a.word == typeWord(&args[i]); {
+		case known && a.plain && p.size == 4:
+			*(*[4]byte)(dst) = *(*[4]byte)(data)
+		case known && a.plain && p.size == 8:
+			*(*[8]byte)(dst) = *(*[8]byte)(data)
+		case known && a.direct && data != nil && data != unsafe.Pointer(core.Null):
+			*(*libcuda.CUdeviceptr)(dst), err = op.Span((*core.Span)(data), a.buffers[0].access)
+		default:
+			err = p.pack(op, dst, &args[i])
+		}
+		if err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
 		}
 	}
 	return unsafe.SliceData(buf.pointers), nil
 }
 
-// pack writes one argument to dst.
-func (p *param) pack(op *core.Op, dst unsafe.Pointer, arg *any) (err error) {
-	a := p.accepted.Load()
-	if a == nil || a.word != typeWord(arg) {
-		if a, err = p.accept(arg); err != nil {
-			return err
-		}
+// pack writes any argument to dst.
+func (p *param) pack(op *core.Op, dst unsafe.Pointer, arg *any) error {
+	a, err := p.accept(arg)
+	if err != nil {
+		return err
 	}
 	data := *dataWord(arg)
 	switch {
-	case a.plain && p.size == 4:
-		*(*[4]byte)(dst) = *(*[4]byte)(data)
-		return nil
-	case a.plain && p.size == 8:
-		*(*[8]byte)(dst) = *(*[8]byte)(data)
-		return nil
 	case a.word == nil:
 		return packBuffer(op, dst, core.Null, core.Read)
 	case a.direct:

@@ -26,6 +26,17 @@ func checkEnds(dst, src *core.Span) error {
 
 // Copy copies between spans of one size, either of which may be a Go slice.
 func Copy(s *core.Stream, name string, dst, src *core.Span) error {
+	if fitsInline(s, dst, src) {
+		return s.SubmitCall(name, func(op *core.Op) error {
+			b := core.Local[batchOfOne](op)
+			if err := b.describe(op, dst, src); err != nil {
+				return err
+			}
+			err := libcuda.MemcpyBatchAsync(&b.dst, b.source(), &b.size, 1, &b.attributes, &b.first, 1, op.Raw())
+			b.src = nil
+			return err
+		})
+	}
 	if err := checkEnds(dst, src); err != nil {
 		return s.Fail(name, err)
 	}
@@ -35,7 +46,7 @@ func Copy(s *core.Stream, name string, dst, src *core.Span) error {
 	}
 	switch {
 	case src.IsGo():
-		return upload(s, name, dst, src)
+		return s.Fail(name, upload(s, name, dst, src))
 	case dst.IsGo():
 		return s.Fail(name, download(s, name, dst, src))
 	}

@@ -25,26 +25,22 @@ func (b *batchOfOne) source() *libcuda.CUdeviceptr {
 	return (*libcuda.CUdeviceptr)(unsafe.Pointer(&b.src))
 }
 
-// uploadInline makes an upload in that way, and reports whether it is one that can be.
-func uploadInline(s *core.Stream, name string, dst, src *core.Span) (done bool, err error) {
-	size := src.Size()
-	if size == 0 || size > maxInline || dst.Host() != nil || !takesBatches(s) {
-		return false, nil
+// fitsInline reports whether a copy is an upload that s can take in that way.
+func fitsInline(s *core.Stream, dst, src *core.Span) bool {
+	return src != nil && src.IsGo() && src.Size() > 0 && src.Size() <= maxInline && dst.Err() == nil && !dst.IsGo() && dst.Host() == nil && takesBatches(s)
+}
+
+// describe declares such an upload, and fills in the arguments for it.
+func (b *batchOfOne) describe(op *core.Op, dst, src *core.Span) error {
+	if op.Capturing() {
+		return fault.Capturing(sliceCopy)
 	}
-	return true, s.Submit(name, func(op *core.Op) error {
-		if op.Capturing() {
-			return fault.Capturing(sliceCopy)
-		}
-		if err := op.CopyEnd(dst, core.Write, 0, size); err != nil {
-			return err
-		}
-		b := core.Local[batchOfOne](op)
-		b.dst, b.src, b.size = dst.Address(), src.Host(), uintptr(size)
-		b.attributes.SrcAccessOrder = libcuda.CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL
-		err := libcuda.MemcpyBatchAsync(&b.dst, b.source(), &b.size, 1, &b.attributes, &b.first, 1, op.Raw())
-		b.src = nil
+	if err := op.CopyEnd(dst, core.Write, 0, src.Size()); err != nil {
 		return err
-	})
+	}
+	b.dst, b.src, b.size = dst.Address(), src.Host(), uintptr(src.Size())
+	b.attributes.SrcAccessOrder = libcuda.CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL
+	return nil
 }
 
 // takesBatches reports whether the driver has that function for s. A borrowed stream may be

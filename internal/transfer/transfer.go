@@ -30,7 +30,7 @@ func Upload(s *core.Stream, name string, data *core.Span) (*core.Span, error) {
 		if span, err = s.Alloc(name, data.Size()); err != nil {
 			return err
 		}
-		return upload(s, name, span, data)
+		return Copy(s, name, span, data)
 	})
 	if err != nil {
 		_ = span.Close() // The first error is the cause.
@@ -40,15 +40,12 @@ func Upload(s *core.Stream, name string, data *core.Span) (*core.Span, error) {
 }
 
 func upload(s *core.Stream, name string, dst, src *core.Span) error {
-	if done, err := uploadInline(s, name, dst, src); done {
-		return err
-	}
-	return s.Fail(name, s.OutsideCapture(sliceCopy, false, func() error {
+	return s.OutsideCapture(sliceCopy, false, func() error {
 		if src.Size() == 0 {
 			return nil
 		}
 		return newTransfer(s, name, src, dst, core.Write).run()
-	}))
+	})
 }
 
 func download(s *core.Stream, name string, dst, src *core.Span) error {
@@ -69,7 +66,7 @@ func bytesOf(slice *core.Span) []byte { return unsafe.Slice((*byte)(slice.Host()
 
 // submit copies between host, and the GPU's bytes from offset on.
 func (t *transfer) submit(host []byte, offset int) (m core.Mark, err error) {
-	err = t.s.Submit(t.name, func(op *core.Op) error {
+	err = t.s.SubmitCall(t.name, func(op *core.Op) error {
 		if err := cmp.Or(op.NotCaptured(sliceCopy), op.CopyEnd(t.gpu, t.access, offset, len(host))); err != nil {
 			return err
 		}
