@@ -7,9 +7,12 @@
 // # Order
 //
 // Calls that take a stream queue their work and return; a stream does its work
-// in order. Different streams run at the same time unless [Stream.WaitStream]
-// or [Stream.WaitEvent] orders them. Such calls can be captured by package
-// graph unless their doc says otherwise.
+// in order. Such calls can be captured by package graph unless their doc says otherwise.
+//
+// Different streams run at the same time, except where their work conflicts: work waits for
+// what was queued earlier on any stream and writes the memory that it uses, or reads the memory
+// that it writes. [Buffer.Unordered] turns that off, and [Stream.WaitStream] and
+// [Stream.WaitEvent] add any other order. docs/streams.md has the rules.
 //
 // # Lifetimes
 //
@@ -17,6 +20,7 @@
 // GPU, and use after it fails with [ErrClosed]. The object itself lives until
 // queued work and every graph that uses it are finished with it. An object that
 // is never closed is reclaimed some time after the garbage collector finds it.
+// A [Scope] closes many objects at once, and stops queuing work at its first error.
 //
 // # Errors
 //

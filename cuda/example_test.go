@@ -101,3 +101,20 @@ func TestExamples(t *testing.T) {
 	gt.NeedNVRTC(t)
 	gt.Prints(t, Example, "[12 24 36]\n")
 }
+
+func ExampleScope() {
+	dev, err := cuda.Open(0)
+	check(err)
+	s, err := dev.NewStream()
+	check(err)
+	defer s.Close()
+	scope := s.NewScope()
+	defer scope.Close() // It closes x and y.
+
+	x, _ := cuda.Upload(scope.Stream(), []int32{1, 2, 3})
+	y, _ := cuda.Alloc[int32](scope.Stream(), 2)
+	_ = cuda.Copy(scope.Stream(), y, x)
+	_, err = cuda.Download(scope.Stream(), y) // It does nothing, since the copy has failed.
+	fmt.Println(err)
+	// Output: cuda.Copy: the destination has 2 elements and the source 3
+}

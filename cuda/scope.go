@@ -15,7 +15,9 @@ import (
 // has failed, every later one queues nothing and returns that first error. So it is enough to
 // check the last call, or [Scope.Err].
 //
-// A scope may be made from another's stream. Its failure is then the outer scope's too.
+// A scope may be made from another's stream. Its failure is then the outer scope's too, and what
+// is let out of it passes to the outer scope. So a function with a scope of its own serves its
+// caller as a library call does.
 type Scope core.Scope
 
 func (sc *Scope) core() *core.Scope { return (*core.Scope)(sc) }

@@ -89,6 +89,21 @@ func TestAScopeStopsAtItsFirstFailure(t *testing.T) {
 	}
 }
 
+func TestWhatIsLetOutPassesToTheOuterScope(t *testing.T) {
+	_, s := gt.Open(t)
+	outer := s.NewScope()
+	result := func() *cuda.Buffer[int32] {
+		scope := outer.Stream().NewScope()
+		defer scope.Close()
+		return gt.Get(cuda.Upload(scope.Stream(), []int32{1}))(t).Own()
+	}
+	temporary, kept := result(), gt.Own(result().Own(), nil)(t)
+	gt.Holds(t, s, temporary, 1)
+	gt.Do(t, outer.Close())
+	gt.Refused(t, cuda.Fill(s, temporary, 0), cuda.ErrClosed)
+	gt.Holds(t, s, kept, 1)
+}
+
 func TestOwnMovesTheMemory(t *testing.T) {
 	dev, s := gt.Open(t)
 	x := gt.Get(cuda.Upload(s, []int32{1, 2}))(t)

@@ -35,7 +35,7 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 	}
 	span := spanFor(r)
 	if s.scope != nil {
-		if err := s.scope.Add(scoped{span}); err != nil {
+		if err := s.scope.Add(scoped{span, s.scope.parent}); err != nil {
 			return nil, s.Fail(name, err)
 		}
 	}

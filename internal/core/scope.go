@@ -93,29 +93,40 @@ func (sc *Scope) refusal() error {
 
 // Add makes the scope close c. A scope that is closed does so at once, and fails.
 func (sc *Scope) Add(c io.Closer) error {
-	sc.mu.Lock()
-	closed := sc.closed.Load()
-	if !closed {
-		sc.prune()
-		sc.owned = append(sc.owned, c)
-	}
-	sc.mu.Unlock()
-	if closed {
+	if !sc.add(c) {
 		return errors.Join(fault.Closed("scope"), c.Close())
 	}
 	return nil
 }
 
-// A scoped is a buffer that was allocated in a scope. Once it has been let out, the scope leaves it alone.
-type scoped struct{ span *Span }
-
-func (a scoped) pending() bool { return a.span.Err() == nil && a.span.owns() }
-
-func (a scoped) Close() error {
-	if !a.pending() {
-		return nil
+// add reports false if the scope is closed.
+func (sc *Scope) add(c io.Closer) bool {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	if sc.closed.Load() {
+		return false
 	}
-	return a.span.Close()
+	sc.prune()
+	sc.owned = append(sc.owned, c)
+	return true
+}
+
+// A scoped is a buffer that was allocated in a scope.
+type scoped struct {
+	span   *Span
+	parent *Scope // of that scope
+}
+
+// Close closes the buffer. If it has been let out, it passes to the scope around, through
+// whose stream it was allocated too.
+func (a scoped) Close() error {
+	if a.span.owns() {
+		return a.span.Close()
+	}
+	if a.parent != nil {
+		a.parent.add(scoped{a.span.owner.heir.Load(), a.parent.parent})
+	}
+	return nil
 }
 
 // prune keeps a long loop that closes its own buffers from filling the list.
@@ -125,7 +136,7 @@ func (sc *Scope) prune() {
 	}
 	sc.owned = slices.DeleteFunc(sc.owned, func(c io.Closer) bool {
 		a, ok := c.(scoped)
-		return ok && !a.pending()
+		return ok && a.span.owner.Err() != nil
 	})
 	sc.pruneAt = 2*len(sc.owned) + 16
 }
