@@ -107,14 +107,17 @@ func compare(ctx context.Context, dev *cuda.Device, a *matrix, o options) (x []f
 		return
 	}
 	defer s.Close()
-	v, err := newSolver(s, a)
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+	v, err := newSolver(sc, a)
 	if err != nil {
 		return
 	}
-	defer v.Close()
 
 	// The calls of one iteration, or the loop over them, become a graph that one call launches.
-	until, body := goal{o.tolerance, cmp.Or(o.limit, max(1000, 10*a.n))}, v.step
+	until := goal{o.tolerance, cmp.Or(o.limit, max(1000, 10*a.n))}
+	body := v.step
 	if o.while {
 		body = func(s *cuda.Stream) error { return v.loop(s, until) }
 	}
@@ -130,7 +133,11 @@ func compare(ctx context.Context, dev *cuda.Device, a *matrix, o options) (x []f
 	defer exec.Close()
 
 	// Loading code and the graph is not what is being compared.
-	if err = cmp.Or(v.start(s), v.step(s), exec.Upload(s), s.Synchronize(ctx)); err != nil {
+	_ = v.start(s)
+	_ = v.step(s)
+	_ = exec.Upload(s)
+	_ = s.Synchronize(ctx)
+	if err = sc.Err(); err != nil {
 		return
 	}
 	timed := func(step func(*cuda.Stream) error) (p pass, err error) {

@@ -94,13 +94,26 @@ func TestTheWhileNodeStopsWhereTheHostWould(t *testing.T) {
 
 	// The command's first pass would find these before the loop does.
 	_, s := gt.Open(t)
+	sc := s.NewScope()
+	defer sc.Close()
 	indefinite := gt.Get(readMatrix(strings.NewReader(symmetric + "2 2 3\n1 1 1\n2 1 -3\n2 2 1\n")))(t)
 	overflowing := gt.Get(readMatrix(strings.NewReader(general + "1 1 1\n1 1 1e-320")))(t)
 	for want, a := range map[string]*matrix{"in 5 iterations": poisson(20), "(p·Ap = -4 in iteration 1)": indefinite, "overflowed in iteration 1": overflowing} {
-		v, until := gt.Own(newSolver(s, a))(t), goal{1e-8, 5}
+		v, until := gt.Get(newSolver(sc, a))(t), goal{1e-8, 5}
 		g := gt.Own(graph.Capture(s, func(s *cuda.Stream) error { return v.loop(s, until) }))(t)
 		testenv.WantError(t, gt.Err(v.solve(t.Context(), s, gt.Own(g.Instantiate())(t).Launch, until)), want)
 	}
+}
+
+func TestAFailedCallEndsTheIteration(t *testing.T) {
+	_, s := gt.Open(t)
+	sc := s.NewScope()
+	defer sc.Close()
+	v := gt.Get(newSolver(sc, poisson(3)))(t)
+	gt.Do(t, v.start(s), v.columns.Close())
+	gt.Refused(t, v.step(s), cuda.ErrClosed, "multiply")
+	gt.Holds(t, s, v.x, make([]float64, v.n)...)
+	gt.Holds(t, s, v.rr, 0)
 }
 
 func TestBadFlags(t *testing.T) {

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/cugo/cugo/cublas"
@@ -15,107 +12,141 @@ import (
 
 //go:generate go tool cugo gen --arch compute_60 kernels.cu
 
-// A solver holds Ax = b on the GPU. Its scalars live there too, so that every
-// iteration is the same calls with the same arguments, and can be a graph.
+// A solver solves Ax = b on the GPU, where A is n×n and b is all ones. Its scalars live on
+// the GPU too, so every iteration is the same calls with the same arguments, and can be a graph.
 type solver struct {
+	n int
+	k *Kernels // from kernels.cu
+
+	// A, in compressed sparse rows, and its diagonal.
 	starts, columns  *cuda.Buffer[int32]
 	values, diagonal *cuda.Buffer[float64]
-	x, r, z, p, ap   *cuda.Buffer[float64]
 
-	rz, lastRZ *cuda.Buffer[float64]
+	// Vectors of n elements.
+	x  *cuda.Buffer[float64] // the solution so far
+	r  *cuda.Buffer[float64] // the residual, b - Ax
+	z  *cuda.Buffer[float64] // r / diagonal
+	p  *cuda.Buffer[float64] // the direction in which x moves
+	ap *cuda.Buffer[float64] // Ap
 
-	// progress is what the host looks at. It starts with r·r and p·Ap.
-	progress, rr, pAp *cuda.Buffer[float64]
-	hostProgress      *cuda.Pinned[float64]
+	// Dot products, of one element each.
+	rz, lastRZ, rr, pAp *cuda.Buffer[float64]
 
-	k     *Kernels // from kernels.cu
-	owned []io.Closer
+	// progress is r·r, p·Ap, and the iterations that a while node has made. They lie side
+	// by side so that one copy brings them to the host; rr and pAp are views of the first two.
+	progress     *cuda.Buffer[float64]
+	hostProgress *cuda.Pinned[float64]
 }
 
-func newSolver(s *cuda.Stream, a *matrix) (*solver, error) {
-	// A call on a nil object is an error, not a panic, so one check at the end will do.
-	k, err := LoadKernels(s.Device())
-	v, errs := &solver{k: k}, make([]error, 7)
-	alloc := func(n int) *cuda.Buffer[float64] {
-		b, allocErr := cuda.Alloc[float64](s, n)
-		v.owned, err = append(v.owned, b), cmp.Or(err, allocErr)
-		return b
-	}
-	v.x, v.r, v.z, v.p, v.ap = alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n), alloc(a.n)
-	v.rz, v.lastRZ, v.progress = alloc(1), alloc(1), alloc(3)
-	v.rr, errs[0] = v.progress.Slice(0, 1)
-	v.pAp, errs[1] = v.progress.Slice(1, 2)
-	v.hostProgress, errs[2] = cuda.AllocPinned[float64](s.Device(), 3)
-	v.starts, errs[3] = cuda.Upload(s, a.starts)
-	v.columns, errs[4] = cuda.Upload(s, a.columns)
-	v.values, errs[5] = cuda.Upload(s, a.values)
-	v.diagonal, errs[6] = cuda.Upload(s, a.diagonal())
-	v.owned = append(v.owned, k, v.hostProgress, v.starts, v.columns, v.values, v.diagonal)
-	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
-		return nil, errors.Join(err, v.Close())
-	}
-	return v, nil
-}
+// newSolver puts a on the GPU. The solver needs no Close: all its parts belong to sc.
+//
+// A scope owns what is allocated through its stream, and remembers the first error of a call
+// on that stream. Later calls then queue nothing. So this file discards the errors of such
+// calls, and asks the scope once, at the end.
+func newSolver(sc *cuda.Scope, a *matrix) (*solver, error) {
+	s := sc.Stream()
+	v := &solver{n: a.n}
 
-func (v *solver) Close() (err error) {
-	for _, c := range v.owned {
-		err = errors.Join(err, c.Close())
+	// Kernels and pinned memory come from the device, so the scope has to be told of them.
+	var err error
+	if v.k, err = LoadKernels(s.Device()); err != nil {
+		return nil, err
 	}
-	return err
+	_ = sc.Add(v.k)
+	if v.hostProgress, err = cuda.AllocPinned[float64](s.Device(), 3); err != nil {
+		return nil, err
+	}
+	_ = sc.Add(v.hostProgress)
+
+	v.starts, _ = cuda.Upload(s, a.starts)
+	v.columns, _ = cuda.Upload(s, a.columns)
+	v.values, _ = cuda.Upload(s, a.values)
+	v.diagonal, _ = cuda.Upload(s, a.diagonal())
+
+	v.x, _ = cuda.Alloc[float64](s, a.n)
+	v.r, _ = cuda.Alloc[float64](s, a.n)
+	v.z, _ = cuda.Alloc[float64](s, a.n)
+	v.p, _ = cuda.Alloc[float64](s, a.n)
+	v.ap, _ = cuda.Alloc[float64](s, a.n)
+
+	v.rz, _ = cuda.Alloc[float64](s, 1)
+	v.lastRZ, _ = cuda.Alloc[float64](s, 1)
+	v.progress, _ = cuda.Alloc[float64](s, 3)
+	v.rr, _ = v.progress.Slice(0, 1) // These two fail only if that allocation did.
+	v.pAp, _ = v.progress.Slice(1, 2)
+	return v, sc.Err()
 }
 
 var vec = cublas.NewVector[float64]
 
-// start queues x = 0, r = b = 1, and the first direction.
+// start queues x = 0, r = b, the first direction p = r / diagonal, and r·z.
 func (v *solver) start(s *cuda.Stream) error {
-	n := v.x.Len()
-	return cmp.Or(
-		cuda.Fill(s, v.progress, 0),
-		v.k.Begin(s, cuda.Linear(n), int32(n), v.diagonal, v.x, v.r, v.p),
-		cublas.DotTo(s, v.rz, vec(v.r), vec(v.p)),
-	)
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+
+	_ = cuda.Fill(s, v.progress, 0)
+	_ = v.k.Begin(s, cuda.Linear(v.n), int32(v.n), v.diagonal, v.x, v.r, v.p)
+	_ = cublas.DotTo(s, v.rz, vec(v.r), vec(v.p))
+	return sc.Err()
 }
 
 // iterate queues one iteration. Nothing in it waits for the GPU.
 func (v *solver) iterate(s *cuda.Stream) error {
-	n := v.x.Len()
-	// Blocks of eight rows spread even a small matrix over the whole GPU.
-	byRows := cuda.LaunchConfig{Grid: cuda.Dim3{X: (n + 7) / 8}, Block: cuda.Dim3{X: 64}}
-	return cmp.Or(
-		// Ap, and p·Ap
-		v.k.Multiply(s, byRows, int32(n), v.starts, v.columns, v.values, v.p, v.ap),
-		cublas.DotTo(s, v.pAp, vec(v.p), vec(v.ap)),
-		// alpha = r·z / p·Ap, x += alpha p, r -= alpha Ap, z = r / diagonal
-		v.k.Advance(s, cuda.Linear(n), int32(n), v.rz, v.pAp, v.lastRZ, v.p, v.ap, v.diagonal, v.x, v.r, v.z),
-		// p = z + p times the new r·z over the last
-		cublas.DotTo(s, v.rz, vec(v.r), vec(v.z)),
-		v.k.NextDirection(s, cuda.Linear(n), int32(n), v.rz, v.lastRZ, v.z, v.p),
-		cublas.DotTo(s, v.rr, vec(v.r), vec(v.r)),
-	)
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+
+	n := int32(v.n)
+	byElements := cuda.Linear(v.n)
+	byRows := cuda.Blocks((v.n+7)/8, 64) // Blocks of eight rows spread even a small matrix over the GPU.
+
+	// Ap, and p·Ap
+	_ = v.k.Multiply(s, byRows, n, v.starts, v.columns, v.values, v.p, v.ap)
+	_ = cublas.DotTo(s, v.pAp, vec(v.p), vec(v.ap))
+
+	// x += α p, r -= α Ap and z = r / diagonal, where α = r·z / p·Ap
+	_ = v.k.Advance(s, byElements, n, v.rz, v.pAp, v.lastRZ, v.p, v.ap, v.diagonal, v.x, v.r, v.z)
+
+	// p = z + β p, where β is the new r·z over the last
+	_ = cublas.DotTo(s, v.rz, vec(v.r), vec(v.z))
+	_ = v.k.NextDirection(s, byElements, n, v.rz, v.lastRZ, v.z, v.p)
+
+	// r·r, which tells when to stop
+	_ = cublas.DotTo(s, v.rr, vec(v.r), vec(v.r))
+	return sc.Err()
 }
 
-// step queues an iteration, and tells the host how it went.
+// step queues an iteration, and a copy that tells the host how it went.
 func (v *solver) step(s *cuda.Stream) error {
-	return cmp.Or(v.iterate(s), cuda.Copy(s, v.hostProgress, v.progress))
+	if err := v.iterate(s); err != nil {
+		return err
+	}
+	return cuda.Copy(s, v.hostProgress, v.progress)
 }
 
 // A goal says when to stop.
 type goal struct {
-	tolerance float64
-	limit     int
+	tolerance float64 // for |r| / |b|
+	limit     int     // of iterations
 }
 
 // loop queues, in a capture, all the iterations: a while node whose last kernel
 // decides whether to go on. The host hears only how the last one went.
 func (v *solver) loop(s *cuda.Stream, g goal) error {
-	more, err := graph.NewConditionalHandle(s, 1)
-	return cmp.Or(
-		err,
-		graph.While(s, more, func(s *cuda.Stream) error {
-			return cmp.Or(v.iterate(s), v.k.Decide(s, cuda.LaunchConfig{}, more, v.progress, int32(v.x.Len()), g.tolerance, float64(g.limit)))
-		}),
-		cuda.Copy(s, v.hostProgress, v.progress),
-	)
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+
+	more, _ := graph.NewConditionalHandle(s, 1)
+	_ = graph.While(s, more, func(s *cuda.Stream) error {
+		if err := v.iterate(s); err != nil {
+			return err
+		}
+		return v.k.Decide(s, cuda.Blocks(1, 1), more, v.progress, int32(v.n), g.tolerance, float64(g.limit))
+	})
+	_ = cuda.Copy(s, v.hostProgress, v.progress)
+	return sc.Err()
 }
 
 // solve repeats step until the residual is small, and returns the number of
@@ -124,12 +155,18 @@ func (v *solver) solve(ctx context.Context, s *cuda.Stream, step func(*cuda.Stre
 	if err := v.start(s); err != nil {
 		return 0, err
 	}
-	progress := v.hostProgress.Data()
-	for steps := 1; ; steps++ {
-		if err := cmp.Or(step(s), s.Synchronize(ctx), ctx.Err()); err != nil {
-			return steps, err
+	for steps := 1; ctx.Err() == nil; steps++ {
+		if err := step(s); err != nil {
+			return 0, err
 		}
-		residual, pAp, i := math.Sqrt(progress[0]/float64(v.x.Len())), progress[1], max(steps, int(progress[2]))
+		// Data would wait for the copy too, but it cannot be cancelled and reports no failure.
+		if err := s.Synchronize(ctx); err != nil {
+			return 0, err
+		}
+		progress := v.hostProgress.Data()
+		residual := math.Sqrt(progress[0] / float64(v.n))
+		pAp := progress[1]
+		i := max(steps, int(progress[2])) // A while node makes all its iterations in one step.
 		switch {
 		case pAp <= 0:
 			return i, fmt.Errorf("no convergence: the matrix is not positive definite (p·Ap = %g in iteration %d)", pAp, i)
@@ -141,4 +178,5 @@ func (v *solver) solve(ctx context.Context, s *cuda.Stream, step func(*cuda.Stre
 			return i, fmt.Errorf("no convergence in %d iterations: the relative residual is %.3g; the matrix may be singular, or need a higher -maxiter", i, residual)
 		}
 	}
+	return 0, ctx.Err()
 }

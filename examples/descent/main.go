@@ -47,7 +47,8 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	_, err := run(ctx, o, os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "descent:", err)
 		os.Exit(1)
 	}
@@ -59,18 +60,24 @@ func run(ctx context.Context, o options, out io.Writer) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, errs := make([][]float64, len(comms)), make([]error, len(comms))
+	// The first rank to fail cancels the others, and its error is the cause.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	results := make([][]float64, len(comms))
 	var running sync.WaitGroup
 	for i, c := range comms {
 		running.Go(func() {
 			defer c.Close()
-			if results[i], errs[i] = o.solve(ctx, c); errs[i] != nil {
+			x, err := o.solve(ctx, c)
+			if err != nil {
+				cancel(err)
 				_ = c.Abort() // The other ranks must not wait for this one.
 			}
+			results[i] = x
 		})
 	}
 	running.Wait()
-	if err := errors.Join(errs...); err != nil {
+	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
 	fmt.Fprintf(out, "rank %d of %d, on %s\nx = %.10f\n", comms[0].Rank(), o.ranks, comms[0].Device(), results[0][:min(o.cols, 8)])

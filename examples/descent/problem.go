@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 
@@ -34,35 +33,40 @@ func (p problem) shard(first, end int) (a, b []float64) {
 // solve does one rank's part, and returns x.
 func (p problem) solve(ctx context.Context, c *nccl.Comm) ([]float64, error) {
 	s, err := c.Device().NewStream()
-	defer s.Close() //nolint:staticcheck // Closing nil is allowed.
-	// A call on a nil object is an error, not a panic, so one check at the end will do.
-	var owned []*cuda.Buffer[float64]
-	defer func() {
-		for _, b := range owned {
-			_ = b.Close()
-		}
-	}()
-	upload := func(data []float64) *cuda.Buffer[float64] {
-		b, uploadErr := cuda.Upload(s, data)
-		owned, err = append(owned, b), cmp.Or(err, uploadErr)
-		return b
-	}
-	hostA, hostB := p.shard(p.rows*c.Rank()/c.Size(), p.rows*(c.Rank()+1)/c.Size())
-	a, b, residual := cublas.NewMatrix(upload(hostA), len(hostB), p.cols), upload(hostB), upload(hostB)
-	x, gradient := upload(make([]float64, p.cols)), upload(make([]float64, p.cols))
 	if err != nil {
 		return nil, err
 	}
+	defer s.Close()
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
 
-	vec, rate := cublas.NewVector[float64], 0.5/float64(p.rows)
+	first, end := p.rows*c.Rank()/c.Size(), p.rows*(c.Rank()+1)/c.Size()
+	hostA, hostB := p.shard(first, end)
+	elements, _ := cuda.Upload(s, hostA)
+	a := cublas.NewMatrix(elements, end-first, p.cols)
+	b, _ := cuda.Upload(s, hostB)
+	residual, _ := cuda.Alloc[float64](s, end-first)
+	gradient, _ := cuda.Alloc[float64](s, p.cols)
+	x, _ := cuda.Upload(s, make([]float64, p.cols))
+	if err := sc.Err(); err != nil {
+		return nil, err
+	}
+
+	// One step is x -= rate Aᵀ(Ax - b). Each rank computes the share of its own rows.
+	vec := cublas.NewVector[float64]
+	rate := 0.5 / float64(p.rows)
 	g, err := graph.Capture(s, func(s *cuda.Stream) error {
-		return cmp.Or(
-			cuda.Copy(s, residual, b),
-			cublas.Gemv(s, 1, a, vec(x), -1, vec(residual)),           // Ax - b, for our rows
-			cublas.Gemv(s, 1, a.T(), vec(residual), 0, vec(gradient)), // their share of the gradient
-			nccl.AllReduce(s, c, gradient, gradient, nccl.Sum),
-			cublas.Axpy(s, -rate, vec(gradient), vec(x)),
-		)
+		sc := s.NewScope()
+		defer sc.Close()
+		s = sc.Stream()
+
+		_ = cuda.Copy(s, residual, b)
+		_ = cublas.Gemv(s, 1, a, vec(x), -1, vec(residual))
+		_ = cublas.Gemv(s, 1, a.T(), vec(residual), 0, vec(gradient))
+		_ = nccl.AllReduce(s, c, gradient, gradient, nccl.Sum)
+		_ = cublas.Axpy(s, -rate, vec(gradient), vec(x))
+		return sc.Err()
 	})
 	if err != nil {
 		return nil, err
@@ -74,7 +78,10 @@ func (p problem) solve(ctx context.Context, c *nccl.Comm) ([]float64, error) {
 	}
 	defer step.Close()
 	for range p.steps {
-		if err := cmp.Or(ctx.Err(), step.Launch(s)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := step.Launch(s); err != nil {
 			return nil, err
 		}
 	}

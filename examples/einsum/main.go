@@ -13,7 +13,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -73,7 +72,8 @@ func parseArgs(args []string, stderr io.Writer) (*job, error) {
 		if err := flags.Parse(args); err != nil {
 			return nil, err
 		}
-		if args = flags.Args(); len(args) > 0 {
+		args = flags.Args()
+		if len(args) > 0 {
 			rest, args = append(rest, args[0]), args[1:]
 		}
 	}
@@ -105,6 +105,7 @@ func (j *job) run(stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	defer dev.Close()
 	s, err := dev.NewStream()
 	if err != nil {
 		return err
@@ -118,32 +119,55 @@ func (j *job) run(stdout, stderr io.Writer) error {
 	}[elem](j, s, elem, arrays, stdout)
 }
 
-func contract[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*array, stdout io.Writer) error {
-	operands := make([]*tensor.Tensor[T], len(arrays))
-	for i, a := range arrays {
-		data, errData := elements[T](a, elem)
-		shape := slices.Clone(a.shape)
-		if a.fortran { // Such data is its transpose in C order, and a view turns that back.
-			slices.Reverse(shape)
-		}
-		t, err := tensor.Upload(s, data, shape...)
-		if err = cmp.Or(errData, err); err != nil {
-			return fmt.Errorf("%s: %w", j.files[i], err)
-		}
-		defer t.Close()
-		if operands[i] = t; a.fortran {
-			operands[i] = t.T()
-		}
+// upload returns an array as a tensor of T, which is the type elem. s is the stream of a
+// scope, which owns the memory.
+func upload[T einsum.Element](s *cuda.Stream, a *array, elem element) (*tensor.Tensor[T], error) {
+	data, err := elements[T](a, elem)
+	if err != nil {
+		return nil, err
 	}
+	if !a.fortran {
+		return tensor.Upload(s, data, a.shape...)
+	}
+	// Data in Fortran order is its transpose in C order, and a view turns that back.
+	shape := slices.Clone(a.shape)
+	slices.Reverse(shape)
+	t, err := tensor.Upload(s, data, shape...)
+	return t.T(), err
+}
 
+// evaluate returns the contraction of the arrays, which the caller closes. The operands
+// close with the scope, and Own lets the result out of it.
+func evaluate[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*array, stdout io.Writer) (*tensor.Tensor[T], error) {
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+
+	var operands []*tensor.Tensor[T]
+	for i, a := range arrays {
+		t, err := upload[T](s, a, elem)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", j.files[i], err)
+		}
+		operands = append(operands, t)
+	}
 	plan, err := einsum.NewPlan(s, j.expr, operands, einsum.WithEngine(j.engine))
 	if err != nil {
-		return errors.Unwrap(err) // The function's name means nothing to the user.
+		return nil, errors.Unwrap(err) // The function's name means nothing to the user.
 	}
 	if j.showPlan {
 		fmt.Fprintln(stdout, plan)
 	}
 	result, err := plan.Eval(s, operands...)
+	if err != nil {
+		return nil, err
+	}
+	return result.Own(), nil
+}
+
+// contract evaluates the expression, and prints the result or writes it to a file.
+func contract[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*array, stdout io.Writer) error {
+	result, err := evaluate[T](j, s, elem, arrays, stdout)
 	if err != nil {
 		return err
 	}

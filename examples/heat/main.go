@@ -9,7 +9,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -25,8 +24,10 @@ import (
 )
 
 func main() {
-	cells, steps := flag.Int("cells", 512, "the `length` of the rod"), flag.Int("steps", 100, "the `number` of steps")
-	if flag.Parse(); flag.NArg() > 0 || min(*cells, *steps) < 1 || *cells > 1<<30 {
+	cells := flag.Int("cells", 512, "the `length` of the rod")
+	steps := flag.Int("steps", 100, "the `number` of steps")
+	flag.Parse()
+	if flag.NArg() > 0 || min(*cells, *steps) < 1 || *cells > 1<<30 {
 		fmt.Fprintln(os.Stderr, "heat: it takes only -cells, from 1 to 2³⁰, and -steps, from 1")
 		os.Exit(2)
 	}
@@ -54,17 +55,21 @@ func run(ctx context.Context, cells, steps int, out io.Writer) error {
 		return err
 	}
 	defer s.Close()
-	r, err := newRod(s, cells)
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+	r, err := newRod(sc, cells)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
 	want := onCPU(cells, steps)
 	fmt.Fprintf(out, "device:         %s\n", dev)
 	fmt.Fprintf(out, "hottest cell:   %d, at %.6g\n", slices.Index(want, slices.Max(want)), slices.Max(want))
 
 	timed := func(name string, step func(t int) error) error {
-		if err := cmp.Or(r.cool(s), s.Synchronize(ctx)); err != nil {
+		_ = cuda.Fill(s, r.now, 0)
+		_ = s.Synchronize(ctx)
+		if err := sc.Err(); err != nil {
 			return err
 		}
 		begin := time.Now()

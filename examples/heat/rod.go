@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"math"
 
 	"github.com/cugo/cugo/cuda"
@@ -27,37 +25,46 @@ type rod struct {
 	kernels   *Kernels
 }
 
-func newRod(s *cuda.Stream, cells int) (*rod, error) {
-	var r rod
-	var errs [3]error
-	r.now, errs[0] = cuda.Alloc[float64](s, cells)
-	r.next, errs[1] = cuda.Alloc[float64](s, cells)
-	r.kernels, errs[2] = LoadKernels(s.Device())
-	if err := cmp.Or(errs[:]...); err != nil {
-		return nil, errors.Join(err, r.Close())
+// newRod returns a rod whose parts belong to sc.
+func newRod(sc *cuda.Scope, cells int) (*rod, error) {
+	s := sc.Stream()
+	kernels, err := LoadKernels(s.Device())
+	if err != nil {
+		return nil, err
 	}
-	return &r, nil
+	_ = sc.Add(kernels)
+	r := &rod{kernels: kernels}
+	r.now, _ = cuda.Alloc[float64](s, cells)
+	r.next, _ = cuda.Alloc[float64](s, cells)
+	return r, sc.Err()
 }
-
-func (r *rod) Close() error { return errors.Join(r.now.Close(), r.next.Close(), r.kernels.Close()) }
-
-func (r *rod) cool(s *cuda.Stream) error { return cuda.Fill(s, r.now, 0) }
 
 // step queues step t. Some steps end by quenching half of the rod, which gives
 // their graph another shape.
 func (r *rod) step(s *cuda.Stream, t int) error {
-	n, from, to := r.now.Len(), r.now, r.next
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
+
+	n := r.now.Len()
+	from, to := r.now, r.next
 	for range sweeps {
-		if err := r.kernels.Diffuse(s, cuda.Linear(n), int32(n), from, to, torch(n, t)); err != nil {
-			return err
-		}
+		_ = r.kernels.Diffuse(s, cuda.Linear(n), int32(n), from, to, torch(n, t))
 		from, to = to, from
 	}
-	if !quenched(t) {
-		return nil
+	if quenched(t) {
+		_ = graph.Label(s, "quench", r.quench)
 	}
-	half, err := r.now.Slice(0, n/2)
-	return cmp.Or(err, graph.Label(s, "quench", func(s *cuda.Stream) error { return cuda.Fill(s, half, 0) }))
+	return sc.Err()
+}
+
+// quench queues the cooling of the rod's first half.
+func (r *rod) quench(s *cuda.Stream) error {
+	half, err := r.now.Slice(0, r.now.Len()/2)
+	if err != nil {
+		return err
+	}
+	return cuda.Fill(s, half, 0)
 }
 
 // onCPU computes the same.

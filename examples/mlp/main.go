@@ -9,7 +9,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -82,18 +81,22 @@ func run(ctx context.Context, widths []int, batch int, out io.Writer) error {
 		return err
 	}
 	defer s.Close()
+	sc := s.NewScope()
+	defer sc.Close()
+	s = sc.Stream()
 	rng := rand.New(rand.NewPCG(1, 2))
 	m := randomModel(rng, widths)
-	net, err := newNetwork(s, m, batch)
+	net, err := newNetwork(sc, m, batch)
 	if err != nil {
 		return err
 	}
-	defer net.Close()
 	fmt.Fprintf(out, "device:         %s\n", dev)
 	fmt.Fprintf(out, "network:        %v in bfloat16, %d samples a batch\n", widths, batch)
 
 	// A plan times its candidates when it is first used, which a capture does not allow.
-	if err := cmp.Or(cuda.Fill(s, net.input, bf16{}), net.forward(s)); err != nil {
+	_ = cuda.Fill(s, net.input, bf16{})
+	_ = net.forward(s)
+	if err := sc.Err(); err != nil {
 		return err
 	}
 	g, err := graph.Capture(s, net.forward)
@@ -112,14 +115,14 @@ func run(ctx context.Context, widths []int, batch int, out io.Writer) error {
 	worst := 0.0
 	for range inputs {
 		input := normal(rng, batch*widths[0], 1)
-		if err := cmp.Or(cuda.Copy(s, net.input, cuda.Host(input)), exec.Launch(s)); err != nil {
+		_ = cuda.Copy(s, net.input, cuda.Host(input))
+		_ = exec.Launch(s)
+		output, _ := cuda.Download(s, net.output)
+		if err := sc.Err(); err != nil {
 			return err
 		}
-		output, err := cuda.Download(s, net.output)
-		if err != nil {
-			return err
-		}
-		if worst = max(worst, m.distance(input, output)); !(worst <= tolerance) {
+		worst = max(worst, m.distance(input, output))
+		if !(worst <= tolerance) { // NaN fails too.
 			return fmt.Errorf("the result is %.2g from the CPU's, relative to its norm", worst)
 		}
 	}
@@ -128,12 +131,17 @@ func run(ctx context.Context, widths []int, batch int, out io.Writer) error {
 	timed := func(name string, pass func(*cuda.Stream) error) error {
 		begin := time.Now()
 		for range repeats {
-			if err := cmp.Or(pass(s), s.Synchronize(ctx)); err != nil {
+			_ = pass(s)
+			_ = s.Synchronize(ctx)
+			if err := sc.Err(); err != nil {
 				return err
 			}
 		}
 		fmt.Fprintf(out, "%-15s %.1f µs a pass\n", name+":", time.Since(begin).Seconds()*1e6/float64(repeats))
 		return nil
 	}
-	return cmp.Or(timed("plain calls", net.forward), timed("as a graph", exec.Launch))
+	if err := timed("plain calls", net.forward); err != nil {
+		return err
+	}
+	return timed("as a graph", exec.Launch)
 }

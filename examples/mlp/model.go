@@ -52,7 +52,8 @@ func (m model) forward(input []bf16) *mat.Dense {
 		y := new(mat.Dense)
 		y.Mul(x, widen(l.weights, l.inputs).T())
 		y.Apply(func(_, j int, v float64) float64 {
-			if v += float64(l.bias[j].Float32()); l.activation == cublas.GELU {
+			v += float64(l.bias[j].Float32())
+			if l.activation == cublas.GELU {
 				v *= (1 + math.Tanh(math.Sqrt(2/math.Pi)*(v+0.044715*v*v*v))) / 2
 			}
 			return float64(half.From[bf16](v).Float32())

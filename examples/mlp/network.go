@@ -1,9 +1,6 @@
 package main
 
 import (
-	"errors"
-	"io"
-
 	"github.com/cugo/cugo/cublas"
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/half"
@@ -15,7 +12,6 @@ type bf16 = half.BFloat16
 type network struct {
 	input, output *cuda.Buffer[bf16]
 	layers        []deviceLayer
-	buffers       []io.Closer
 }
 
 type deviceLayer struct {
@@ -24,35 +20,30 @@ type deviceLayer struct {
 	bias          cublas.Vector[bf16]
 }
 
-func newNetwork(s *cuda.Stream, m model, batch int) (*network, error) {
-	n := new(network)
-	var failure error
-	keep := func(buf *cuda.Buffer[bf16], err error) *cuda.Buffer[bf16] {
-		if failure == nil {
-			failure = err
-		}
-		n.buffers = append(n.buffers, buf)
-		return buf
-	}
-	n.input = keep(cuda.Alloc[bf16](s, batch*m[0].inputs))
-	n.output = n.input
+// newNetwork puts m on the GPU. Its memory belongs to sc.
+func newNetwork(sc *cuda.Scope, m model, batch int) (*network, error) {
+	s := sc.Stream()
+	x, _ := cuda.Alloc[bf16](s, batch*m[0].inputs)
+	n := &network{input: x}
 	for _, l := range m {
-		x, y := n.output, keep(cuda.Alloc[bf16](s, batch*l.outputs))
-		n.output, n.layers = y, append(n.layers, deviceLayer{
+		weights, _ := cuda.Upload(s, l.weights)
+		bias, _ := cuda.Upload(s, l.bias)
+		y, _ := cuda.Alloc[bf16](s, batch*l.outputs)
+		n.layers = append(n.layers, deviceLayer{
 			plan:    &cublas.Plan{Activation: l.activation, Candidates: 4},
 			x:       cublas.NewMatrix(x, batch, l.inputs),
-			weights: cublas.NewMatrix(keep(cuda.Upload(s, l.weights)), l.outputs, l.inputs),
-			bias:    cublas.NewVector(keep(cuda.Upload(s, l.bias))),
+			weights: cublas.NewMatrix(weights, l.outputs, l.inputs),
+			bias:    cublas.NewVector(bias),
 			y:       cublas.NewMatrix(y, batch, l.outputs),
 		})
+		x = y
 	}
-	if failure != nil {
-		return nil, errors.Join(failure, n.Close())
-	}
-	return n, nil
+	n.output = x
+	return n, sc.Err()
 }
 
 // forward queues y = activation(x·Wᵀ + bias) for each layer, as one fused product each.
+// x is batch×inputs, W is outputs×inputs, and y is batch×outputs.
 func (n *network) forward(s *cuda.Stream) error {
 	for _, l := range n.layers {
 		if err := cublas.Matmul(s, l.plan, 1, l.x, l.weights.T(), 0, l.y, cublas.WithBias(l.bias)); err != nil {
@@ -60,11 +51,4 @@ func (n *network) forward(s *cuda.Stream) error {
 		}
 	}
 	return nil
-}
-
-func (n *network) Close() (err error) {
-	for _, buf := range n.buffers {
-		err = errors.Join(err, buf.Close())
-	}
-	return err
 }
