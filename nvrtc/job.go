@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cugo/cugo/internal/base/decode"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/ffi"
@@ -28,11 +29,11 @@ type job struct {
 var archFlags = []string{"-arch", "--gpu-architecture"}
 
 func newJob(source, arch string, opts []Option) (*job, error) {
-	j := &job{source: strings.TrimPrefix(source, "\ufeff"), name: "kernel.cu", headers: map[string]string{}, cache: defaultCache()}
+	j := &job{source: decode.Text(source), name: "kernel.cu", headers: map[string]string{}, cache: defaultCache()}
 	option.Apply(j, opts)
 	texts := slices.Concat([]string{j.source, j.name, arch}, j.flags, j.instances, slices.Collect(maps.Keys(j.headers)), slices.Collect(maps.Values(j.headers)))
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(s, "\x00") }) {
-		return nil, fault.Invalidf("the source, a header or an option has a NUL byte; is it UTF-16?")
+		return nil, fault.Invalidf("the source, a header or an option has a NUL byte; is it UTF-16 without a byte-order mark?")
 	}
 	if flagValues(j.flags, archFlags...) == nil {
 		if !strings.HasPrefix(arch, "sm_") && !strings.HasPrefix(arch, "compute_") {
@@ -70,7 +71,8 @@ func flagValues(flags []string, names ...string) []string {
 func (j *job) compile() (*Program, error) {
 	var names, texts []string
 	for _, name := range slices.Sorted(maps.Keys(j.headers)) {
-		names, texts = append(names, name), append(texts, strings.TrimPrefix(j.headers[name], "\ufeff"))
+		names = append(names, name)
+		texts = append(texts, j.headers[name])
 	}
 	var prog libnvrtc.Program
 	if err := libnvrtc.CreateProgram(&prog, ffi.CString(j.source), ffi.CString(j.name), int32(len(names)), ffi.CStrings(texts), ffi.CStrings(names)); err != nil {

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/cugo/cugo/cuda"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/nvrtc"
@@ -106,5 +109,20 @@ func TestLoadWhateverTheVersions(t *testing.T) {
 		gt.Refused(t, err, libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION, compiler, driver, "upgrade the driver")
 	} else {
 		gt.Do(t, err, m.Close())
+	}
+}
+
+func TestMarksAndLineEndsMakeNoDifference(t *testing.T) {
+	gt.NeedNVRTC(t)
+	compile := func(e encoding.Encoding, lineEnd string) []byte {
+		saved := func(text string) string { return gt.Get(e.NewEncoder().String(text + lineEnd))(t) }
+		header := nvrtc.WithHeader("value.h", saved("#define VALUE 1234"))
+		return gt.Get(nvrtc.Compile(saved(`#include "value.h"`+lineEnd+setSource), "compute_75", header))(t).PTX
+	}
+	want := compile(unicode.UTF8, "\n")
+	for _, e := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		if got := compile(e, "\r\n"); !bytes.Equal(got, want) {
+			t.Errorf("%v gives\n%s\nwant\n%s", e, got, want)
+		}
 	}
 }

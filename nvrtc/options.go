@@ -1,5 +1,7 @@
 package nvrtc
 
+import "github.com/cugo/cugo/internal/base/decode"
+
 // An Option changes how source is compiled.
 type Option func(*job)
 
@@ -12,7 +14,7 @@ func WithFlags(flags ...string) Option {
 
 // WithHeader makes text available as #include "name".
 func WithHeader(name, text string) Option {
-	return func(j *job) { j.headers[name] = text }
+	return func(j *job) { j.headers[name] = decode.Text(text) }
 }
 
 // WithInstances instantiates templates, each written as in C++:

@@ -15,14 +15,17 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // readMatrix reads a square, real matrix in Matrix Market format.
 func readMatrix(r io.Reader) (*matrix, error) {
-	text, err := unwrap(r)
+	file, err := unzip(r)
 	if err != nil {
 		return nil, err
 	}
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	m := &marketReader{lines: bufio.NewScanner(text)}
 	m.lines.Buffer(nil, 1<<20)
 	m.lines.Split(splitLines)
@@ -36,8 +39,8 @@ func readMatrix(r io.Reader) (*matrix, error) {
 	return a, err
 }
 
-// unwrap takes off gzip and a byte-order mark.
-func unwrap(r io.Reader) (io.Reader, error) {
+// unzip takes off gzip, if r has it.
+func unzip(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	head, _ := buffered.Peek(262)
 	switch start := string(head); {
@@ -46,12 +49,7 @@ func unwrap(r io.Reader) (io.Reader, error) {
 		if err != nil {
 			return nil, fmt.Errorf("damaged gzip: %w", err)
 		}
-		return unwrap(unzipped)
-	case strings.HasPrefix(start, "\ufeff"):
-		_, err := buffered.Discard(len("\ufeff"))
-		return buffered, err
-	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
-		return nil, errors.New("the file is UTF-16; save it as UTF-8")
+		return unzip(unzipped)
 	case strings.HasSuffix(start, "\x00ustar"), strings.HasPrefix(start, "PK\x03\x04"):
 		return nil, errors.New("the file is an archive; unpack it and name the .mtx file inside")
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/internal/testutil/testenv"
 )
@@ -34,6 +36,8 @@ func TestReadsFilesAsPeopleHaveThem(t *testing.T) {
 		"plain":           sample,
 		"gzip":            gzipped(sample),
 		"CRLF and a BOM":  "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"gzip and a BOM":  gzipped("\ufeff" + sample),
+		"UTF-16":          gt.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample))(t),
 		"CR":              strings.ReplaceAll(sample, "\n", "\r"),
 		"upper case":      strings.ToUpper(sample),
 		"no last newline": strings.TrimSpace(sample),
@@ -75,7 +79,6 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"diagonal has -5 in row 2":       strings.Replace(sample, "5", "-5", 1),
 		"diagonal has 0 in row 3":        strings.Replace(sample, "3 3 6", "3 2 6", 1),
 		"unexpected EOF":                 zipped[:len(zipped)-4],
-		"UTF-16":                         "\xff\xfe%\x00",
 		"archive":                        gzipped(strings.Repeat("\x00", 257) + "ustar"),
 	} {
 		path := filepath.Join(t.TempDir(), "a.mtx")

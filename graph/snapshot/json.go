@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/cugo/cugo/internal/base/decode"
 )
 
 // formatVersion changes when an older reader would misread the JSON.
@@ -107,32 +106,20 @@ func parseJSON(data []byte) (*Graph, error) {
 }
 
 // Read reads a snapshot's JSON, or the DOT that cuGraphDebugDotPrint and PyTorch's
-// debug_dump write, verbose or not, in UTF-8 or UTF-16. It refuses input past
-// [MaxInput] or [MaxDepth].
+// debug_dump write, verbose or not, in UTF-8, or in UTF-16 with a byte-order mark. It
+// refuses input past [MaxInput] or [MaxDepth].
 func Read(r io.Reader) (*Graph, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxInput+1))
-	if err == nil && len(data) <= MaxInput {
-		data, _, err = transform.Bytes(unicode.BOMOverride(unmarked(data)), data)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("snapshot: %w", err)
+	}
+	if len(data) <= MaxInput { // Decoding could shrink input that was cut short, and hide that.
+		data = decode.Text(data)
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return parse(data, parseJSON)
 	}
 	return parse(data, parseDump)
-}
-
-// unmarked returns the decoder for data without a byte-order mark. Both formats
-// start with an ASCII character.
-func unmarked(data []byte) transform.Transformer {
-	switch bytes.IndexByte(data, 0) {
-	case 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return transform.Nop
 }
 
 func parse(data []byte, format func([]byte) (*Graph, error)) (g *Graph, err error) {

@@ -184,8 +184,8 @@ func TestEncodingsReadAlike(t *testing.T) {
 	for _, name := range append(dumps(t), "version1.json") {
 		for kind, e := range map[string]encoding.Encoding{
 			"UTF-8": unicode.UTF8, "UTF-8 with a mark": unicode.UTF8BOM,
-			"UTF-16LE with a mark": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-			"UTF-16BE with a mark": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+			"UTF-16LE with a mark": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+			"UTF-16BE with a mark": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		} {
 			saved := get(e.NewEncoder().String(strings.ReplaceAll(text(t, name), "\n", "\r\n")))(t)
 			if g, err := Read(strings.NewReader(saved)); !reflect.DeepEqual(g, load(t, name)) {

@@ -65,8 +65,7 @@ func prepareImage(image []byte) ([]byte, error) {
 		if len(image) < 16 || !within(uint64(le.Uint16(image[6:])), le.Uint64(image[8:])) {
 			return nil, fault.Invalidf("the fatbin is cut short or damaged (%d bytes)", len(image))
 		}
-	case bytes.Contains(image, []byte(".version")):
-		image = bytes.TrimPrefix(image, []byte("\ufeff"))
+	case bytes.Contains(image, []byte(".version")): // PTX has no length to check.
 	case bytes.Contains(image, []byte("__global__")):
 		return nil, fault.Invalidf("the image is CUDA C++ source: load it with nvrtc.Load")
 	default:

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cugo/cugo/internal/base/decode"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/cxx/ctype"
@@ -41,6 +42,9 @@ type Options struct {
 // Load loads PTX, a cubin or a fatbin. The caller has the context current, and reclaims memory
 // if there is too little.
 func Load(dev *core.Device, image []byte, o Options) (*Module, error) {
+	if isPTX(image) {
+		image = decode.Text(image)
+	}
 	raw, err := loadImage(dev, image)
 	if err != nil {
 		return nil, err
@@ -56,7 +60,7 @@ func Load(dev *core.Device, image []byte, o Options) (*Module, error) {
 		m.h = core.NewHandle(r)
 	}
 	if isPTX(image) {
-		m.declared = ctype.FromPTX(strings.TrimPrefix(string(image), "\ufeff"))
+		m.declared = ctype.FromPTX(string(image))
 	}
 	if err := m.markReadOnly(); err != nil {
 		return nil, errors.Join(err, m.h.Close())

@@ -8,17 +8,13 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/cugo/cugo/internal/base/decode"
 )
 
 // Decode returns a file's bytes as UTF-8 with Unix line ends. marked says that they begin
 // with a byte-order mark, at which the compiler would stop.
 func Decode(raw []byte) (text string, marked bool, err error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return "", false, err
-	}
+	data := decode.Text(raw)
 	if bytes.Contains(data, []byte{0}) {
 		return "", false, errors.New("it has NUL bytes, so it is not source text; if it is UTF-16, save it as UTF-8")
 	}
