@@ -33,7 +33,11 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	if err := cuda.CheckSource("kernels.cu", kernelsSource, "557df574f06aab191db703db2f1fab97"); err != nil {
 		return nil, err
 	}
-	mod, err := dev.LoadModule(kernelsPTX)
+	// The image does not show which parameters of an extern "C" kernel point to const.
+	readOnly := []cuda.ModuleOption{
+		cuda.WithReadOnly("saxpy", 1),
+	}
+	mod, err := dev.LoadModule(kernelsPTX, readOnly...)
 	if err != nil {
 		return nil, err
 	}

@@ -126,3 +126,38 @@ func TestMarksAndLineEndsMakeNoDifference(t *testing.T) {
 		}
 	}
 }
+
+const constSource = `
+	typedef const float Input;
+	typedef const float *Inputs;
+	typedef float *Outputs;
+	struct Operands { const float *x; float *y; };
+	extern "C" {
+	__global__ void plain(const float *x, float *y) { *y += *x; }
+	__global__ void restricted(const float *__restrict__ x, float *__restrict__ y) { *y += *x; }
+	__global__ void const_pointers(const float *const x, float *const y) { *y += *x; }
+	__global__ void element_typedef(Input *x, float *y) { *y += *x; }
+	__global__ void pointer_typedefs(Inputs x, const Outputs y) { *y += *x; }
+	__global__ void members(const Operands o) { *o.y += *o.x; }
+	}
+	__global__ void mangled(Input *__restrict__ x, float *const y) { *y += *x; }`
+
+func TestOnlyPointersToConstAreReads(t *testing.T) {
+	dev, _ := gt.Open(t)
+	gt.NeedNVRTC(t)
+	type operands struct{ X, Y *cuda.Buffer[float32] }
+	for _, origin := range []string{"compiled", "cached"} {
+		m := gt.Own(nvrtc.Load(dev, constSource))(t)
+		for _, name := range []string{"plain", "restricted", "const_pointers", "element_typedef", "pointer_typedefs", "members", "mangled"} {
+			t.Run(origin+"/"+name, func(t *testing.T) {
+				k := gt.Get(m.Kernel(name))(t)
+				gt.SharesInputAndOrdersOutput(t, dev, func(s *cuda.Stream, x, y *cuda.Buffer[float32]) error {
+					if name == "members" {
+						return k.Launch(s, cuda.LaunchConfig{}, operands{x, y})
+					}
+					return k.Launch(s, cuda.LaunchConfig{}, x, y)
+				})
+			})
+		}
+	}
+}

@@ -93,6 +93,22 @@ func TestGenSignatures(t *testing.T) {
 	}
 }
 
+func TestGenNamesTheConstPointersOfExternCKernels(t *testing.T) {
+	project(t, files{"k.cu": `
+		typedef const float Input;
+		union Bits { int i; float f; };
+		extern "C" __global__ void mixed(float *const a, Input *b, const int n, const void *__restrict__ c, const float **d, const float (*e)[3]) {}
+		extern "C" __global__ void skipped(Bits bits, const int *x) {}
+		extern "C" __global__ void writer(int *x) {}
+		__global__ void mangled(const int *x) {}`})
+	written, _ := generate(t, "k.cu", "--skip", "skipped", "--arch", "sm_90,compute_75")
+	code := written["k_gen.go"]
+	contains(t, code, `cuda.WithReadOnly("mixed", 1, 3, 5)`, `cuda.WithReadOnly("skipped", 1)`)
+	if strings.Count(code, "WithReadOnly") != 2 || strings.Count(code, ", readOnly...)") != 2 {
+		t.Errorf("want two kernels named, for each of two images:\n%s", code)
+	}
+}
+
 func TestGenGivesEnumsTheirSigns(t *testing.T) {
 	project(t, files{"k.cu": `
 		enum class Mask : unsigned long long { First = 1, Last = 1ull << 63 };

@@ -35,7 +35,14 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	if err := cuda.CheckSource("kernels.cu", kernelsSource, "752d38430939f783ba623e6742e956aa"); err != nil {
 		return nil, err
 	}
-	mod, err := dev.LoadModule(kernelsPTX)
+	// The image does not show which parameters of an extern "C" kernel point to const.
+	readOnly := []cuda.ModuleOption{
+		cuda.WithReadOnly("advance", 1, 2, 4, 5, 6),
+		cuda.WithReadOnly("begin", 1),
+		cuda.WithReadOnly("multiply", 1, 2, 3, 4),
+		cuda.WithReadOnly("next_direction", 1, 2, 3),
+	}
+	mod, err := dev.LoadModule(kernelsPTX, readOnly...)
 	if err != nil {
 		return nil, err
 	}

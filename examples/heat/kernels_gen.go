@@ -30,7 +30,11 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	if err := cuda.CheckSource("kernels.cu", kernelsSource, "0849f32569ba0c3f027d0a0e5e85a344"); err != nil {
 		return nil, err
 	}
-	mod, err := dev.LoadModule(kernelsPTX)
+	// The image does not show which parameters of an extern "C" kernel point to const.
+	readOnly := []cuda.ModuleOption{
+		cuda.WithReadOnly("diffuse", 1),
+	}
+	mod, err := dev.LoadModule(kernelsPTX, readOnly...)
 	if err != nil {
 		return nil, err
 	}

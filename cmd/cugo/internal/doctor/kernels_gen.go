@@ -30,7 +30,11 @@ func loadKernels(dev *cuda.Device) (*kernels, error) {
 	if err := cuda.CheckSource("kernels.cu", kernelsSource, "fbfc26c2c34b95c361cf5d3e6e376d68"); err != nil {
 		return nil, err
 	}
-	mod, err := dev.LoadModule(kernelsPTX)
+	// The image does not show which parameters of an extern "C" kernel point to const.
+	readOnly := []cuda.ModuleOption{
+		cuda.WithReadOnly("saxpy", 1),
+	}
+	mod, err := dev.LoadModule(kernelsPTX, readOnly...)
 	if err != nil {
 		return nil, err
 	}

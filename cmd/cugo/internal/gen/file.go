@@ -62,7 +62,8 @@ func (f *goFile) imports(paths ...string) []string {
 // commentText returns a user's text in a form that can only be a comment. gofmt would move
 // a line that starts with "+build" to the top of the file, as a build constraint.
 func commentText(text string) string {
-	if text = compile.Printable(text); constraint.IsPlusBuild("// " + text) {
+	text = compile.Printable(text)
+	if constraint.IsPlusBuild("// " + text) {
 		return strconv.Quote(text)
 	}
 	return text

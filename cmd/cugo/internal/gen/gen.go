@@ -90,7 +90,8 @@ func (r *run) prepare() error {
 			return fmt.Errorf("%q is not a name in Go", name)
 		}
 	}
-	if r.goPath = r.Output; !strings.HasSuffix(r.Output, ".go") {
+	r.goPath = r.Output
+	if !strings.HasSuffix(r.Output, ".go") {
 		r.goPath = filepath.Join(r.Output, stem(r.Sources[0])+"_gen.go")
 	}
 	r.dir, r.renamed = filepath.Dir(r.goPath), map[string]string{}
@@ -172,6 +173,7 @@ func (r *run) fill(f *goFile, m *module, path string) error {
 	for _, name := range slices.DeleteFunc(u.UnusedTemplates(kernels), r.skips) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf(`%s: the template %s has no method: list its instances, as in --instance "%[2]s<float>", or give --skip %[2]s`, path, name))
 	}
+	m.ReadOnly = findReadOnly(kernels) // Skipped kernels count too: cuda.Module.Kernel still finds them.
 	return f.addLaunchers(m, slices.DeleteFunc(kernels, func(k compile.Kernel) bool { return r.skips(k.Name) }), r.renamed)
 }
 

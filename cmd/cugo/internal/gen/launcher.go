@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cmd/cugo/internal/compile"
+	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
 // A Launcher is the method for one kernel.
@@ -27,7 +28,34 @@ type module struct {
 	Source, Type, Load string
 	Images             []embedded // in the order in which to try them
 	Watched            []watched
+	ReadOnly           []readOnly
 	Launchers          []Launcher
+}
+
+// A readOnly is the arguments of one cuda.WithReadOnly.
+type readOnly struct {
+	Symbol string
+	Params []int
+}
+
+// findReadOnly lists the pointers to const among the parameters of extern "C" kernels.
+// Their images do not show const, while any other kernel has it in its mangled name.
+func findReadOnly(kernels []compile.Kernel) (list []readOnly) {
+	for _, k := range kernels {
+		if strings.HasPrefix(k.Symbol, "_Z") {
+			continue
+		}
+		var params []int
+		for i, p := range k.Params {
+			if debuginfo.PointsToConst(p.Type) {
+				params = append(params, i)
+			}
+		}
+		if params != nil {
+			list = append(list, readOnly{k.Symbol, params})
+		}
+	}
+	return list
 }
 
 type embedded struct {

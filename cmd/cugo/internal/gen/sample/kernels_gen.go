@@ -107,7 +107,11 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	if err := cuda.CheckSource("include/particle.h", kernelsSource2, "f12726c8382c97adefdcdc6ae298b48c"); err != nil {
 		return nil, err
 	}
-	mod, err := dev.LoadModule(kernelsPTX)
+	// The image does not show which parameters of an extern "C" kernel point to const.
+	readOnly := []cuda.ModuleOption{
+		cuda.WithReadOnly("saxpy", 1),
+	}
+	mod, err := dev.LoadModule(kernelsPTX, readOnly...)
 	if err != nil {
 		return nil, err
 	}

@@ -118,3 +118,10 @@ func TestClosedAndZeroKernels(t *testing.T) {
 	gt.Refused(t, new(Kernels).Saxpy(s, once, 1, nil, nil, 0), cuda.ErrInvalid)
 	gt.Refused(t, gt.Err(LoadKernels(nil)), cuda.ErrInvalid)
 }
+
+func TestConstPointersOfExternCKernelsAreReads(t *testing.T) {
+	k, s := open(t)
+	gt.SharesInputAndOrdersOutput(t, s.Device(), func(s *cuda.Stream, x, y *cuda.Buffer[float32]) error {
+		return k.Saxpy(s, once, 1, x, y, 1)
+	})
+}
