@@ -68,6 +68,9 @@ var fancyOptions = []nvrtc.Option{
 }
 
 func TestHeadersAndTemplates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the toolkit's large headers")
+	}
 	gt.NeedNVRTC(t)
 	for range 2 { // The second comes from the cache.
 		p := gt.Get(nvrtc.Compile(fancySource, "compute_75", fancyOptions...))(t)

@@ -98,6 +98,9 @@ func TestStandardHeadersServeKernels(t *testing.T) {
 }
 
 func TestStandardHeadersGoWithTheToolkits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the toolkit's large headers three times")
+	}
 	gt.NeedNVRTC(t)
 	const toolkit = "#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n#include <cuda/std/cstdint>\n#include <cuda/std/cmath>\n"
 	const use = `__global__ void k(double *x, half h) {

@@ -58,6 +58,9 @@ func contains(t *testing.T, text string, parts ...string) {
 }
 
 func TestGenSignatures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the toolkit's large headers")
+	}
 	for source, want := range map[string][]string{
 		`#define DEFINE(T) extern "C" __global__ void zero_##T(T *x) {}
 		DEFINE(int) DEFINE(double)`: {"ZeroDouble(x *cuda.Buffer[float64])", "ZeroInt(x *cuda.Buffer[int32])"},

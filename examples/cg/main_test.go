@@ -45,9 +45,13 @@ func file(t *testing.T, text string) string {
 
 func TestSolvesPoisson(t *testing.T) {
 	dev, _ := gt.Open(t)
-	report, x, err := solveFile(t)
+	grid, args := 64, []string(nil) // the default
+	if testing.Short() {
+		grid, args = 16, []string{"-grid", "16"}
+	}
+	report, x, err := solveFile(t, args...)
 	gt.Do(t, err)
-	if r := poisson(64).residual(x); !(r <= 1.01e-8) {
+	if r := poisson(grid).residual(x); !(r <= 1.01e-8) {
 		t.Errorf("residual %g", r)
 	}
 	for _, want := range []string{dev.Name(), "iterations:", "residual:", "without graph:", "with graph:"} {

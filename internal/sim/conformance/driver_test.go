@@ -185,7 +185,9 @@ func TestResultsOfUpdates(t *testing.T) {
 	}
 	callback := func(s *cuda.Stream) error { return s.Callback(func() error { return nil }) }
 	chain := func(s *cuda.Stream) error { return cmp.Or(add(s), add(s)) }
-	branches := func(s *cuda.Stream) error { return cmp.Or(fork.WaitStream(s), add(s), add(fork), s.WaitStream(fork)) }
+	branches := func(s *cuda.Stream) error { // Two writes of x would be ordered, and be a chain too.
+		return cmp.Or(fork.WaitStream(s), add(s), k.Add.Launch(fork, cuda.LaunchConfig{}, y, int32(0), int32(0)), s.WaitStream(fork))
+	}
 
 	refusal := func(result graph.UpdateResult, node int) string { return fmt.Sprint(result, " at ", node) }
 	for name, c := range map[string]struct {

@@ -255,6 +255,9 @@ func TestKernelsGiveTheGPUsResults(t *testing.T) {
 // Another compiler, or none of its optimisations, may fuse other operations, so
 // floats need only be close to those from the committed PTX.
 func TestKernelsCompiledInOtherWays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles every kernel twice")
+	}
 	for _, flag := range []string{"-lineinfo", "-G"} {
 		for _, file := range slices.Sorted(maps.Keys(kernelCases)) {
 			t.Run(file+flag, func(t *testing.T) {
@@ -279,7 +282,8 @@ func compareBuilds(t *testing.T, s *cuda.Stream, file, flag string, committed, o
 			if c.name == "half_formulas" {
 				loose = 0x1p-10
 			}
-			if r.tolerance = (tolerance{max(r.relative, loose), loose}); r.differences(want[i].data) != "" {
+			r.tolerance = tolerance{max(r.relative, loose), loose}
+			if r.differences(want[i].data) != "" {
 				t.Errorf("%s:\n%s", c.name, r.differences(want[i].data))
 			}
 		}
@@ -287,6 +291,9 @@ func compareBuilds(t *testing.T, s *cuda.Stream, file, flag string, committed, o
 }
 
 func TestKernelsForRecentCompilers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles CUB twice")
+	}
 	gt.NeedNVRTC(t)
 	if major, _, _ := nvrtc.Version(); major < 13 {
 		t.Skip("needs NVRTC 13")

@@ -25,6 +25,9 @@ var parsed = sync.OnceValues(func() ([]*api, error) { return parseAll(sdk) })
 var committed = importer.ForCompiler(token.NewFileSet(), "source", nil)
 
 func eachAPI(t *testing.T, test func(t *testing.T, a *api, pkg *types.Package)) {
+	if testing.Short() {
+		t.Skip("parses the headers, and runs gcc")
+	}
 	if sdk == "" {
 		t.Skip("needs the CUDA headers and libraries: set CUGO_SDK (see scripts/sdk.sh)")
 	}

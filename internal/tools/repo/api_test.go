@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"go/importer"
-	"go/token"
 	"go/types"
 	"os"
 	"path/filepath"
@@ -16,11 +14,6 @@ import (
 )
 
 var record = flag.Bool("record", false, "bring the listings in api/ up to date")
-
-var (
-	files    = token.NewFileSet()
-	packages = importer.ForCompiler(files, "source", nil)
-)
 
 // A listing is the entries of a package's API, one a line. Parameters' names are no part of it.
 type listing struct {
@@ -144,7 +137,7 @@ func TestTheAPIIsListed(t *testing.T) {
 	}
 	unvisited, _ := filepath.Glob("../../../api/*.txt")
 	for _, path := range publicPackages(t) {
-		pkg, err := packages.Import(path)
+		pkg, err := packages(t).Import(path)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ import (
 func TestGenericTypesDoNotConvert(t *testing.T) {
 	var instances []types.Type
 	for _, path := range publicPackages(t) {
-		pkg, err := packages.Import(path)
+		pkg, err := packages(t).Import(path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -55,7 +55,7 @@ func TestSmallFloatsAreNotTakenForIntegers(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			_, err = (&types.Config{Importer: packages}).Check("p", files, []*ast.File{file}, nil)
+			_, err = (&types.Config{Importer: packages(t)}).Check("p", files, []*ast.File{file}, nil)
 			verdicts[err == nil] = true
 		}
 		if len(verdicts) > 1 {

@@ -15,7 +15,7 @@ import (
 
 func eachPage(t *testing.T, test func(path, text string)) {
 	paths, _ := filepath.Glob("../../../docs/*.md")
-	for _, path := range append(paths, "../../../README.md", "../../../CHANGELOG.md") {
+	for _, path := range append(paths, "../../../README.md", "../../../CHANGELOG.md", "../../../CONTRIBUTING.md") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -42,11 +42,12 @@ func TestTheDocsCompile(t *testing.T) {
 				source = string(prelude) + "func _() {" + source + "}"
 			}
 			file, err := parser.ParseFile(files, "doc.go", source, 0)
-			if checked++; err != nil {
+			checked++
+			if err != nil {
 				t.Error(err)
 				continue
 			}
-			config := types.Config{Importer: packages, Error: func(err error) {
+			config := types.Config{Importer: packages(t), Error: func(err error) {
 				if e, _ := errors.AsType[types.Error](err); whole || !strings.Contains(e.Msg, "and not used") {
 					t.Error(err)
 				}

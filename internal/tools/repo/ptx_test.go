@@ -15,7 +15,8 @@ func TestOurPTXSuitsTheOldestDriver(t *testing.T) {
 			return err
 		}
 		text, err := os.ReadFile(path)
-		if checked++; !strings.Contains(string(text), "\n.version 8.4\n") {
+		checked++
+		if !strings.Contains(string(text), "\n.version 8.4\n") {
 			t.Errorf("%s is not from NVRTC 12.4: run scripts/generate.sh", path)
 		}
 		return err

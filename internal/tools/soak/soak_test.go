@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"math/rand/v2"
@@ -17,7 +18,7 @@ import (
 	"github.com/cugo/cugo/sim"
 )
 
-var length = flag.Duration("soak", 6*time.Second, "how long to go on")
+var requested = flag.Duration("soak", 0, "how long to go on; the default is 6s, or 1s with -short")
 
 const workers, rounds = 64, 6
 
@@ -40,19 +41,24 @@ func takeSample(t *testing.T, dev *cuda.Device) sample {
 
 // The first rounds load code and fill caches. After them nothing may grow.
 func TestSoak(t *testing.T) {
+	length := cmp.Or(*requested, 6*time.Second)
+	if testing.Short() {
+		length = cmp.Or(*requested, time.Second)
+	}
 	gt.Get(sim.EnableIfNoGPU())(t)
 	dev := gt.Own(cuda.Open(0))(t) // Package cudatest would count the objects that are dropped on purpose.
 	k := gt.Load(t, dev)
 	var samples []sample
 	var done atomic.Int64
 	for round := range uint64(rounds) {
-		ctx, cancel := context.WithTimeout(t.Context(), *length/rounds)
+		ctx, cancel := context.WithTimeout(t.Context(), length/rounds)
 		var running sync.WaitGroup
 		for i := range uint64(workers) {
 			running.Go(func() {
 				w := &worker{Rand: rand.New(rand.NewPCG(round, i)), dev: dev, k: k}
 				steps, err := w.run(ctx)
-				if done.Add(int64(steps)); err != nil {
+				done.Add(int64(steps))
+				if err != nil {
 					t.Errorf("round %d, worker %d: %v", round, i, err)
 					cancel()
 				}
@@ -62,14 +68,15 @@ func TestSoak(t *testing.T) {
 			runtime.GC()
 		}
 		running.Wait()
-		if cancel(); t.Failed() {
+		cancel()
+		if t.Failed() {
 			return
 		}
 		samples = append(samples, takeSample(t, dev))
 		t.Logf("%d steps: %+v", done.Load(), samples[round])
 	}
 	warm, last := samples[rounds/2-1], samples[rounds-1]
-	alone := *length >= time.Minute // In the suite, other packages' tests take the device's memory too.
+	alone := length >= time.Minute // In the suite, other packages' tests take the device's memory too.
 	// Go keeps a thread for each goroutine that was ever in the driver at once.
 	if last.pool > 0 || alone && last.device > warm.device+64<<20 || last.goroutines > warm.goroutines+2 || last.threads > max(warm.threads, workers)+2*runtime.NumCPU()+8 {
 		t.Errorf("it grew from %+v to %+v", warm, last)

@@ -23,6 +23,9 @@ type tab struct {
 }
 
 func open(t *testing.T, page []byte) *tab {
+	if testing.Short() {
+		t.Skip("starts a browser")
+	}
 	browser, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("needs chromium")

@@ -121,6 +121,9 @@ func TestALongChainFitsAScreen(t *testing.T) {
 }
 
 func TestLargeGraphsAreDrawn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("lays out 40,000 nodes")
+	}
 	const nodes = 20_000
 	for name, parent := range map[string]func(int) int{"chain": func(i int) int { return i - 1 }, "fan": func(int) int { return 0 }} {
 		g := &picture.Graph{Nodes: make([]picture.Node, nodes)}
