@@ -66,7 +66,8 @@ func File(path string, opts Options) (*Unit, error) {
 		// Mere declarations of host functions, as in <cuda.h>, do no harm. Their refusals
 		// would only bury the source's real faults.
 		src.opts.Flags = append(slices.Clip(opts.Flags), "-default-device")
-		if p, err = src.compile(virtual, "", src.opts.Flags); err != nil && src.hasHostCode(refusal) {
+		p, err = src.compile(virtual, "", src.opts.Flags)
+		if err != nil && src.hasHostCode(refusal) {
 			err = fmt.Errorf("%w\nNVRTC compiles device code only: put host code between #ifndef __CUDACC_RTC__ and #endif", err)
 		}
 	}
@@ -109,7 +110,8 @@ func splitArchs(archs []string) (virtual string, cubins []string, err error) {
 		}
 	}
 	slices.SortFunc(cubins, func(a, b string) int { return cmp.Or(archNumber(b)-archNumber(a), strings.Compare(b, a)) })
-	if cubins = slices.Compact(cubins); virtual == "" && cubins != nil {
+	cubins = slices.Compact(cubins)
+	if virtual == "" && cubins != nil {
 		virtual = strings.Replace(cubins[len(cubins)-1], "sm_", "compute_", 1)
 	}
 	return cmp.Or(virtual, defaultArch), cubins, nil
