@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/cugo/cugo/cuda"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/nvrtc"
@@ -65,6 +68,9 @@ var fancyOptions = []nvrtc.Option{
 }
 
 func TestHeadersAndTemplates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the toolkit's large headers")
+	}
 	gt.NeedNVRTC(t)
 	for range 2 { // The second comes from the cache.
 		p := gt.Get(nvrtc.Compile(fancySource, "compute_75", fancyOptions...))(t)
@@ -106,5 +112,55 @@ func TestLoadWhateverTheVersions(t *testing.T) {
 		gt.Refused(t, err, libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION, compiler, driver, "upgrade the driver")
 	} else {
 		gt.Do(t, err, m.Close())
+	}
+}
+
+func TestMarksAndLineEndsMakeNoDifference(t *testing.T) {
+	gt.NeedNVRTC(t)
+	compile := func(e encoding.Encoding, lineEnd string) []byte {
+		saved := func(text string) string { return gt.Get(e.NewEncoder().String(text + lineEnd))(t) }
+		header := nvrtc.WithHeader("value.h", saved("#define VALUE 1234"))
+		return gt.Get(nvrtc.Compile(saved(`#include "value.h"`+lineEnd+setSource), "compute_75", header))(t).PTX
+	}
+	want := compile(unicode.UTF8, "\n")
+	for _, e := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		if got := compile(e, "\r\n"); !bytes.Equal(got, want) {
+			t.Errorf("%v gives\n%s\nwant\n%s", e, got, want)
+		}
+	}
+}
+
+const constSource = `
+	typedef const float Input;
+	typedef const float *Inputs;
+	typedef float *Outputs;
+	struct Operands { const float *x; float *y; };
+	extern "C" {
+	__global__ void plain(const float *x, float *y) { *y += *x; }
+	__global__ void restricted(const float *__restrict__ x, float *__restrict__ y) { *y += *x; }
+	__global__ void const_pointers(const float *const x, float *const y) { *y += *x; }
+	__global__ void element_typedef(Input *x, float *y) { *y += *x; }
+	__global__ void pointer_typedefs(Inputs x, const Outputs y) { *y += *x; }
+	__global__ void members(const Operands o) { *o.y += *o.x; }
+	}
+	__global__ void mangled(Input *__restrict__ x, float *const y) { *y += *x; }`
+
+func TestOnlyPointersToConstAreReads(t *testing.T) {
+	dev, _ := gt.Open(t)
+	gt.NeedNVRTC(t)
+	type operands struct{ X, Y *cuda.Buffer[float32] }
+	for _, origin := range []string{"compiled", "cached"} {
+		m := gt.Own(nvrtc.Load(dev, constSource))(t)
+		for _, name := range []string{"plain", "restricted", "const_pointers", "element_typedef", "pointer_typedefs", "members", "mangled"} {
+			t.Run(origin+"/"+name, func(t *testing.T) {
+				k := gt.Get(m.Kernel(name))(t)
+				gt.SharesInputAndOrdersOutput(t, dev, func(s *cuda.Stream, x, y *cuda.Buffer[float32]) error {
+					if name == "members" {
+						return k.Launch(s, cuda.LaunchConfig{}, operands{x, y})
+					}
+					return k.Launch(s, cuda.LaunchConfig{}, x, y)
+				})
+			})
+		}
 	}
 }
