@@ -6,6 +6,7 @@ import (
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -35,13 +36,13 @@ func deviceOf(h *core.Handle) *Device {
 // DeviceCount returns the number of GPUs. If there are none, the error matches
 // [ErrNoDevice] and says what to do.
 func DeviceCount() (int, error) {
-	n, err := core.Count()
+	n, err := device.Count()
 	return n, fault.Wrap("cuda.DeviceCount", err)
 }
 
 // DriverVersion returns the newest CUDA version that the driver supports.
 func DriverVersion() (major, minor int, err error) {
-	v, err := core.DriverVersion()
+	v, err := device.DriverVersion()
 	return v.Major, v.Minor, fault.Wrap("cuda.DriverVersion", err)
 }
 

@@ -30,7 +30,7 @@ type ModuleError struct {
 }
 
 func (e *ModuleError) Error() string {
-	return (&launch.Refusal{Err: e.Err, Advice: e.advice, Log: e.Log}).Error()
+	return (&launch.LoadError{Err: e.Err, Advice: e.advice, Log: e.Log}).Error()
 }
 
 func (e *ModuleError) Unwrap() error { return e.Err }
@@ -75,7 +75,7 @@ func (d *Device) LoadModule(image []byte, opts ...ModuleOption) (*Module, error)
 			m, err = launch.Load(dev, image, options)
 			return err
 		})
-		if refusal, ok := errors.AsType[*launch.Refusal](err); ok {
+		if refusal, ok := errors.AsType[*launch.LoadError](err); ok {
 			return &ModuleError{refusal.Log, refusal.Err, refusal.Advice}
 		}
 		return err

@@ -58,7 +58,7 @@ func TestManyGoroutines(t *testing.T) {
 		return nil
 	}
 	var wg sync.WaitGroup
-	for id := range int32(200) {
+	for id := range testenv.Size[int32](200, 20) {
 		wg.Go(func() {
 			if err := work(id); err != nil {
 				t.Errorf("goroutine %d: %v", id, err)
@@ -186,7 +186,7 @@ func TestAWaitFlushesKernelOutput(t *testing.T) {
 
 func TestEachOfManyCallbacksRunsOnce(t *testing.T) {
 	_, s := gt.Open(t)
-	const n = 100_000
+	n := testenv.Size(100_000, 2_000)
 	var order []int
 	for i := range n {
 		gt.Do(t, s.Callback(func() error { order = append(order, i); return nil }))

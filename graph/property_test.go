@@ -12,6 +12,7 @@ import (
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/graph/snapshot"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -300,10 +301,11 @@ func (b *builder) tryUpdate(seed uint64) graph.UpdateResult {
 
 func TestPredictionsMatchTheDriver(t *testing.T) {
 	b, results := newBuilder(t), map[graph.UpdateResult]int{}
-	for seed := uint64(0); seed < 3000 && !t.Failed(); seed++ {
+	seeds := testenv.Size[uint64](3000, 600)
+	for seed := uint64(0); seed < seeds && !t.Failed(); seed++ {
 		results[b.tryUpdate(seed)]++
 	}
-	if t.Log(results); len(results) < 6 || results[graph.UpdateSuccess] < 500 {
+	if t.Log(results); len(results) < 6 || results[graph.UpdateSuccess] < int(seeds/6) {
 		t.Error("too few kinds of case")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 // A product adds A·A to C, where A is the 2×2 identity.
@@ -61,7 +62,7 @@ func TestARunnerBoundsWhatItsQueuedStepsHold(t *testing.T) {
 	r := newRig(t)
 	runner, before, most := gt.Own(new(graph.Runner), nil)(t), gt.Used(t, r.dev), 0
 	const size = 128 << 20
-	for range 30 {
+	for range testenv.Size(30, 8) {
 		temporary := gt.Get(cuda.Alloc[byte](r.s, size))(t)
 		gt.Do(t, runner.Run(r.s, func(s *cuda.Stream) error {
 			return cmp.Or(cuda.Fill(s, gt.Get(temporary.Slice(0, 4))(t), 0), r.Delay(s, 5*time.Millisecond))

@@ -20,6 +20,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -148,7 +149,7 @@ func withVersions(err error) error {
 		return err
 	}
 	major, minor, _ := Version()
-	if driver, _ := core.DriverVersion(); major > driver.Major || major == driver.Major && minor > driver.Minor {
+	if driver, _ := device.DriverVersion(); major > driver.Major || major == driver.Major && minor > driver.Minor {
 		return fmt.Errorf("NVRTC %d.%d is newer than the driver, which supports CUDA %s; upgrade the driver or install NVRTC %[3]s: %w", major, minor, driver, refusal)
 	}
 	return err

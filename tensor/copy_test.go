@@ -11,6 +11,7 @@ import (
 	"github.com/cugo/cugo/internal/dtype"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/internal/testutil/tensortest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -62,7 +63,7 @@ func (m *mirror[T]) holds(t *testing.T, s *cuda.Stream, what string, elements []
 func copiesBetweenLayouts[T comparable](t *testing.T) {
 	_, s := gt.Open(t)
 	rng := rand.New(rand.NewPCG(2, uint64(dtype.SizeOf[T]())))
-	for range 60 {
+	for range testenv.Size(60, 6) {
 		var shape []int
 		for room := 30_000; len(shape) < 6 && rng.IntN(8) > 0; {
 			shape = append(shape, min([]int{1, 2, 3, 4, 8, 20, 24, 33, 64, 70, 300}[rng.IntN(11)], room))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -138,7 +139,7 @@ func (h *Handle) Variable(addr libcuda.CUdeviceptr, size int) *Span {
 // In a host callback it returns at once, since the stream has ordered the callback.
 func (s *Span) Await(a Access) error {
 	c, needed := s.claim(a, 0, s.size)
-	if !needed || inCallback() {
+	if !needed || device.InCallback() {
 		return nil
 	}
 	l := &c.res.ledger

@@ -84,7 +84,7 @@ func (op *Op) allocate(size int) (*Resource, error) {
 	r.pooled = true
 	if op.Capturing() {
 		// On this stream it would become a node, and be valid only inside the graph.
-		err := d.bound(func() error { return libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, d.own.raw) })
+		err := d.Bound(func() error { return libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, d.own.raw) })
 		if err != nil {
 			return nil, err
 		}

@@ -101,7 +101,7 @@ func (op *Op) orderInCapture() error {
 	if len(nodes) == 0 {
 		return nil
 	}
-	return op.q.dev.bound(func() error { return op.followNodes(nodes) })
+	return op.q.dev.Bound(func() error { return op.followNodes(nodes) })
 }
 
 // followNodes makes the stream's next node in its capture depend on some more.
@@ -122,7 +122,7 @@ func (op *Op) endStep() error {
 	defer close(s.done)
 	q.followsSteps = q.followsSteps.with(s.at)
 	s.follows = slices.Clone(q.followsSteps)
-	return q.dev.bound(func() (err error) {
+	return q.dev.Bound(func() (err error) {
 		_, s.last, err = Frontier(q.raw)
 		return err
 	})

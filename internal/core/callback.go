@@ -3,12 +3,11 @@ package core
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -176,39 +175,14 @@ func takeCall(key uintptr) (f *hostFunc, o *outcome) {
 	return f, o
 }
 
-// The threads that are running callbacks now.
-var (
-	callbackCount   atomic.Int32
-	callbackThreads sync.Map
-)
-
-// inCallback reports whether the caller is a host callback. CUDA forbids calls
-// there, and a wait would be a wait for the callback itself.
-func inCallback() bool {
-	return callbackCount.Load() > 0 && onCallbackThread()
-}
-
-func onCallbackThread() bool {
-	// Without the lock, the thread could become a callback's between the two steps.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	_, ok := callbackThreads.Load(ffi.ThreadID())
-	return ok
-}
-
 func (f *hostFunc) run(done chan<- error) {
-	runtime.LockOSThread()
-	thread := ffi.ThreadID()
-	callbackThreads.Store(thread, nil)
-	callbackCount.Add(1)
+	leave := device.EnterCallback()
 	err := errors.New("a host callback called runtime.Goexit")
 	defer func() {
 		if value := recover(); value != nil {
 			err = fault.Panic("a host callback", value)
 		}
-		callbackCount.Add(-1)
-		callbackThreads.Delete(thread)
-		runtime.UnlockOSThread()
+		leave()
 		done <- err
 	}()
 	if err = f.fn(); err != nil {

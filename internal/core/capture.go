@@ -170,7 +170,7 @@ func (s *Stream) beginCapture(target Target) (*Capture, error) {
 		}
 		return libcuda.StreamBeginCaptureToGraph(q.raw, target.Graph, unsafe.SliceData(target.After), nil, uintptr(len(target.After)), mode)
 	})
-	return c, q.dev.observe(err)
+	return c, q.dev.Observe(err)
 }
 
 // join makes q a member, by way of the driver call enter. The caller holds q.mu.
@@ -188,7 +188,7 @@ func (c *Capture) join(q *queue, enter func() error) error {
 	}
 	err := q.seal(true)
 	if err == nil {
-		err = q.dev.bound(enter)
+		err = q.dev.Bound(enter)
 	}
 	if err != nil {
 		_ = q.seal(false)
@@ -214,7 +214,7 @@ func joinForks(members []*queue) ([]libcuda.CUgraphNode, error) {
 	origin := members[0]
 	for _, fork := range members[1:] {
 		var event libcuda.CUevent // It must be of the fork's context.
-		if err := fork.dev.bound(func() error { return libcuda.EventCreate(&event, uint32(libcuda.CU_EVENT_DISABLE_TIMING)) }); err != nil {
+		if err := fork.dev.Bound(func() error { return libcuda.EventCreate(&event, uint32(libcuda.CU_EVENT_DISABLE_TIMING)) }); err != nil {
 			return nil, err
 		}
 		if err := cmp.Or(libcuda.EventRecord(event, fork.raw), libcuda.StreamWaitEvent(origin.raw, event, 0), libcuda.EventDestroy(event)); err != nil {
@@ -235,7 +235,7 @@ func (c *Capture) end(out *Captured) error {
 		q.mu.Lock()
 	}
 	origin := members[0]
-	err := origin.dev.observe(origin.dev.bound(func() (err error) {
+	err := origin.dev.Observe(origin.dev.Bound(func() (err error) {
 		if c.target.Graph != 0 {
 			out.Last, err = joinForks(members)
 		}

@@ -137,10 +137,10 @@ func (e *Event) OnHost(f func(libcuda.CUevent) error) error {
 			return err
 		}
 		d := e.h.Device()
-		if err := d.usable(); err != nil {
+		if err := d.Usable(); err != nil {
 			return err
 		}
-		return d.observe(d.Relaxed(func() error { return f(e.raw) }))
+		return d.Observe(d.Relaxed(func() error { return f(e.raw) }))
 	})
 }
 

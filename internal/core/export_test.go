@@ -20,5 +20,5 @@ func (s *Span) LastUse() Mark {
 
 // FollowUnseen makes s wait for the work on other through its raw handle.
 func (s *Stream) FollowUnseen(other *Stream) error {
-	return s.q.dev.bound(func() error { return other.q.precedeNow(s.Raw()) })
+	return s.q.dev.Bound(func() error { return other.q.precedeNow(s.Raw()) })
 }

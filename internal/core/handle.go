@@ -7,6 +7,7 @@ import (
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/leaks"
+	"github.com/cugo/cugo/internal/device"
 )
 
 // A Handle is the user's reference to a resource. If it becomes unreachable
@@ -65,7 +66,7 @@ func (h *Handle) Close() error {
 	c.watched.Store(nil)
 	canaries.Put(c)
 	r.record.NoteClosed()
-	if inCallback() {
+	if device.InCallback() {
 		reaper.release(r)
 		return nil
 	}
@@ -107,7 +108,7 @@ func (h *Handle) Do(name string, f func() error) error {
 // releaseAnywhere is Release for a caller that may be in a host callback, and
 // whose result is not about this resource.
 func (r *Resource) releaseAnywhere() {
-	if inCallback() {
+	if device.InCallback() {
 		reaper.release(r)
 	} else {
 		_ = r.Release()

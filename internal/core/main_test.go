@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/internal/sim/driver"
 	"github.com/cugo/cugo/internal/sim/system"
 )
@@ -13,7 +14,7 @@ import (
 // openFirst returns device 0, and a function that ends the test on an error.
 func openFirst(t *testing.T) (*Device, func(error)) {
 	// Package cudatest imports this one, so its choice is made again here.
-	if _, err := Count(); os.Getenv("CUGO_DEVICE") == "sim" || os.Getenv("CUGO_DEVICE") == "" && errors.Is(err, fault.ErrNoDevice) {
+	if _, err := device.Count(); os.Getenv("CUGO_DEVICE") == "sim" || os.Getenv("CUGO_DEVICE") == "" && errors.Is(err, fault.ErrNoDevice) {
 		BeforeFirstOpen(func() { system.Install(driver.New()) })
 	}
 	check := func(err error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -20,7 +21,7 @@ type Op struct {
 	capture *Capture // that records the work, or nil
 	foreign bool     // code other than cugo's is capturing the stream
 	bound   bool     // the stream's context is current
-	binding binding
+	binding device.Binding
 
 	claims    []claim
 	entered   int      // how many of the claims have been entered in their ledgers
@@ -143,7 +144,7 @@ func (op *Op) start(kind opKind) error {
 	}
 	op.foreign = op.bound && q.capturedByOthers()
 	if op.foreign {
-		op.binding.relax()
+		op.binding.Relax()
 	}
 	if kind&allocation == 0 && q.wantFence.Load() {
 		return q.fence()
@@ -156,7 +157,7 @@ var errPaused = fault.Errorf(fault.ErrCapturing, "the body of a conditional must
 // bind makes the stream's context current until the operation ends.
 func (op *Op) bind() error {
 	op.bound = true
-	return op.binding.enter(op.q.dev)
+	return op.binding.Enter(&op.q.dev.GPU)
 }
 
 // retryBound runs f again with the context current, if its lack may be the cause of err.
@@ -181,7 +182,7 @@ func (op *Op) end(s *Stream, name string, err *error) {
 		q.submitted.Add(1) // Even a failed operation may have left marks at its number.
 		if q.borrowed {
 			// Its owner may begin a capture at any time, and then it is too late for a fence.
-			_ = q.dev.observe(q.fence())
+			_ = q.dev.Observe(q.fence())
 		}
 	}
 	q.mu.Unlock()
@@ -199,7 +200,7 @@ func (op *Op) settle(s *Stream, name string, err error) error {
 		err = op.noteTurn()
 	}
 	if op.bound {
-		op.binding.leave()
+		op.binding.Leave()
 	}
 	if err = cmp.Or(err, op.orderErr); err != nil {
 		err = op.failed(s, name, err)
@@ -213,7 +214,7 @@ func (op *Op) failed(s *Stream, name string, err error) error {
 	if op.calls != nil {
 		op.calls.withdraw()
 	}
-	err = s.Fail(name, op.q.dev.observe(err))
+	err = s.Fail(name, op.q.dev.Observe(err))
 	if op.capture != nil {
 		op.capture.noteError(err)
 	}
@@ -310,7 +311,7 @@ func (op *Op) useResource(r *Resource) error {
 	}
 	op.births = births
 	defer clear(births)
-	return op.q.dev.bound(func() error {
+	return op.q.dev.Bound(func() error {
 		for _, m := range births {
 			if err := m.precede(op.q.raw); err != nil {
 				return err

@@ -133,7 +133,7 @@ func (op *Op) followConflicts() error {
 func (op *Op) follow(m Mark) error {
 	q := op.q
 	_ = Poll(context.Background(), func() (bool, error) { return m.q.submitted.Load() >= m.seq, nil }) // It cannot fail.
-	if err := q.dev.bound(func() error { return m.precede(q.raw) }); err != nil {
+	if err := q.dev.Bound(func() error { return m.precede(q.raw) }); err != nil {
 		return err
 	}
 	q.follows = q.follows.with(m)

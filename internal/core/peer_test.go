@@ -7,6 +7,7 @@ import (
 
 	"github.com/cugo/cugo/internal/base/leaks"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/internal/testutil/testenv"
 	"github.com/cugo/cugo/internal/transfer"
 )
@@ -15,7 +16,7 @@ import (
 // paths for two GPUs as far as one GPU can.
 func TestTwoDevices(t *testing.T) {
 	first, check := core.OpenFirst(t)
-	n, err := core.Count()
+	n, err := device.Count()
 	check(err)
 	second, err := core.NewDevice(min(1, n-1))
 	check(err)

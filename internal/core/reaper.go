@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/cugo/cugo/internal/device"
 )
 
 // The reaper frees what could not be freed when its last reference went, and
@@ -69,10 +71,10 @@ func (p *reaperState) run() {
 func (p *reaperState) sweep(force bool) (progress bool) {
 	p.sweeping.Lock()
 	defer p.sweeping.Unlock()
-	var b binding
-	runtime.LockOSThread() // until leave
-	defer b.leave()
-	b.relax()
+	var b device.Binding
+	runtime.LockOSThread() // until Leave
+	defer b.Leave()
+	b.Relax()
 
 	p.mu.Lock()
 	released := p.released

@@ -209,7 +209,7 @@ func (r *Resource) free() error {
 
 // freeError drops the failure to free something on a device that is lost.
 func (r *Resource) freeError(err error) error {
-	if err != nil && errors.Is(r.Dev.observe(err), fault.ErrFatal) {
+	if err != nil && errors.Is(r.Dev.Observe(err), fault.ErrFatal) {
 		return nil
 	}
 	return err

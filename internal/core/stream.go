@@ -89,7 +89,7 @@ func (q *queue) retire() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
-	_ = q.dev.observe(q.seal(true)) // Only a lost device fails here.
+	_ = q.dev.Observe(q.seal(true)) // Only a lost device fails here.
 	q.res.uses = append(q.res.uses, Mark{q, q.submitted.Load()})
 }
 
@@ -121,7 +121,7 @@ func (s *Stream) open() (*queue, error) {
 	if err := s.h.Err(); err != nil {
 		return nil, err
 	}
-	return s.q, s.q.dev.usable()
+	return s.q, s.q.dev.Usable()
 }
 
 // outsideCapture is open for an action that cannot be captured. If a capture's body tries
@@ -137,7 +137,7 @@ func (s *Stream) outsideCapture(action string) (*queue, error) {
 		return nil, c.fail(fault.Capturing(action))
 	}
 	if q.shared.Load() {
-		err = q.dev.bound(func() error {
+		err = q.dev.Bound(func() error {
 			if q.capturedByOthers() {
 				return fault.Capturing(action)
 			}

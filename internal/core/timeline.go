@@ -60,14 +60,14 @@ func (m Mark) Poll() (bool, error) {
 		return true, nil
 	}
 	q := m.q
-	if first := q.dev.fatal.Load(); first != nil {
+	if first := q.dev.Lost(); first != nil {
 		return true, first
 	}
 	if !q.fenceMu.TryLock() {
 		return false, nil
 	}
 	defer q.fenceMu.Unlock()
-	err := q.dev.observe(q.dev.Relaxed(func() error {
+	err := q.dev.Observe(q.dev.Relaxed(func() error {
 		if q.covering(m.seq) == nil && !m.Passed() {
 			if !q.mu.TryLock() {
 				q.wantFence.Store(true)
@@ -134,7 +134,7 @@ func (t *timeline) addFence() error {
 func (t *timeline) fence() error {
 	t.fenceMu.Lock()
 	defer t.fenceMu.Unlock()
-	return t.dev.bound(t.addFence)
+	return t.dev.Bound(t.addFence)
 }
 
 // seal records a last fence, or with false allows fences again. The caller
@@ -146,7 +146,7 @@ func (t *timeline) seal(sealed bool) (err error) {
 		if t.shared.Load() {
 			t.submitted.Add(1) // stands for work that we did not see
 		}
-		err = t.dev.bound(t.addFence)
+		err = t.dev.Bound(t.addFence)
 	}
 	t.sealed = sealed
 	clear(t.marked[:])
@@ -178,7 +178,7 @@ func (t *timeline) retireFences() (err error) {
 		return err
 	}
 	last := t.fences[n-1]
-	if t.shared.Load() || t.dev.mayPrint.Load() {
+	if t.shared.Load() || t.dev.MayPrint() {
 		// It returns at once; unlike a query, it flushes the kernels' printf output.
 		err = errors.Join(err, libcuda.EventSynchronize(last.event))
 	}
@@ -201,10 +201,10 @@ func (m Mark) precede(other libcuda.CUstream) error {
 	defer q.fenceMu.Unlock()
 	if !m.Passed() && q.covering(m.seq) == nil {
 		if !q.mu.TryLock() {
-			return q.dev.bound(func() error { return q.precedeNow(other) })
+			return q.dev.Bound(func() error { return q.precedeNow(other) })
 		}
 		defer q.mu.Unlock()
-		if err := q.dev.bound(q.addFence); err != nil {
+		if err := q.dev.Bound(q.addFence); err != nil {
 			return err
 		}
 	}

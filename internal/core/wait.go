@@ -155,7 +155,7 @@ func (s *Stream) OutsideCapture(action string, waits bool, f func() error) error
 // Synchronize waits for every stream. It does not call cuCtxSynchronize, which
 // would break any capture in progress and cannot be cancelled.
 func (d *Device) Synchronize(ctx context.Context) error {
-	if err := d.usable(); err != nil {
+	if err := d.Usable(); err != nil {
 		return err
 	}
 	var marks []coverage

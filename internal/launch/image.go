@@ -13,29 +13,30 @@ import (
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/device"
 	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A Refusal is the driver's refusal to load an image.
-type Refusal struct {
+// A LoadError is the driver's refusal to load an image.
+type LoadError struct {
 	Err    error  // the driver's status
 	Advice string // what to do about it, if that is known
 	Log    string // all that the driver's compiler or linker wrote
 }
 
-func (r *Refusal) Error() string {
-	text := r.Err.Error()
-	if r.Advice != "" {
-		text += ": " + r.Advice
+func (e *LoadError) Error() string {
+	text := e.Err.Error()
+	if e.Advice != "" {
+		text += ": " + e.Advice
 	}
-	if r.Log != "" {
-		text += "\n" + r.Log
+	if e.Log != "" {
+		text += "\n" + e.Log
 	}
 	return text
 }
 
-func (r *Refusal) Unwrap() error { return r.Err }
+func (e *LoadError) Unwrap() error { return e.Err }
 
 const (
 	elfMagic    = "\x7fELF"
@@ -101,7 +102,7 @@ func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
 	var raw libcuda.CUmodule
 	err = libcuda.ModuleLoadDataEx(&raw, unsafe.Pointer(&image[0]), uint32(len(options)), &options[0], (*unsafe.Pointer)(unsafe.Pointer(&values[0])))
 	if err != nil {
-		return 0, &Refusal{Log: strings.TrimSpace(ffi.Text(log)), Err: err, Advice: loadAdvice(dev, image, err)}
+		return 0, &LoadError{Log: strings.TrimSpace(ffi.Text(log)), Err: err, Advice: loadAdvice(dev, image, err)}
 	}
 	return raw, nil
 }
@@ -112,7 +113,7 @@ func loadAdvice(dev *core.Device, image []byte, err error) string {
 	case libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU:
 		return fmt.Sprintf("the image has no code for this GPU; compile it for sm_%d%d, or to PTX", dev.Major, dev.Minor)
 	case libcuda.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-		driver, _ := core.DriverVersion()
+		driver, _ := device.DriverVersion()
 		return fmt.Sprintf("%s is newer than the driver, which supports CUDA %s; upgrade the driver, load a cubin, or compile with CUDA %[2]s or older",
 			describePTX(image), driver)
 	}

@@ -89,3 +89,11 @@ func WantNoAllocs(t testing.TB, f func()) {
 		t.Errorf("%v allocations a run, want 0", n)
 	}
 }
+
+// Size returns how much of something a test is to try: full, or short under go test -short.
+func Size[T any](full, short T) T {
+	if testing.Short() {
+		return short
+	}
+	return full
+}

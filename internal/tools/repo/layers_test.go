@@ -13,7 +13,8 @@ const module = "github.com/cugo/cugo"
 // in a slash stands for the packages under it.
 var rows = [][]string{
 	{"sys/", "half", "graph/snapshot", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/lru", "internal/ptx"},
-	{"internal/core", "internal/sim/"},
+	{"internal/device", "internal/sim/"},
+	{"internal/core"},
 	{"internal/launch", "internal/library", "internal/transfer"},
 	{"internal/strided"},
 	{"internal/engine/"},

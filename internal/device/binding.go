@@ -1,4 +1,4 @@
-package core
+package device
 
 import (
 	"runtime"
@@ -7,17 +7,17 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A binding makes a device's context current on the caller's thread, and leaves a
+// A Binding makes a device's context current on the caller's thread, and leaves a
 // context that other code made current as it was. It is on the heap, where C may
 // point to it.
-type binding struct {
+type Binding struct {
 	previous        libcuda.CUcontext
 	mode            libcuda.CUstreamCaptureMode // the thread's own, while it is relaxed
 	pushed, relaxed bool
 }
 
-// enter must be followed by leave, even if it fails.
-func (b *binding) enter(d *Device) error {
+// Enter must be followed by Leave, even if it fails.
+func (b *Binding) Enter(d *GPU) error {
 	runtime.LockOSThread()
 	err := libcuda.CtxGetCurrent(&b.previous)
 	switch {
@@ -33,14 +33,15 @@ func (b *binding) enter(d *Device) error {
 	return err
 }
 
-// relax keeps the thread's calls from breaking a capture that other code began in
+// Relax keeps the thread's calls from breaking a capture that other code began in
 // global mode, as a query or an allocation would.
-func (b *binding) relax() {
+func (b *Binding) Relax() {
 	b.mode = libcuda.CU_STREAM_CAPTURE_MODE_RELAXED
 	b.relaxed = libcuda.ThreadExchangeStreamCaptureMode(&b.mode) == nil
 }
 
-func (b *binding) leave() {
+// Leave gives the thread back as it was.
+func (b *Binding) Leave() {
 	if b.relaxed {
 		b.relaxed = false
 		_ = libcuda.ThreadExchangeStreamCaptureMode(&b.mode)
@@ -52,23 +53,23 @@ func (b *binding) leave() {
 	runtime.UnlockOSThread()
 }
 
-var bindings = sync.Pool{New: func() any { return new(binding) }}
+var bindings = sync.Pool{New: func() any { return new(Binding) }}
 
-// bound runs f with the device's context current.
-func (d *Device) bound(f func() error) error { return d.bind(false, f) }
+// Bound runs f with the device's context current.
+func (d *GPU) Bound(f func() error) error { return d.bind(false, f) }
 
 // Relaxed runs f with the context current, for calls that other code's captures must survive.
-func (d *Device) Relaxed(f func() error) error { return d.bind(true, f) }
+func (d *GPU) Relaxed(f func() error) error { return d.bind(true, f) }
 
-func (d *Device) bind(relax bool, f func() error) error {
-	b, _ := bindings.Get().(*binding)
+func (d *GPU) bind(relax bool, f func() error) error {
+	b, _ := bindings.Get().(*Binding)
 	defer bindings.Put(b)
-	defer b.leave()
-	if err := b.enter(d); err != nil {
+	defer b.Leave()
+	if err := b.Enter(d); err != nil {
 		return err
 	}
 	if relax {
-		b.relax()
+		b.Relax()
 	}
 	return f()
 }
