@@ -44,7 +44,8 @@ func NewBatch[T Element](buf *cuda.Buffer[T], count, rows, cols int, opts ...Vie
 // step elements further into the buffer. They may interleave, as blocks of one matrix do.
 func (m Matrix[T]) Repeat(count, step int) Batch[T] {
 	v := m.v
-	switch v.form, v.count, v.step = batchForm, count, step; {
+	v.form, v.count, v.step = batchForm, count, step
+	switch {
 	case v.check() != nil:
 	case count < 0 || step < 0 || step > 0 && !v.empty() && count-1 > (v.room()-v.extent())/step:
 		v = v.failed(fault.Invalidf("a buffer of %d elements cannot hold %s with the step %d", v.room(), v.shape(), step))

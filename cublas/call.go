@@ -3,31 +3,39 @@ package cublas
 import (
 	"unsafe"
 
-	"github.com/cugo/cugo/internal/engine/blas"
-	"github.com/cugo/cugo/internal/transfer"
-
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/blas"
+	"github.com/cugo/cugo/internal/strided"
+	"github.com/cugo/cugo/internal/transfer"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A call is a stream's cuBLAS handle, and the state of the routine that is using it.
-// It is on the heap, where C may point to it, so a routine allocates nothing.
+// mostOperands is what Matmul has with every option: three matrices, two scalars and five more.
+const mostOperands = 10
+
+// A call is the state of the routine that a stream is running. Each stream has one on the heap,
+// where C may point to it, so a routine allocates nothing.
 //
-// After the first error, its methods do nothing.
+// A routine first takes its operands, which declares them. [call.ready] then ends the checks and
+// borrows the handle. After the first error, the methods do nothing.
 type call struct {
-	*blas.Handle
+	*blas.Handle // nil until the routine needs it
 
 	op       *core.Op
 	err      error
-	operands []operand
-	claims   []claim
+	operands []operand // the start of room
 
-	scalars  [2]scalar
-	pointers [2]unsafe.Pointer   // by which cuBLAS reads them
+	scalars  factors
+	host     *dtype.Scalars      // host memory for them
 	slots    libcuda.CUdeviceptr // device memory for them
+	pointers [2]unsafe.Pointer   // by which cuBLAS reads them
 
+	room    [mostOperands]operand
+	claims  []strided.Claim
+	key     []byte // of a plan's cache
 	kernels kernelArgs
 	lt      descriptors
 	info    int32
@@ -36,32 +44,31 @@ type call struct {
 // submit runs f with the stream's call.
 func submit(s *cuda.Stream, name string, f func(*call)) error {
 	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
-		c, err := callOf(op)
-		if err != nil {
-			return err
+		c := core.Local[call](op)
+		if c.op == nil {
+			c.op, c.host = op, core.Local[dtype.Scalars](op)
 		}
+		defer c.end()
 		f(c)
-		return c.end()
+		return c.err
 	})
 }
 
-func callOf(op *core.Op) (*call, error) {
-	c := core.Local[call](op)
-	if c.op = op; c.Handle == nil {
-		h, err := blas.Of(op)
-		if err != nil {
-			return nil, err
-		}
-		c.Handle = h
+// end makes c ready for the next routine.
+func (c *call) end() {
+	if c.Handle != nil {
+		c.Return()
 	}
-	return c, nil
+	clear(c.operands) // They would keep forgotten buffers from the collector.
+	c.Handle, c.err, c.operands, c.scalars = nil, nil, nil, factors{}
 }
 
-// end returns the routine's error, and makes c ready for the next.
-func (c *call) end() (err error) {
-	clear(c.operands) // They would keep forgotten buffers from the collector.
-	err, c.err, c.operands, c.scalars = c.err, nil, c.operands[:0], [2]scalar{}
-	return err
+// borrow gives the routine a handle, and reports whether all is well. Its operands are declared.
+func (c *call) borrow() bool {
+	if c.ok() {
+		c.Handle, c.err = blas.Borrow(c.op)
+	}
+	return c.ok()
 }
 
 func (c *call) ok() bool { return c.err == nil }
@@ -91,7 +98,7 @@ func (l level) workspaceSize(dev *core.Device) int {
 // ready ends the checks, and reports whether there is work to do. fits says whether
 // the operands' shapes suit each other.
 func (c *call) ready(l level, fits bool) bool {
-	return c.valid(fits) && c.provide(l)
+	return c.valid(fits) && c.borrow() && c.provide(l)
 }
 
 // provide gives the handle its workspace, and reports whether all is well.

@@ -10,6 +10,9 @@
 // checked first; such errors match [cuda.ErrInvalid], and the library's own wrap a
 // [libcublas.Status]. Where a formula has beta·C and beta is 0, C is not read.
 //
-// The first call on a stream may create a cuBLAS handle, and a routine's first
-// call loads its code. Both wait for running kernels.
+// A routine follows the work on other streams that writes its inputs or uses its results.
+// Streams that only read the same operand do not wait for each other.
+//
+// A device's streams share a few cuBLAS handles. Making one, and loading a routine's code
+// at its first call, both wait for running kernels.
 package cublas

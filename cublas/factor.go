@@ -133,7 +133,8 @@ func GelsBatched[T Number](s *cuda.Stream, a, b Batch[T], info *cuda.Buffer[int3
 		if !c.narrow(a.rows >= a.cols && a.rows == b.rows && a.suits(&b)) {
 			return
 		}
-		if c.zero(info.addr, info.size()); a.empty() || b.empty() {
+		c.zero(info.addr, info.size())
+		if a.empty() || b.empty() {
 			return
 		}
 		if f, x := arrange[T](c, a), arrange[T](c, b); c.ok() {

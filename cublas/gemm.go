@@ -2,16 +2,15 @@ package cublas
 
 import (
 	"slices"
-	"unsafe"
-
-	"github.com/cugo/cugo/internal/base/fault"
-	"github.com/cugo/cugo/internal/engine/blas"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/engine/blas"
 	"github.com/cugo/cugo/sys/libcublas"
+	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A GemmOption changes how a product is computed.
+// A GemmOption changes how a product is computed. [Matmul] takes one too.
 type GemmOption struct {
 	tf32 bool
 }
@@ -20,7 +19,8 @@ type GemmOption struct {
 // fraction, to use tensor cores. Other types ignore it.
 func WithTF32() GemmOption { return GemmOption{tf32: true} }
 
-// Gemm computes C = alpha·A·B + beta·C, by cublasGemmEx or cublasSgemm.
+// Gemm computes C = alpha·A·B + beta·C, where A is m×k, B is k×n and C is m×n, by
+// cublasGemmEx or cublasSgemm.
 func Gemm[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a, b Matrix[T], beta B, c Matrix[T], opts ...GemmOption) error {
 	return gemm(s, "cublas.Gemm", new(alphaBeta(&alpha, &beta)), &a.v, &b.v, &c.v, opts)
 }
@@ -37,9 +37,9 @@ func GemmMixed[In, Out Element, A, B MixedScalar](s *cuda.Stream, alpha A, a, b 
 	return gemm(s, "cublas.GemmMixed", new(alphaBeta(&alpha, &beta)), new(matrices(a)), new(matrices(b)), new(matrices(c)), opts)
 }
 
-// A product is D = alpha·A·B + beta·D.
+// A product is D = alpha·A·B + beta·D, where A is m×k, B is k×n and D is m×n.
 type product struct {
-	a, b, d operand
+	a, b, d *operand
 	sums    *elem
 	compute libcublas.ComputeType
 }
@@ -67,18 +67,19 @@ func sumsOf(a, b, d *elem) *elem {
 }
 
 // product takes the operands and the scalars, and reports whether the shapes fit.
-func (c *call) product(p *product, f factors, a, b, d view, tf32 bool) (fits bool) {
-	p.a, p.b, p.d = c.in("A", a), c.in("B", b), c.out("C", d)
-	if p.sums = sumsOf(a.elem, b.elem, d.elem); c.ok() && p.sums == nil {
+func (c *call) product(p *product, f *factors, a, b, d *view, tf32 bool) (fits bool) {
+	p.a, p.b, p.d = c.declare("A", a, read), c.declare("B", b, read), c.declare("C", d, written)
+	p.sums = sumsOf(a.elem, b.elem, d.elem)
+	if c.ok() && p.sums == nil {
 		c.err = fault.Invalidf("cuBLAS has no product of %s and %s that gives %s", a.elem, b.elem, d.elem)
 	}
-	c.scale(f, p.sums, p.sums)
+	c.scale(*f, p.sums, p.sums)
 	p.compute = blas.ComputeType(a.elem, p.sums, tf32)
-	return a.cols == b.rows && d.rows == a.rows && d.cols == b.cols && p.a.suits(&p.d) && p.b.suits(&p.d)
+	return a.cols == b.rows && d.rows == a.rows && d.cols == b.cols && p.a.suits(p.d) && p.b.suits(p.d)
 }
 
 // transpose makes it Dᵀ = Bᵀ·Aᵀ.
-func (p *product) transpose() { p.a, p.b, p.d = p.b.t(), p.a.t(), p.d.t() }
+func (p *product) transpose() { *p.a, *p.b, *p.d = p.b.t(), p.a.t(), p.d.t() }
 
 func (p *product) listed() bool { return p.a.addrs != nil || p.b.addrs != nil || p.d.addrs != nil }
 
@@ -95,7 +96,9 @@ func (o *operand) aligned() int {
 // row-major, the others column-major, and rows and depth padded with zeros.
 func (c *call) pad(p *product) {
 	m, n, k := roundUp(p.d.rows, alignment), p.d.cols, roundUp(max(p.a.cols, 1), alignment)
-	p.a, p.b, p.d = c.padded(p.a, m, k, false), c.padded(p.b, k, n, true), c.padded(p.d, m, n, true)
+	*p.a = c.padded(*p.a, m, k, false)
+	*p.b = c.padded(*p.b, k, n, true)
+	*p.d = c.padded(*p.d, m, n, true)
 }
 
 func (c *call) padded(o operand, rows, cols int, colMajor bool) operand {
@@ -105,61 +108,72 @@ func (c *call) padded(o operand, rows, cols int, colMajor bool) operand {
 	}
 	t := o
 	t.rows, t.cols = rows, cols
-	if t = c.temp(t, colMajor, false); !whole {
+	t = c.temp(t, colMajor, false)
+	if !whole {
 		c.zero(t.addr, t.size())
 	}
 	c.move(t, o)
 	return t
 }
 
-// size returns the bytes from the first element of a strided batch to the last.
-func (o *operand) size() int { return ((o.count-1)*o.step + o.extent()) * o.elem.Size }
-
 func gemm(s *cuda.Stream, name string, f *factors, a, b, d *view, opts []GemmOption) error {
-	return submit(s, name, func(c *call) { c.anyProduct(*f, *a, *b, *d, slices.Contains(opts, WithTF32())) })
+	return submit(s, name, func(c *call) {
+		var p product
+		fits := c.product(&p, f, a, b, d, slices.Contains(opts, WithTF32()))
+		if a.elem.IsFP8() {
+			c.note(fault.Invalidf("FP8 needs Matmul"))
+		}
+		switch {
+		case !c.ready(matrixLevel, fits):
+		case p.a.conj || p.b.conj || p.needsPadding():
+			c.multiplyCopies(&p)
+		default:
+			c.multiply(&p)
+		}
+	})
 }
 
-func (c *call) anyProduct(f factors, av, bv, cv view, tf32 bool) {
-	var p product
-	fits := c.product(&p, f, av, bv, cv, tf32)
-	if av.elem.IsFP8() {
-		c.note(fault.Invalidf("FP8 needs Matmul"))
-	}
-	if !c.ready(matrixLevel, fits) {
-		return
-	}
+// needsPadding reports whether cuBLAS may refuse the operands where they are, or fault on them. It
+// cannot see how a list is aligned, which matters to its tensor cores.
+func (p *product) needsPadding() bool {
+	tensorCores := p.a.elem.Size == 2 || p.compute == libcublas.CUBLAS_COMPUTE_32F_FAST_TF32
+	return p.a.elem == i8 || tensorCores && p.listed() && min(p.a.aligned(), p.b.aligned(), p.d.aligned()) < alignment
+}
+
+// multiplyCopies is multiply after copying the operands that cuBLAS cannot take as they are.
+func (c *call) multiplyCopies(p *product) {
 	if !p.d.colMajor {
 		p.transpose()
 	}
-	result := p.d
-	// cuBLAS cannot see how a list is aligned, and its tensor cores would fault.
-	tensorCores := av.elem.Size == 2 || p.compute == libcublas.CUBLAS_COMPUTE_32F_FAST_TF32
-	if av.elem == i8 || tensorCores && p.listed() && min(p.a.aligned(), p.b.aligned(), p.d.aligned()) < alignment {
-		c.pad(&p)
+	result := *p.d
+	if p.needsPadding() {
+		c.pad(p)
 	}
-	if p.a.awkward() || p.b.awkward() {
-		p.a, p.b = c.operable(p.a), c.operable(p.b)
-	}
-	c.gemm(&p)
-	c.writeBack(result, p.d)
+	*p.a, *p.b = c.operable(*p.a), c.operable(*p.b)
+	c.multiply(p)
+	c.writeBack(result, *p.d)
 }
 
-func (c *call) gemm(p *product) {
-	const algo = libcublas.CUBLAS_GEMM_DEFAULT
-	a, b, d, alpha, beta := &p.a, &p.b, &p.d, c.pointers[0], c.pointers[1]
-	switch {
-	case !c.ok():
-	case p.listed():
-		list := func(o *operand) *unsafe.Pointer { return pointer[unsafe.Pointer](c.pointerArray(o, d.count)) }
-		if as, bs, ds := list(a), list(b), list(d); c.ok() {
-			c.err = libcublas.GemmBatchedEx_64(c.Raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, as, a.elem.Data, a.ld(),
-				bs, b.elem.Data, b.ld(), beta, ds, d.elem.Data, d.ld(), int64(d.count), p.compute, algo)
-		}
-	case d.count > 1:
-		c.err = libcublas.GemmStridedBatchedEx_64(c.Raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, untyped(a.addr), a.elem.Data, a.ld(), int64(a.step),
-			untyped(b.addr), b.elem.Data, b.ld(), int64(b.step), beta, untyped(d.addr), d.elem.Data, d.ld(), int64(d.step), int64(d.count), p.compute, algo)
-	default:
-		c.err = libcublas.GemmEx_64(c.Raw, a.operation(), b.operation(), d.m(), d.n(), a.n(), alpha, untyped(a.addr), a.elem.Data, a.ld(),
-			untyped(b.addr), b.elem.Data, b.ld(), beta, untyped(d.addr), d.elem.Data, d.ld(), p.compute, algo)
+// multiply queues the product.
+func (c *call) multiply(p *product) {
+	var g blas.Gemm
+	g.M, g.N, g.K, g.Count = p.d.rows, p.d.cols, p.a.cols, p.d.count
+	g.Listed, g.Compute = p.listed(), p.compute
+	g.Alpha, g.Beta = c.pointers[0], c.pointers[1]
+	c.asMatrix(&g, &g.A, p.a)
+	c.asMatrix(&g, &g.B, p.b)
+	c.asMatrix(&g, &g.D, p.d)
+	if c.ok() {
+		c.err = c.Gemm(&g)
 	}
+}
+
+// asMatrix describes an operand in m, which is one of g's matrices.
+func (c *call) asMatrix(g *blas.Gemm, m *blas.Matrix, o *operand) {
+	addr := o.addr
+	if g.Listed {
+		addr = c.pointerArray(o, g.Count)
+	}
+	m.Addr, m.Type = libcuda.CUdeviceptr(addr), o.elem
+	m.Stride, m.Step, m.ColMajor, m.Conj = o.stride, o.step, o.colMajor, o.conj
 }

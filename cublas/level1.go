@@ -8,7 +8,8 @@ import (
 func Axpy[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T]) error {
 	return submit(s, "cublas.Axpy", func(c *call) {
 		x, y := c.take("x", x.v, readInPlace), c.out("y", y.v)
-		if c.scale(alphaOnly(&alpha), y.elem, nil); c.ready(vectorLevel, x.cols == y.cols) {
+		c.scale(alphaOnly(&alpha), y.elem, nil)
+		if c.ready(vectorLevel, x.cols == y.cols) {
 			c.err = routinesOf[T]().axpy(c.Raw, x.n(), first[T](c), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld())
 		}
 	})
@@ -21,7 +22,8 @@ func Scal[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x Vector[T]) error {
 		if f[0].elem == nil && imag(f[0].value) == 0 {
 			scal = routinesOf[T]().realScal
 		}
-		if c.scale(f, x.elem, nil); c.ready(vectorLevel, true) {
+		c.scale(f, x.elem, nil)
+		if c.ready(vectorLevel, true) {
 			c.err = scal(c.Raw, x.n(), first[T](c), pointer[T](x.addr), int64(x.stride))
 		}
 	})

@@ -70,7 +70,8 @@ func (k symmetry) conjugates(a *operand) bool {
 func multiplyVector[T Number](s *cuda.Stream, name string, kind symmetry, f factors, av, xv, yv view) error {
 	return submit(s, name, func(c *call) {
 		a, x, y := c.in("A", av), c.in("x", xv), c.out("y", yv)
-		if c.scale(f, y.elem, y.elem); !c.ready(matrixLevel, a.cols == x.cols && a.rows == y.cols && (kind == general || a.rows == a.cols)) {
+		c.scale(f, y.elem, y.elem)
+		if !c.ready(matrixLevel, a.cols == x.cols && a.rows == y.cols && (kind == general || a.rows == a.cols)) {
 			return
 		}
 		if x.cols > 0 && !kind.conjugates(&a) {

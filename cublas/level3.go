@@ -21,13 +21,15 @@ func multiplySymmetric[T Number](s *cuda.Stream, name string, kind symmetry, sid
 	return submit(s, name, func(c *call) {
 		a, b, out := c.in("A", av), c.in("B", bv), c.out("C", cv)
 		c.note(side.check())
-		if c.scale(f, out.elem, out.elem); !c.ready(matrixLevel, a.square(side.order(&out)) && b.shapedAs(&out)) {
+		c.scale(f, out.elem, out.elem)
+		if !c.ready(matrixLevel, a.square(side.order(&out)) && b.shapedAs(&out)) {
 			return
 		}
 		if !out.colMajor {
 			a, b, out, side = a.t(), b.t(), out.t(), side.transposed()
 		}
-		if b = c.plain(b); kind.conjugates(&a) {
+		b = c.plain(b)
+		if kind.conjugates(&a) {
 			a = c.plain(a)
 		}
 		if r := routinesOf[T](); c.ok() {
@@ -43,13 +45,15 @@ func Geam[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], beta B
 	cv := c.v
 	return submit(s, "cublas.Geam", func(c *call) {
 		a, b, out := c.take("A", a.v, readInPlace), c.take("B", b.v, readInPlace), c.out("C", cv)
-		if c.scale(alphaBeta(&alpha, &beta), out.elem, out.elem); !c.ready(vectorLevel, a.shapedAs(&out) && b.shapedAs(&out)) {
+		c.scale(alphaBeta(&alpha, &beta), out.elem, out.elem)
+		if !c.ready(vectorLevel, a.shapedAs(&out) && b.shapedAs(&out)) {
 			return
 		}
 		if !out.colMajor {
 			a, b, out = a.t(), b.t(), out.t()
 		}
-		if a, b = c.operable(a), c.operable(b); c.ok() {
+		a, b = c.operable(a), c.operable(b)
+		if c.ok() {
 			c.err = routinesOf[T]().geam(c.Raw, a.operation(), b.operation(), out.m(), out.n(),
 				first[T](c), pointer[T](a.addr), a.ld(), second[T](c), pointer[T](b.addr), b.ld(), pointer[T](out.addr), out.ld())
 		}
@@ -62,13 +66,15 @@ func Dgmm[T Number](s *cuda.Stream, side Side, x Vector[T], a, c Matrix[T]) erro
 	cv := c.v
 	return submit(s, "cublas.Dgmm", func(c *call) {
 		x, a, out := c.in("x", x.v), c.take("A", a.v, readInPlace), c.out("C", cv)
-		if c.note(side.check()); !c.ready(vectorLevel, x.cols == side.order(&out) && a.shapedAs(&out)) {
+		c.note(side.check())
+		if !c.ready(vectorLevel, x.cols == side.order(&out) && a.shapedAs(&out)) {
 			return
 		}
 		if !out.colMajor {
 			a, out, side = a.t(), out.t(), side.transposed()
 		}
-		if a = c.plain(a); c.ok() {
+		a = c.plain(a)
+		if c.ok() {
 			c.err = routinesOf[T]().dgmm(c.Raw, libcublas.SideMode(side), out.m(), out.n(), pointer[T](a.addr), a.ld(), pointer[T](x.addr), x.ld(), pointer[T](out.addr), out.ld())
 		}
 	})
@@ -82,7 +88,8 @@ func Lacpy[T Element](s *cuda.Stream, fill FillMode, a, b Matrix[T]) error {
 		if fill < Lower || fill > Full {
 			c.note(fault.Invalidf("the fill mode must be Lower, Upper or Full, not %s", fill))
 		}
-		if a.fill = fill; c.valid(a.shapedAs(&b)) {
+		a.fill = fill
+		if c.valid(a.shapedAs(&b)) {
 			c.move(b, a)
 		}
 	})

@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/base/fault"
-	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/sys/libcublas"
 	lt "github.com/cugo/cugo/sys/libcublaslt"
@@ -24,7 +23,7 @@ type descriptors struct {
 
 // A problem is all that the choice of an algorithm depends on.
 type problem struct {
-	dev      *core.Device
+	device   int
 	a, b, d  arrangement
 	count    int
 	compute  libcublas.ComputeType
@@ -34,10 +33,23 @@ type problem struct {
 	limit    int
 }
 
+// An arrangement is how one of a problem's matrices lies in memory.
 type arrangement struct {
 	elem                              *elem
 	rows, cols, stride, step, aligned int
 	op                                libcublas.Operation
+}
+
+// appendKey appends bytes that differ for any two problems.
+func (p *problem) appendKey(key []byte) []byte {
+	key = library.AppendKey(key, p.device, p.count, int(p.compute), int(p.epilogue), pick(p.onDevice, 0, 1), p.limit)
+	for _, m := range [...]*arrangement{&p.a, &p.b, &p.d} {
+		key = library.AppendKey(key, int(m.elem.Data), m.rows, m.cols, m.stride, m.step, m.aligned, int(m.op))
+	}
+	for _, has := range p.has {
+		key = append(key, pick[byte](has, 0, 1))
+	}
+	return key
 }
 
 func (o *operand) arrangement() arrangement {
@@ -57,7 +69,8 @@ var roleAttributes = [roles]lt.MatmulDescAttributes{
 
 // set sets an attribute, whose value has the size that cuBLASLt wants.
 func set[D any, A ~int32 | ~uint32, V ~int32 | ~uint32 | ~int](c *call, f func(*D, A, unsafe.Pointer, uintptr) error, of *D, attr A, value V) {
-	if c.lt.value = uint64(value); c.ok() {
+	c.lt.value = uint64(value)
+	if c.ok() {
 		c.err = f(of, attr, unsafe.Pointer(&c.lt.value), unsafe.Sizeof(value))
 	}
 }
@@ -80,7 +93,7 @@ func (c *call) describeMatrix(l lt.MatrixLayout, o *operand, e *elem, count int)
 func (c *call) describe(f *fused) problem {
 	d, count := &c.lt, f.d.count
 	key := problem{
-		dev: c.op.Device(), a: f.a.arrangement(), b: f.b.arrangement(), d: f.d.arrangement(), count: count, compute: f.compute,
+		device: c.op.Device().Ordinal, a: f.a.arrangement(), b: f.b.arrangement(), d: f.d.arrangement(), count: count, compute: f.compute,
 		epilogue: epilogues[f.plan.Activation][pick(f.has(bias), 0, 1)], onDevice: anyOnDevice(&c.scalars), limit: f.plan.workspaceLimit(c.op.Device()),
 	}
 	if count != int(int32(count)) {
@@ -94,7 +107,8 @@ func (c *call) describe(f *fused) problem {
 	c.setDesc(lt.CUBLASLT_MATMUL_DESC_EPILOGUE, int32(key.epilogue))
 	c.setDesc(lt.CUBLASLT_MATMUL_DESC_POINTER_MODE, int32(pick(key.onDevice, lt.CUBLASLT_POINTER_MODE_HOST, lt.CUBLASLT_POINTER_MODE_DEVICE)))
 	for r := bias; r < roles; r++ {
-		if key.has[r] = f.has(r); !key.has[r] {
+		key.has[r] = f.has(r)
+		if !key.has[r] {
 			continue
 		}
 		// The choice of an algorithm takes no account of how these are aligned.
@@ -102,7 +116,8 @@ func (c *call) describe(f *fused) problem {
 		if length := pick(r == bias, 1, f.d.rows); r != amax && (o.cols != length || o.ld() != 1 || o.addr%alignment != 0) {
 			given := *o
 			o.cols, o.reversed = length, false
-			if *o = c.temp(*o, true, false); length > given.cols {
+			*o = c.temp(*o, true, false)
+			if length > given.cols {
 				c.zero(o.addr, o.size())
 			}
 			c.move(*o, given)
@@ -114,17 +129,19 @@ func (c *call) describe(f *fused) problem {
 		c.setDesc(lt.CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, int32(f.extras[bias].elem.Data))
 	}
 	old := f.d.elem
-	if d.old = f.d.addr; old.IsFP8() {
+	d.old = f.d.addr
+	if old.IsFP8() {
 		// C must be wider. It is times 0, but may be read if that 0 is on the device.
-		if old = bf16; key.onDevice {
+		old = bf16
+		if key.onDevice {
 			d.old = c.scratch(2 * f.d.size())
 			c.zero(d.old, 2*f.d.size())
 		}
 	}
-	c.describeMatrix(&d.a, &f.a, f.a.elem, count)
-	c.describeMatrix(&d.b, &f.b, f.b.elem, count)
-	c.describeMatrix(&d.c, &f.d, old, count)
-	c.describeMatrix(&d.d, &f.d, f.d.elem, count)
+	c.describeMatrix(&d.a, f.a, f.a.elem, count)
+	c.describeMatrix(&d.b, f.b, f.b.elem, count)
+	c.describeMatrix(&d.c, f.d, old, count)
+	c.describeMatrix(&d.d, f.d, f.d.elem, count)
 	return key
 }
 
@@ -140,22 +157,28 @@ func (c *call) ltMatmul(f *fused, out, workspace, size int) error {
 
 // choose describes the product, and returns the plan's algorithm for it.
 func (c *call) choose(f *fused) choice {
-	key := c.describe(f)
-	ch, known := f.plan.recall(&key)
-	if known || !c.ok() {
-		return ch
+	p := c.describe(f)
+	c.key = p.appendKey(c.key[:0])
+	ch, known := f.plan.choices.Get(c.key)
+	if !known && c.ok() {
+		switch list := c.suggestions(p, max(f.plan.Candidates, 1)); {
+		case len(list) == 0:
+		case f.plan.Candidates > 1:
+			ch = c.fastest(f, list)
+		default:
+			ch = list[0]
+		}
+		if c.ok() {
+			ch = f.plan.choices.Add(c.key, ch)
+		}
 	}
-	if list := c.suggestions(key, max(f.plan.Candidates, 1)); len(list) > 0 && f.plan.Candidates > 1 {
-		ch = c.fastest(f, list)
-	} else if len(list) > 0 {
-		ch = list[0]
-	}
-	if c.ok() {
-		f.plan.remember(&key, ch)
+	if ch.found {
+		f.plan.noteChoice(ch.Choice)
 	}
 	return ch
 }
 
+// suggestions returns the algorithms that cuBLASLt has for a problem, its favourite first.
 func (c *call) suggestions(key problem, most int) (list []choice) {
 	pref := new(lt.MatmulPreferenceOpaque)
 	c.note(lt.MatmulPreferenceInit_internal(pref, unsafe.Sizeof(*pref)))
@@ -186,24 +209,28 @@ func (c *call) suggestions(key problem, most int) (list []choice) {
 }
 
 // fastest runs each candidate into scratch memory, so that C stays as it is.
-func (c *call) fastest(f *fused, list []choice) (best choice) {
-	c.note(c.op.NotCaptured("timing a plan's candidates (use the plan once beforehand)"))
+func (c *call) fastest(f *fused, list []choice) choice {
 	workspace := c.reserve(slices.MaxFunc(list, func(a, b choice) int { return cmp.Compare(a.Workspace, b.Workspace) }).Workspace)
-	out, timed := c.scratch(f.d.size()), 0
-	for i := 0; i < len(list) && c.ok(); i++ {
-		ch := list[i]
-		c.lt.algo = ch.algo
-		var err error
-		if ch.Time, err = library.Measure(c.op, func() error { return c.ltMatmul(f, out, int(workspace), ch.Workspace) }); err != nil {
-			if _, refused := errors.AsType[libcublas.Status](err); !refused {
-				c.err = err
-			}
-			continue
-		}
-		if timed++; !best.found || ch.Time < best.Time {
-			best = ch
-		}
+	out := c.scratch(f.d.size())
+	if !c.ok() {
+		return choice{}
 	}
-	best.Timed = timed
+	run := func(i int) error {
+		c.lt.algo = list[i].algo
+		return c.ltMatmul(f, out, int(workspace), list[i].Workspace)
+	}
+	w, err := library.Fastest(c.op, len(list), run, refused)
+	c.note(err)
+	if w.Timed == 0 {
+		return choice{}
+	}
+	best := list[w.Index]
+	best.Timed, best.Time = w.Timed, w.Time
 	return best
+}
+
+// refused reports whether err is cuBLASLt's, as for an algorithm that it suggests and cannot run.
+func refused(err error) bool {
+	_, ok := errors.AsType[libcublas.Status](err)
+	return ok
 }

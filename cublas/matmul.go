@@ -1,17 +1,29 @@
 package cublas
 
 import (
+	"cmp"
+
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
-// A MatmulOption gives [Matmul] a further operand.
-type MatmulOption struct {
+// A MatmulOption is an option of [Matmul]: a [GemmOption] or an [OperandOption].
+type MatmulOption interface {
+	forMatmul()
+}
+
+// An OperandOption gives [Matmul] a further operand.
+type OperandOption struct {
 	role role
 	v    view
 }
 
+func (GemmOption) forMatmul() {}
+
+func (OperandOption) forMatmul() {}
+
+// A role is what a further operand is for.
 type role int
 
 const (
@@ -28,29 +40,30 @@ var roleNames = [roles]string{"", "the bias", "A's scale", "B's scale", "the res
 
 // WithBias adds a vector to each row of the result, before the activation. It has the
 // result's type. With FP8 inputs it is 16 bits wide: BFloat16, unless the result is Float16.
-func WithBias[T Element](v Vector[T]) MatmulOption { return MatmulOption{bias, v.v} }
+func WithBias[T Element](v Vector[T]) OperandOption { return OperandOption{bias, v.v} }
 
 // WithScaleA multiplies an FP8 A by the one element of scale.
-func WithScaleA(scale *cuda.Buffer[float32]) MatmulOption {
-	return MatmulOption{scaleA, vectorOf(scale)}
+func WithScaleA(scale *cuda.Buffer[float32]) OperandOption {
+	return OperandOption{scaleA, vectorOf(scale)}
 }
 
 // WithScaleB multiplies an FP8 B by the one element of scale.
-func WithScaleB(scale *cuda.Buffer[float32]) MatmulOption {
-	return MatmulOption{scaleB, vectorOf(scale)}
+func WithScaleB(scale *cuda.Buffer[float32]) OperandOption {
+	return OperandOption{scaleB, vectorOf(scale)}
 }
 
 // WithResultScale multiplies an FP8 result by the one element of scale, before it is rounded.
-func WithResultScale(scale *cuda.Buffer[float32]) MatmulOption {
-	return MatmulOption{scaleResult, vectorOf(scale)}
+func WithResultScale(scale *cuda.Buffer[float32]) OperandOption {
+	return OperandOption{scaleResult, vectorOf(scale)}
 }
 
 // WithAmax sets the one element of dst to the largest magnitude in an FP8 result,
 // before it is scaled.
-func WithAmax(dst *cuda.Buffer[float32]) MatmulOption { return MatmulOption{amax, vectorOf(dst)} }
+func WithAmax(dst *cuda.Buffer[float32]) OperandOption { return OperandOption{amax, vectorOf(dst)} }
 
 // Matmul computes C = activation(alpha·A·B + beta·C + bias) in one kernel, for a matrix
-// or a batch, by cublasLtMatmul.
+// or a batch, by cublasLtMatmul. A is m×k, B is k×n, C is m×n and the bias has n elements.
+// A nil plan means the defaults, as in a zero [Plan].
 //
 // It takes the types of [GemmMixed] and, from compute capability 8.9 on, FP8: A and B
 // are not both E5M2, and give a 16-bit float, float32, or FP8 with a beta of 0. An E5M2
@@ -70,7 +83,7 @@ type fused struct {
 func (f *fused) has(r role) bool { return f.extras[r].name != "" }
 
 // extra checks an option's operand.
-func (c *call) extra(f *fused, o *MatmulOption) {
+func (c *call) extra(f *fused, o *OperandOption) {
 	name, fp8 := roleNames[o.role], f.a.elem.IsFP8()
 	switch {
 	case o.role == noRole || !c.ok():
@@ -89,21 +102,24 @@ func (c *call) extra(f *fused, o *MatmulOption) {
 }
 
 func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts []MatmulOption) error {
-	const name = "cublas.Matmul"
-	if err := plan.check(); err != nil {
-		return fault.Wrap(name, err)
-	}
-	return submit(s, name, func(c *call) {
-		f := fused{plan: plan}
-		fits := c.product(&f.product, scalars, av, bv, cv, plan.TF32)
-		for i := range opts {
-			c.extra(&f, &opts[i])
+	return submit(s, "cublas.Matmul", func(c *call) {
+		f := fused{plan: cmp.Or(plan, &defaultPlan)}
+		c.note(f.plan.check())
+		fits := c.product(&f.product, &scalars, &av, &bv, &cv, f.plan.TF32 || wantsTF32(opts))
+		for _, o := range opts {
+			switch o := o.(type) { // Calling a method would put the option on the heap.
+			case OperandOption:
+				c.extra(&f, &o)
+			case GemmOption, nil:
+			default:
+				c.note(fault.Invalidf("an option must be passed by value"))
+			}
 		}
 		switch beta := &c.scalars[1]; {
 		case !c.ok():
 		case cv.elem.IsFP8() && (beta.value != 0 || beta.span != nil):
 			c.err = fault.Invalidf("with an FP8 result, beta must be the number 0")
-		case (f.has(bias) || plan.Activation != Identity) && (f.sums.IsComplex() || av.elem == i8):
+		case (f.has(bias) || f.plan.Activation != Identity) && (f.sums.IsComplex() || av.elem == i8):
 			c.err = fault.Invalidf("a product of %s takes no bias or activation", av.elem)
 		}
 		if !c.valid(fits) {
@@ -112,22 +128,32 @@ func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts [
 		if f.has(amax) {
 			c.zero(f.extras[amax].addr, f32.Size)
 		}
-		if !f.d.empty() {
+		if !f.d.empty() && c.borrow() {
 			c.fuse(&f)
 		}
 	})
 }
 
+func wantsTF32(opts []MatmulOption) bool {
+	for _, o := range opts {
+		if o, ok := o.(GemmOption); ok && o.tf32 {
+			return true
+		}
+	}
+	return false
+}
+
+// fuse queues a product that has passed its checks.
 func (c *call) fuse(f *fused) {
 	// cuBLASLt's bias goes down the columns of a column-major result.
 	if !f.d.colMajor || f.has(bias) {
 		f.transpose()
 		f.extras[scaleA], f.extras[scaleB] = f.extras[scaleB], f.extras[scaleA]
 	}
-	result := f.d
+	result := *f.d
 	var ch choice
 	if f.a.elem.Size > 1 && f.a.cols > 0 && !f.listed() {
-		f.a, f.b, f.d = c.operable(f.a), c.operable(f.b), c.plain(f.d)
+		*f.a, *f.b, *f.d = c.operable(*f.a), c.operable(*f.b), c.plain(*f.d)
 		ch = c.choose(f)
 	}
 	if !ch.found {
@@ -139,8 +165,9 @@ func (c *call) fuse(f *fused) {
 			f.a.elem, f.b.elem, f.d.elem, f.plan.workspaceLimit(c.op.Device()))
 	}
 	workspace := c.reserve(ch.Workspace)
-	if c.lt.algo = ch.algo; c.ok() {
+	c.lt.algo = ch.algo
+	if c.ok() {
 		c.err = c.ltMatmul(f, f.d.addr, int(workspace), ch.Workspace)
 	}
-	c.writeBack(result, f.d)
+	c.writeBack(result, *f.d)
 }

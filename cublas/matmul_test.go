@@ -68,7 +68,7 @@ func TestTF32OnlyWhenAskedFor(t *testing.T) {
 	A, B, C, first := cublas.NewMatrix(a, n, n), cublas.NewMatrix(ones, n, n), cublas.NewMatrix(out, n, n), gt.Get(out.Slice(0, 1))(t)
 	gt.Do(t, cublas.Gemm(s, 1, A, B, 0, C))
 	gt.Holds(t, s, first, n*fine)
-	gt.Do(t, cublas.Matmul(s, new(cublas.Plan), 2, A, B, 0, C))
+	gt.Do(t, cublas.Matmul(s, nil, 2, A, B, 0, C))
 	gt.Holds(t, s, first, 2*n*fine)
 	if major, _ := dev.ComputeCapability(); major >= 8 {
 		gt.Do(t, cublas.Gemm(s, 1, A, B, 0, C, cublas.WithTF32()))

@@ -58,7 +58,8 @@ func (m Matrix[T]) Diagonal() Vector[T] {
 
 // asVector returns the one row of v.
 func (v view) asVector() view {
-	if v.form = vectorForm; v.conj {
+	v.form = vectorForm
+	if v.conj {
 		return v.failed(fault.Invalidf("a vector cannot be conjugated; take the row or column before H"))
 	}
 	if !v.colMajor {

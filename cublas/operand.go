@@ -2,7 +2,6 @@ package cublas
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -18,56 +17,91 @@ type operand struct {
 	name  string
 	use   use
 	addr  int   // of its first byte
-	addrs []int // of each matrix of a list
+	reach int   // the bytes from there to its last, as it was taken
+	addrs []int // of each matrix of a list, in place of those two
 }
 
+// A use is what a routine does with an operand.
 type use uint8
 
 const (
 	read        use = iota
 	readInPlace     // It may be the very memory that is written.
-	written
-	factor // a scalar
+	written         // It may be read too.
+	factor          // It is a scalar, which is read.
 )
 
-func (c *call) in(name string, v view) operand { return c.take(name, v, read) }
+func (c *call) in(name string, v view) operand { return *c.declare(name, &v, read) }
 
-func (c *call) out(name string, v view) operand { return c.take(name, v, written) }
+func (c *call) out(name string, v view) operand { return *c.declare(name, &v, written) }
 
-// take checks a view, and keeps its memory alive for the call's work.
-func (c *call) take(name string, v view, u use) operand {
-	o := operand{view: v, name: name, use: u}
-	err := v.check()
+func (c *call) take(name string, v view, u use) operand { return *c.declare(name, &v, u) }
+
+// declare checks a view, and declares the access to its memory. The operand lasts for the call.
+func (c *call) declare(name string, v *view, u use) *operand {
+	n := len(c.operands)
+	c.operands = c.room[:n+1]
+	o := &c.operands[n]
+	o.view = *v
+	o.name, o.use = name, u
+	var err error
 	switch {
-	case err != nil:
+	case v.err != nil:
+		err = v.err
 	case u == written && v.conj:
 		err = fault.Invalidf("a result cannot be a conjugated view")
-	case v.list == nil:
-		o.addr, err = c.locate(&v, 0, u)
+	case v.list != nil:
+		err = c.locateEach(o)
+	case v.elem == nil: // It is a zero view.
+		err = v.check()
 	default:
-		o.addrs = make([]int, v.count)
-		for i := 0; i < v.count && err == nil; i++ {
-			o.addrs[i], err = c.locate(&(*v.list)[i], v.offset, u)
-		}
+		o.reach = o.size()
+		o.addr, err = c.locate(o, v.span, v.offset, o.reach)
 	}
 	if err != nil {
 		c.note(fmt.Errorf("%s: %w", name, err))
 	}
-	c.operands = append(c.operands, o)
 	return o
 }
 
-func (c *call) locate(v *view, offset int, u use) (int, error) {
-	addr, err := c.op.Span(v.span, pick(u == written, core.Read, core.Write))
-	if size := v.elem.Size; err == nil && int(addr)%size != 0 {
-		err = fault.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, size)
+// locateEach declares the access to each matrix of a list.
+func (c *call) locateEach(o *operand) error {
+	o.addrs = make([]int, o.count)
+	size := o.extent() * o.elem.Size
+	for i := range *o.list {
+		m := &(*o.list)[i]
+		addr, err := c.locate(o, m.span, m.offset+o.offset, size)
+		if err != nil {
+			return fmt.Errorf("matrix %d: %w", i, err)
+		}
+		o.addrs[i] = addr
 	}
-	if addr == 0 {
+	return nil
+}
+
+// locate declares o's access to size bytes of a span, from the element at offset on, and returns
+// their address.
+func (c *call) locate(o *operand, span *core.Span, offset, size int) (int, error) {
+	addr, err := c.op.Part(span, pick(o.use == written, core.Read, core.Write), offset*o.elem.Size, size)
+	switch {
+	case err != nil:
+		return 0, err
+	case span.Address() == 0:
 		// The buffer is empty. An offset would make a small number, and Go's runtime ends the
 		// process if it finds one in a pointer.
-		return 0, err
+		return 0, nil
+	case int(addr)&(o.elem.Size-1) != 0:
+		return 0, fault.Invalidf("the address %#x is not a multiple of the element's %d bytes", addr, o.elem.Size)
 	}
-	return int(addr) + (v.offset+offset)*v.elem.Size, err
+	return int(addr), nil
+}
+
+// size returns the bytes from the first element of a matrix or a strided batch to the last.
+func (o *operand) size() int {
+	if o.empty() {
+		return 0
+	}
+	return ((o.count-1)*o.step + o.extent()) * o.elem.Size
 }
 
 // sized takes a buffer that must have n elements.
@@ -84,73 +118,32 @@ func (c *call) valid(fits bool) bool {
 	switch {
 	case !c.ok():
 	case !fits:
-		var shapes []string
-		for _, o := range c.operands {
-			if o.use != factor {
-				shapes = append(shapes, o.name+" is "+o.shape())
-			}
-		}
-		last := len(shapes) - 1
-		c.err = fault.Invalidf("the shapes do not fit: %s", strings.TrimPrefix(strings.Join(shapes[:last], ", ")+" and "+shapes[last], " and "))
-	default:
+		c.err = c.misfit()
+	case !c.plainlyApart():
 		c.checkOverlaps()
 	}
 	for i := range c.operands {
 		if o := &c.operands[i]; o.use == written && !o.empty() {
-			c.op.Raw()
 			return c.ok()
 		}
 	}
 	return false
 }
 
-// checkOverlaps looks at each matrix of a batch only if the batch as a whole is in doubt.
-func (c *call) checkOverlaps() {
-	if _, _, found := conflict(c.claim(false)); !found {
-		return
-	}
-	i, j, found := conflict(c.claim(true))
-	switch a, b := &c.operands[min(i, j)], &c.operands[max(i, j)]; {
-	case !found:
-	case i == j:
-		c.err = fault.Invalidf("the matrices of %s (%s) overlap each other", a.name, a.shape())
-	case b.use == factor:
-		c.err = fault.Invalidf("%s lies inside %s (%s)", b.name, a.name, a.shape())
-	default:
-		c.err = fault.Invalidf("%s (%s) overlaps %s (%s)", b.name, b.shape(), a.name, a.shape())
-	}
-}
-
-func (c *call) claim(exact bool) []claim {
-	c.claims = c.claims[:0]
-	for i := range c.operands {
-		o := &c.operands[i]
-		if o.empty() || o.use == readInPlace && slices.ContainsFunc(c.operands, o.isResult) {
-			continue
-		}
-		size, count := o.elem.Size, o.count
-		lines, width := o.storage()
-		one := claim{region{o.addr, lines, width * size, o.stride * size}, i, o.use == written}
-		if lines == 1 || width == o.stride {
-			one.lines, one.width, one.stride = 1, o.extent()*size, o.extent()*size
-		}
-		switch {
-		case o.shared(): // A second is enough to show that results collide.
-			count = min(count, 2)
-		case !exact && o.addrs == nil && o.step >= o.extent():
-			one.lines, one.width, one.stride, count = count, o.extent()*size, o.step*size, 1
-		}
-		for k := range count {
-			one.start = o.at(k)
-			c.claims = append(c.claims, one)
+// misfit returns the error for shapes that do not suit each other.
+func (c *call) misfit() error {
+	var shapes []string
+	for _, o := range c.operands {
+		if o.use != factor {
+			shapes = append(shapes, o.name+" is "+o.shape())
 		}
 	}
-	return c.claims
-}
-
-// isResult reports whether other is written, and has each element where o has it.
-func (o *operand) isResult(other operand) bool {
-	return other.use == written && o.addr == other.addr && o.stride == other.stride && o.colMajor == other.colMajor && o.reversed == other.reversed
+	last := len(shapes) - 1
+	list := shapes[last]
+	if last > 0 {
+		list = strings.Join(shapes[:last], ", ") + " and " + list
+	}
+	return fault.Invalidf("the shapes do not fit: %s", list)
 }
 
 // shared reports whether the operand is one matrix, however often a batch uses it.

@@ -7,6 +7,7 @@ import (
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/library"
 	lt "github.com/cugo/cugo/sys/libcublaslt"
 )
 
@@ -31,7 +32,7 @@ func (a Activation) String() string {
 // use; then any stream and goroutine may share it.
 type Plan struct {
 	Activation Activation
-	// TF32 is as [WithTF32].
+	// TF32 gives [WithTF32] to every call with this plan.
 	TF32 bool
 	// WorkspaceLimit is the most device memory that an algorithm may need, in bytes. 0
 	// means 32 MiB, or 4 before compute capability 9.0, and a negative number none.
@@ -40,10 +41,13 @@ type Plan struct {
 	// 64. The first use with a new shape then waits for its stream, and cannot be captured.
 	Candidates int
 
-	mu      sync.Mutex
-	choices map[problem]choice
+	choices library.Cache[choice]
+	mu      sync.Mutex // guards last
 	last    Choice
 }
+
+// defaultPlan serves the calls that have no plan.
+var defaultPlan Plan
 
 // A Choice describes the algorithm that a [Plan] has chosen.
 type Choice struct {
@@ -68,12 +72,10 @@ func (p *Plan) LastChoice() Choice {
 	return p.last
 }
 
-const mostChoices, mostCandidates = 256, 64
+const mostCandidates = 64
 
 func (p *Plan) check() error {
 	switch {
-	case p == nil:
-		return fault.Unset("plan")
 	case p.Activation < Identity || p.Activation > GELU:
 		return fault.Invalidf("the plan has the unknown %s", p.Activation)
 	case p.Candidates < 0 || p.Candidates > mostCandidates:
@@ -89,29 +91,9 @@ func (p *Plan) workspaceLimit(dev *core.Device) int {
 	return max(p.WorkspaceLimit, 0)
 }
 
-func (p *Plan) recall(key *problem) (choice, bool) {
+// noteChoice keeps a choice for [Plan.LastChoice].
+func (p *Plan) noteChoice(ch Choice) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	ch, known := p.choices[*key]
-	if ch.found {
-		p.last = ch.Choice
-	}
-	return ch, known
-}
-
-func (p *Plan) remember(key *problem, ch choice) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.choices == nil {
-		p.choices = map[problem]choice{}
-	}
-	for other := range p.choices {
-		if len(p.choices) < mostChoices {
-			break
-		}
-		delete(p.choices, other)
-	}
-	if p.choices[*key] = ch; ch.found {
-		p.last = ch.Choice
-	}
+	p.last = ch
 }

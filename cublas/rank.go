@@ -15,10 +15,12 @@ func Gerc[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T], a Matr
 func outer[T Number](s *cuda.Stream, name string, f factors, xv, yv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, y, a := c.in("x", xv), c.in("y", yv), c.out("A", av)
-		if c.scale(f, a.elem, nil); !c.ready(matrixLevel, a.rows == x.cols && a.cols == y.cols) {
+		c.scale(f, a.elem, nil)
+		if !c.ready(matrixLevel, a.rows == x.cols && a.cols == y.cols) {
 			return
 		}
-		if y = c.plain(y); !a.colMajor {
+		y = c.plain(y)
+		if !a.colMajor {
 			x, y = y, x
 		}
 		if c.ok() {
@@ -51,7 +53,8 @@ func Hpr[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x Vector[T], a Packed[T
 func rankOne[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, a := c.in("x", xv), c.out("A", av)
-		if c.scale(f, pick(kind == hermitian, a.elem, a.elem.Real()), nil); !c.ready(matrixLevel, a.square(x.cols)) {
+		c.scale(f, pick(kind == hermitian, a.elem, a.elem.Real()), nil)
+		if !c.ready(matrixLevel, a.square(x.cols)) {
 			return
 		}
 		if kind.conjugates(&a) {
@@ -91,7 +94,8 @@ func Hpr2[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T], a Pack
 func rankTwo[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv, yv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, y, a := c.in("x", xv), c.in("y", yv), c.out("A", av)
-		if c.scale(f, a.elem, nil); !c.ready(matrixLevel, a.square(x.cols) && x.cols == y.cols) {
+		c.scale(f, a.elem, nil)
+		if !c.ready(matrixLevel, a.square(x.cols) && x.cols == y.cols) {
 			return
 		}
 		if kind.conjugates(&a) {
@@ -156,13 +160,15 @@ func rankMany[T Number](s *cuda.Stream, name string, kind symmetry, one rankK[T]
 			return
 		}
 		if !out.colMajor {
-			if a, b = b, a; conj {
+			a, b = b, a
+			if conj {
 				a, b = a.conjugate(), b.conjugate()
 			}
 		}
 		// Both must be stored as they are, or both as what the routine's product transposes back.
 		colMajor := a.colMajor || a.conj != conj
-		if a = c.as(a, colMajor, conj && !colMajor); two != nil {
+		a = c.as(a, colMajor, conj && !colMajor)
+		if two != nil {
 			b = c.as(b, a.colMajor, a.conj)
 		}
 		switch alpha, beta, ap, cp := first[T](c), second[T](c), pointer[T](a.addr), pointer[T](out.addr); {

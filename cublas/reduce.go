@@ -15,7 +15,8 @@ func (c *call) reducing(dst view, x *operand, fits bool) (addr int, ok bool) {
 	if !c.ready(vectorLevel, fits) {
 		return 0, false
 	}
-	if c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE); x.cols == 0 {
+	c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE)
+	if x.cols == 0 {
 		c.zero(result.addr, result.elem.Size)
 	}
 	return result.addr, c.ok() && x.cols > 0
@@ -30,7 +31,7 @@ func fetch[R Element | int64](s *cuda.Stream, name string, n int, given []R, f f
 	}
 	buf, err := cuda.Alloc[R](s, n)
 	if err != nil {
-		return values, fault.Wrap(name, err)
+		return values, (*core.Stream)(s).Fail(name, err)
 	}
 	defer buf.Close()
 	if copy(values, given) > 0 {
@@ -42,7 +43,7 @@ func fetch[R Element | int64](s *cuda.Stream, name string, n int, given []R, f f
 	if err == nil {
 		err = cuda.Copy(s, cuda.Host(values), buf)
 	}
-	return values, fault.Wrap(name, err)
+	return values, (*core.Stream)(s).Fail(name, err)
 }
 
 func fetchOne[R Element | int64](s *cuda.Stream, name string, f func(*cuda.Buffer[R]) error) (R, error) {
@@ -96,7 +97,8 @@ func DsdotTo(s *cuda.Stream, dst *cuda.Buffer[float64], x, y Vector[float32]) er
 		wide.elem = f64
 		wideX, wideY := c.temp(wide, true, false), c.temp(wide, true, false)
 		c.move(wideX, x)
-		if c.move(wideY, y); c.ok() {
+		c.move(wideY, y)
+		if c.ok() {
 			c.err = libcublas.Ddot_64(c.Raw, x.n(), pointer[float64](wideX.addr), 1, pointer[float64](wideY.addr), 1, pointer[float64](addr))
 		}
 	})

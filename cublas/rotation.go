@@ -9,7 +9,8 @@ import (
 func Rot[T Number, C, S Scalar[T]](s *cuda.Stream, x, y Vector[T], cos C, sin S) error {
 	return submit(s, "cublas.Rot", func(c *call) {
 		x, y := c.out("x", x.v), c.out("y", y.v)
-		if c.scale(factors{scalarOf("cos", &cos), scalarOf("sin", &sin)}, x.elem.Real(), x.elem); c.ready(vectorLevel, x.cols == y.cols) {
+		c.scale(factors{scalarOf("cos", &cos), scalarOf("sin", &sin)}, x.elem.Real(), x.elem)
+		if c.ready(vectorLevel, x.cols == y.cols) {
 			c.err = routinesOf[T]().rot(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld(), first[T](c), second[T](c))
 		}
 	})
@@ -24,7 +25,8 @@ func RotgTo[T Number](s *cuda.Stream, a, b, cos, sin *cuda.Buffer[T]) error {
 		if c.ready(vectorLevel, true) && cos.elem.IsComplex() {
 			c.zero(cos.addr, cos.elem.Size) // cuBLAS writes only its real part.
 		}
-		if c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE); c.ok() {
+		c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE)
+		if c.ok() {
 			c.err = routinesOf[T]().rotg(c.Raw, pointer[T](a.addr), pointer[T](b.addr), pointer[T](cos.addr), pointer[T](sin.addr))
 		}
 	})
@@ -58,7 +60,11 @@ func Rotm[T Real, P [5]T | *cuda.Buffer[T]](s *cuda.Stream, x, y Vector[T], para
 		case **cuda.Buffer[T]:
 			p, mode = pointer[T](c.sized("param", vectorOf(*param), 5, factor).addr), libcublas.CUBLAS_POINTER_MODE_DEVICE
 		}
-		if c.setMode(mode); c.ready(vectorLevel, x.cols == y.cols) {
+		if !c.ready(vectorLevel, x.cols == y.cols) {
+			return
+		}
+		c.setMode(mode)
+		if c.ok() {
 			c.err = routinesOf[T]().rotm(c.Raw, x.n(), pointer[T](x.addr), x.ld(), pointer[T](y.addr), y.ld(), p)
 		}
 	})
@@ -71,7 +77,11 @@ func RotmgTo[T Real](s *cuda.Stream, d1, d2, x1, y1, param *cuda.Buffer[T]) erro
 	return submit(s, "cublas.RotmgTo", func(c *call) {
 		d1, d2, x1 := c.sized("d1", vectorOf(d1), 1, written), c.sized("d2", vectorOf(d2), 1, written), c.sized("x1", vectorOf(x1), 1, written)
 		y1, param := c.sized("y1", vectorOf(y1), 1, read), c.sized("param", vectorOf(param), 5, written)
-		if c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE); c.ready(vectorLevel, true) {
+		if !c.ready(vectorLevel, true) {
+			return
+		}
+		c.setMode(libcublas.CUBLAS_POINTER_MODE_DEVICE)
+		if c.ok() {
 			c.err = routinesOf[T]().rotmg(c.Raw, pointer[T](d1.addr), pointer[T](d2.addr), pointer[T](x1.addr), pointer[T](y1.addr), pointer[T](param.addr))
 		}
 	})

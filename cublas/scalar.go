@@ -73,15 +73,15 @@ func alphaBeta(alpha, beta any) factors {
 
 // scale checks the scalars, which cuBLAS is to read as the given types.
 func (c *call) scale(f factors, first, second *elem) {
+	c.scalars = f
 	for i, e := range [2]*elem{first, second} {
-		s := &f[i]
+		s := &c.scalars[i]
 		switch whole := real(s.value); {
 		case s.name == "" || !c.ok():
 		case s.elem != nil && s.elem != e && s.elem.Real() != e:
 			c.err = fault.Invalidf("%s is a buffer of %s, and these operands need %s", s.name, s.elem, e)
 		case s.elem != nil:
-			v := view{span: s.span, elem: s.elem, rows: 1, cols: s.span.Size() / s.elem.Size, count: 1}
-			s.addr = c.sized(s.name, v.asVector(), 1, factor).addr
+			s.addr = c.takeScalar(s)
 		case imag(s.value) != 0 && !e.IsComplex():
 			c.err = fault.Invalidf("%s is %v, but must be real", s.name, s.value)
 		case e == i32 && (whole != math.Trunc(whole) || math.Abs(whole) > math.MaxInt32):
@@ -89,7 +89,12 @@ func (c *call) scale(f factors, first, second *elem) {
 		}
 		s.elem = e
 	}
-	c.scalars = f
+}
+
+// takeScalar declares a scalar that is on the device, and returns its address.
+func (c *call) takeScalar(s *scalar) int {
+	v := view{span: s.span, elem: s.elem, rows: 1, cols: s.span.Size() / s.elem.Size, count: 1}
+	return c.sized(s.name, v.asVector(), 1, factor).addr
 }
 
 // constants are 1 and 0.
@@ -106,13 +111,14 @@ func (c *call) bind(f *factors) {
 	}
 	for i := 0; i < len(f) && f[i].name != "" && c.ok(); i++ {
 		s := &f[i]
-		host := c.Host.Set(i, s.elem, s.value)
+		host := c.host.Set(i, s.elem, s.value)
 		c.pointers[i] = host
 		if s.addr != 0 {
 			c.pointers[i] = untyped(s.addr)
 		} else if mode == libcublas.CUBLAS_POINTER_MODE_DEVICE {
 			slot := c.slots + libcuda.CUdeviceptr(16*i)
-			c.err, c.pointers[i] = transfer.Fill(c.op, slot, s.elem.Size, unsafe.Slice((*byte)(host), s.elem.Size)), untyped(int(slot))
+			c.pointers[i] = untyped(int(slot))
+			c.err = transfer.Fill(c.op, slot, s.elem.Size, unsafe.Slice((*byte)(host), s.elem.Size))
 		}
 	}
 	if f[0].name != "" {
@@ -126,4 +132,4 @@ func first[T Number](c *call) *T { return (*T)(c.pointers[0]) }
 func second[T Number](c *call) *T { return (*T)(c.pointers[1]) }
 
 // hostArray returns a place that cuBLAS may point to for n numbers.
-func hostArray[T Real](c *call, n int) []T { return unsafe.Slice((*T)(unsafe.Pointer(c.Host)), n) }
+func hostArray[T Real](c *call, n int) []T { return unsafe.Slice((*T)(unsafe.Pointer(c.host)), n) }

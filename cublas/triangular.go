@@ -67,7 +67,8 @@ func pick[F any](useSecond bool, first, second F) F {
 func triangularVector[T Number](s *cuda.Stream, name string, act action, diag Diag, av, xv view) error {
 	return submit(s, name, func(c *call) {
 		a, x := c.in("A", av), c.out("x", xv)
-		if c.note(diag.check()); !c.ready(matrixLevel, a.square(x.cols)) {
+		c.note(diag.check())
+		if !c.ready(matrixLevel, a.square(x.cols)) {
 			return
 		}
 		if a.awkward() { // A·x is conj(conj(A)·conj(x)).
@@ -97,7 +98,8 @@ func triangularMatrix[T Number](s *cuda.Stream, name string, act action, side Si
 		a, b := c.in("A", av), c.out("B", bv)
 		c.note(side.check())
 		c.note(diag.check())
-		if c.scale(f, b.elem, nil); !c.ready(matrixLevel, a.square(side.order(&b)) && a.suits(&b)) {
+		c.scale(f, b.elem, nil)
+		if !c.ready(matrixLevel, a.square(side.order(&b)) && a.suits(&b)) {
 			return
 		}
 		if !b.colMajor {

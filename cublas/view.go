@@ -64,7 +64,8 @@ func viewOf[T Element | int64](buf *cuda.Buffer[T]) view {
 func (v view) lay(opts []ViewOption) view {
 	var layout ViewOption
 	for _, o := range opts {
-		if v.colMajor = v.colMajor || o.colMajor; o.hasStride {
+		v.colMajor = v.colMajor || o.colMajor
+		if o.hasStride {
 			layout = o
 		}
 	}
@@ -107,7 +108,8 @@ func (v *view) check() error {
 
 // storage returns the number and the length of the lines that hold one matrix.
 func (v *view) storage() (lines, width int) {
-	if lines, width = v.rows, v.cols; v.colMajor {
+	lines, width = v.rows, v.cols
+	if v.colMajor {
 		lines, width = width, lines
 	}
 	switch v.form {
@@ -156,7 +158,8 @@ func (v view) slice(i0, i1, j0, j1 int) view {
 	case i0 < 0 || i1 < i0 || i1 > v.rows || j0 < 0 || j1 < j0 || j1 > v.cols:
 		return v.failed(fault.Invalidf("[%d:%d, %d:%d] is out of range for a %d×%d matrix", i0, i1, j0, j1, v.rows, v.cols))
 	}
-	if v.rows, v.cols = i1-i0, j1-j0; v.colMajor {
+	v.rows, v.cols = i1-i0, j1-j0
+	if v.colMajor {
 		i0, j0 = j0, i0
 	}
 	v.offset += i0*v.stride + j0

@@ -116,7 +116,6 @@ func TestBadOperandsAreRefused(t *testing.T) {
 		"FP8 needs Matmul":                            cublas.GemmMixed(s, 1, e4, e4, 0, h),
 		"no product of half.E5M2 and half.E5M2":       cublas.Matmul(s, plan, 1, e5, e5, 0, h),
 		"beta must be the number 0":                   cublas.Matmul(s, plan, 1, e4, e4, 1, cublas.NewMatrix(one(t, s, half.E4M3{}), 1, 1)),
-		"the plan is nil":                             cublas.Matmul(s, nil, 1, m, m, 0, c),
 		"unknown Activation(9)":                       cublas.Matmul(s, &cublas.Plan{Activation: 9}, 1, m, m, 0, c),
 		"65 candidates":                               cublas.Matmul(s, &cublas.Plan{Candidates: 65}, 1, m, m, 0, c),
 		"the bias has 16 elements, not 4":             cublas.Matmul(s, plan, 1, m, m, 0, c, cublas.WithBias(v)),

@@ -39,7 +39,7 @@ func SavePlanCache(dev *cuda.Device, path string) error {
 		if err != nil {
 			return err
 		}
-		withOutcomes(dev, func(known map[string]outcome) { file.Choices = maps.Clone(known) })
+		file.Choices = planCache(dev).All()
 		text, err := json.MarshalIndent(file, "", "\t")
 		if err != nil {
 			return err
@@ -65,11 +65,10 @@ func LoadPlanCache(dev *cuda.Device, path string) (choices int, err error) {
 		if err != nil {
 			return fault.Invalidf("%s %w", path, err)
 		}
-		withOutcomes(dev, func(known map[string]outcome) {
-			for problem, o := range file.Choices {
-				remember(known, problem, o)
-			}
-		})
+		cache := planCache(dev)
+		for problem, o := range file.Choices {
+			cache.Set([]byte(problem), o)
+		}
 		choices = len(file.Choices)
 		return nil
 	})

@@ -37,6 +37,7 @@ type call struct {
 	args     tensorop.Args
 	result   strided.Place
 	extents  []extent
+	declared bool // The operands are blocks whose access the operation has declared.
 
 	room [4]tensorop.Operand
 	key  []byte
@@ -48,18 +49,28 @@ type extent struct {
 	n, owner int
 }
 
-// within runs f with the stream's call, once the request's options are checked.
-func (r *request) within(s *cuda.Stream, name string, opts []Option, result *dtype.Type, f func(*call) error) error {
+// apply takes the options of an operation whose result has the given type.
+func (r *request) apply(opts []Option, result *dtype.Type) {
 	r.plan = &oneShot
+	tf32 := false
 	for _, o := range opts {
 		r.plan, r.precision = cmp.Or(o.plan, r.plan), cmp.Or(o.precision, r.precision)
+		tf32 = tf32 || o.tf32
 	}
+	if tf32 && r.kind == tensorop.Contraction && result.Real() == dtype.F32 {
+		r.precision = cmp.Or(r.precision, TF32)
+	}
+}
+
+// within runs f with the stream's call, once the request's options are checked.
+func (r *request) within(s *cuda.Stream, name string, opts []Option, result *dtype.Type, f func(*call) error) error {
+	r.apply(opts, result)
 	return (*core.Stream)(s).Submit(name, func(op *core.Op) error {
 		c := core.Local[call](op)
 		if err := r.check(result); err != nil {
 			return err
 		}
-		c.op = op
+		c.op, c.declared = op, false
 		defer func() { c.plan, c.result = nil, strided.Place{} }() // They would keep forgotten objects from the collector.
 		return f(c)
 	})
@@ -106,7 +117,7 @@ func (c *call) run(r request, operands []operand) error {
 		return fmt.Errorf("%s: %w", c.letter(last), err)
 	}
 	for i := range last {
-		place, err := operands[i].place(c.op)
+		place, err := c.locate(&operands[i], core.Read)
 		if err == nil {
 			err = c.take(i, &operands[i], place)
 		}
@@ -135,20 +146,31 @@ func (c *call) run(r request, operands []operand) error {
 	return c.execute()
 }
 
-func (o *operand) place(op *core.Op) (strided.Place, error) {
-	if o.elem == nil {
+// locate declares an access to an operand, and returns where it is.
+func (c *call) locate(o *operand, access core.Access) (strided.Place, error) {
+	switch {
+	case o.elem == nil:
 		return strided.Place{}, fault.Unset("operand")
+	case c.declared:
+		return o.view.Place(o.elem.Size), nil
 	}
-	return o.view.Use(op, core.Write, o.elem.Size, o.elem.Size)
+	return o.view.Use(c.op, access, o.elem.Size, o.elem.Size)
 }
 
 // takeResult takes the last operand, and returns where its old elements are.
 func (c *call) takeResult(i int, o *operand) (old strided.Place, err error) {
-	if old, err = o.place(c.op); err != nil {
+	access := core.Write
+	if o.hasInto {
+		access = core.Read
+	}
+	old, err = c.locate(o, access)
+	if err != nil {
 		return old, err
 	}
-	if c.result = old; o.hasInto {
-		if c.result, err = o.into.Use(c.op, core.Write, old.Size, old.Size); err != nil {
+	c.result = old
+	if o.hasInto {
+		c.result, err = o.into.Use(c.op, core.Write, old.Size, old.Size)
+		if err != nil {
 			return old, fmt.Errorf("the tensor that it goes into: %w", err)
 		}
 		if !slices.Equal(old.Shape, c.result.Shape) {

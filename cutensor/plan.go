@@ -8,7 +8,7 @@ import (
 	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/ffi"
-	"github.com/cugo/cugo/internal/lru"
+	"github.com/cugo/cugo/internal/library"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -16,12 +16,18 @@ import (
 type Option struct {
 	plan      *Plan
 	precision Precision
+	tf32      bool
 }
 
 // WithPlan has p choose the operation's kernel, and remember it. A nil p changes nothing.
 func WithPlan(p *Plan) Option { return Option{plan: p} }
 
-// WithPrecision sets the least precision of the arithmetic.
+// WithTF32 lets a contraction of float32 or complex64 round its inputs to 10 bits of
+// fraction, to use tensor cores. Other types and operations ignore it.
+func WithTF32() Option { return Option{tf32: true} }
+
+// WithPrecision sets the least precision of the arithmetic, whatever [WithTF32] allows. An
+// operation that lacks that precision fails.
 func WithPrecision(p Precision) Option { return Option{precision: p} }
 
 // A Precision is the format in which an operation multiplies. Contractions and reductions
@@ -82,7 +88,7 @@ type Plan struct {
 	// first call with a problem then cannot be captured.
 	JIT bool
 
-	choices lru.Cache[*kernel]
+	choices library.Cache[*kernel]
 	last    atomic.Pointer[kernel]
 }
 
@@ -124,7 +130,7 @@ type kernel struct {
 // kernel returns the plan's kernel for the call's problem.
 func (c *call) kernel(problem *tensorop.Problem) (k *kernel, err error) {
 	p := c.plan
-	c.key = problem.AppendKey(tensorop.AppendInts(c.key[:0], c.op.Device().Ordinal))
+	c.key = problem.AppendKey(library.AppendKey(c.key[:0], c.op.Device().Ordinal))
 	k, known := p.choices.Get(c.key)
 	if !known {
 		s := tensorop.Settings{Algorithm: algorithms[p.Algorithm], JIT: p.JIT, Limit: p.WorkspaceLimit}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/internal/engine/tensorop"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/internal/transfer"
@@ -18,12 +19,7 @@ func (c *call) simplify(old strided.Place) error {
 	case sameStrides(old, c.result):
 		c.args.Operands[last], result.Align = old.Addr, strided.Alignment(old.Addr|c.result.Addr)
 	default:
-		var room [strided.MaxRank]strided.Axis
-		axes := c.result.Axes(room[:0])
-		for i := range axes {
-			axes[i].A = old.Strides[i]
-		}
-		if err := strided.Copy(c.op, c.result.Addr, old.Addr, old.Size, axes); err != nil {
+		if err := kernels.Assign(c.op, c.result, old); err != nil {
 			return err
 		}
 	}
@@ -53,10 +49,10 @@ func (c *call) unread(m tensorop.Mode) bool {
 // expand copies an input, so that it has strides along the modes that would otherwise be lost.
 func (c *call) expand(i int) error {
 	o, n := &c.operands[i], 1
-	var axes []strided.Axis
+	var axes []kernels.Axis
 	for k, m := range o.Modes {
 		if m.Stride != 0 || c.unread(m) {
-			axes = append(axes, strided.Axis{Extent: m.Extent, To: n, A: m.Stride})
+			axes = append(axes, kernels.UnaryAxis(m.Extent, n, m.Stride))
 			o.Modes[k].Stride, n = n, n*m.Extent
 		}
 	}
@@ -66,7 +62,7 @@ func (c *call) expand(i int) error {
 	}
 	from := c.args.Operands[i]
 	c.args.Operands[i], o.Align = addr, strided.Alignment(addr)
-	return strided.Copy(c.op, addr, from, o.Type.Size, axes)
+	return kernels.Copy(c.op, addr, from, o.Type.Size, axes)
 }
 
 // reduceNothing turns a reduction of no elements into alpha·identity + beta·result.

@@ -10,6 +10,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/tensorop"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -71,28 +72,36 @@ func (c *call) checkSections(operands *sparseOperands) error {
 	return nil
 }
 
-// locateBlocks keeps the blocks alive, and checks that those of the result overlap nothing.
+// locateBlocks declares the access to every block, and checks that those of the result overlap nothing.
 func (c *call) locateBlocks(operands *sparseOperands) error {
-	var places []strided.Place
-	var owners [][2]int
-	name := func(k int) string {
-		return fmt.Sprintf("%s's block at %s", c.letter(owners[k][0]), strided.Format(operands[owners[k][0]].at[owners[k][1]]))
+	type block struct{ operand, index int }
+	var claims []strided.Claim
+	var claimed []block // the result's first
+	name := func(b block) string {
+		return fmt.Sprintf("%s's block at %s", c.letter(b.operand), strided.Format(operands[b.operand].at[b.index]))
 	}
 	for i, o := range slices.Backward(operands[:]) {
+		access, written := core.Read, i == len(operands)-1
+		if written {
+			access = core.Write
+		}
 		for k, view := range o.views {
-			place, err := view.Use(c.op, core.Write, o.elem.Size, o.elem.Size)
-			if err == nil && i == len(operands)-1 {
+			place, err := view.Use(c.op, access, o.elem.Size, o.elem.Size)
+			if err == nil && written {
 				err = place.CheckWritable()
 			}
-			if places, owners = append(places, place), append(owners, [2]int{i, k}); err != nil {
-				return fmt.Errorf("%s: %w", name(len(owners)-1), err)
+			if err != nil {
+				return fmt.Errorf("%s: %w", name(block{i, k}), err)
 			}
+			claims = append(claims, strided.Claim{Region: place.Region(), Operand: len(claimed), Written: written})
+			claimed = append(claimed, block{i, k})
 			c.args.Blocks[i] = append(c.args.Blocks[i], place.Addr)
 		}
 	}
-	if i, j, found := strided.Conflict(places, len(operands[2].views)); found {
-		return fault.Invalidf("%s overlaps %s", name(j), name(i))
+	if i, j, found := strided.Conflict(claims); found {
+		return fault.Invalidf("%s overlaps %s", name(claimed[max(i, j)]), name(claimed[min(i, j)]))
 	}
+	c.declared = true
 	return nil
 }
 
@@ -125,7 +134,7 @@ func (o *sparseOperand) along(block int, modes string) string {
 	own := []rune(o.modes)
 	for _, mode := range modes {
 		if axis := slices.Index(own, mode); axis >= 0 {
-			key = tensorop.AppendInts(key, o.at[block][axis])
+			key = library.AppendKey(key, o.at[block][axis])
 		}
 	}
 	return string(key)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/internal/engine/tensorop"
-	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -45,7 +45,8 @@ func (c *call) contractInPairs() error {
 			if k >= len(a.Modes) && a.Find(m.Name) >= 0 {
 				continue
 			}
-			if inner *= float64(m.Extent); other.Find(m.Name) >= 0 || result.Find(m.Name) >= 0 {
+			inner *= float64(m.Extent)
+			if other.Find(m.Name) >= 0 || result.Find(m.Name) >= 0 {
 				product.Modes = append(product.Modes, tensorop.Mode{Name: m.Name, Extent: m.Extent, Stride: product.Len()})
 			}
 		}
@@ -90,16 +91,16 @@ func (c *call) convert() error {
 		return fault.Invalidf("a conversion from %s to %s cannot apply %s", from.Type, to.Type, from.Operator)
 	}
 	if c.scalars[0] == 0 {
-		return strided.Fill(c.op, c.result, make([]byte, to.Type.Size))
+		return kernels.Fill(c.op, c.result, make([]byte, to.Type.Size))
 	}
-	axes := make([]strided.Axis, len(to.Modes))
+	axes := make([]kernels.Axis, len(to.Modes))
 	for i, m := range to.Modes {
-		axes[i] = strided.Axis{Extent: m.Extent, To: m.Stride}
+		axes[i] = kernels.UnaryAxis(m.Extent, m.Stride, 0)
 		if at := from.Find(m.Name); at >= 0 {
-			axes[i].A = from.Modes[at].Stride
+			axes[i].Strides[kernels.A] = from.Modes[at].Stride
 		}
 	}
-	sum, err := strided.NewSum(axes, from.Type, to.Type, real(c.scalars[0]))
+	sum, err := kernels.NewSum(axes, from.Type, to.Type, real(c.scalars[0]))
 	if err != nil {
 		return err
 	}

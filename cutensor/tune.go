@@ -2,7 +2,6 @@ package cutensor
 
 import (
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/cugo/cugo/internal/core"
@@ -26,45 +25,31 @@ func (o outcome) apply(s tensorop.Settings) tensorop.Settings {
 
 const mostOutcomes = 4096
 
-// outcomes are the devices' plan caches. cuTENSOR has one of its own, but version 2.5 cannot
-// read back a file that has some of its default choices.
-var outcomes = struct {
-	sync.Mutex
-	of map[*core.Device]map[string]outcome
-}{of: map[*core.Device]map[string]outcome{}}
+// planCaches have the outcomes of each device's tunings. cuTENSOR has such a cache of its own, but
+// version 2.5 cannot read back a file that has some of its default choices.
+var planCaches library.PerDevice[library.Cache[outcome]]
 
-func withOutcomes(dev *core.Device, f func(map[string]outcome)) {
-	outcomes.Lock()
-	defer outcomes.Unlock()
-	if outcomes.of[dev] == nil {
-		outcomes.of[dev] = map[string]outcome{}
-	}
-	f(outcomes.of[dev])
-}
-
-func remember(known map[string]outcome, problem string, o outcome) {
-	delete(known, problem)
-	for other := range known {
-		if len(known) < mostOutcomes {
-			break
-		}
-		delete(known, other)
-	}
-	known[problem] = o
+func planCache(dev *core.Device) *library.Cache[outcome] {
+	cache, _ := planCaches.Get(dev, func(cache *library.Cache[outcome]) error {
+		cache.Size = mostOutcomes
+		return nil
+	})
+	return cache
 }
 
 // tuned returns the fastest of the plan's candidates.
 func (c *call) tuned(problem *tensorop.Problem, s tensorop.Settings) (k *kernel, err error) {
-	name := fmt.Sprintf("%s; %d %d %d %t", problem.String(), int32(c.plan.Algorithm), c.plan.WorkspaceLimit, c.plan.Candidates, c.plan.JIT)
-	var best outcome
-	var found bool
-	withOutcomes(c.op.Device(), func(known map[string]outcome) { best, found = known[name] })
+	// Saved caches have this key, so its form must not change.
+	key := fmt.Appendf(nil, "%s; %d %d %d %t", problem.String(), int32(c.plan.Algorithm), c.plan.WorkspaceLimit, c.plan.Candidates, c.plan.JIT)
+	cache := planCache(c.op.Device())
+	best, found := cache.Get(key)
 	if found {
 		k, err = c.newKernel(problem, best.apply(s))
 	}
 	if !found || tensorop.Refused(err) {
-		if k, best, err = c.fastest(problem, s); err == nil {
-			withOutcomes(c.op.Device(), func(known map[string]outcome) { remember(known, name, best) })
+		k, best, err = c.fastest(problem, s)
+		if err == nil {
+			cache.Set(key, best)
 		}
 	}
 	if err != nil {
@@ -84,9 +69,6 @@ func (c *call) candidate(i int) outcome {
 
 // fastest runs each candidate into scratch memory, so that the result stays as it is.
 func (c *call) fastest(problem *tensorop.Problem, s tensorop.Settings) (winner *kernel, best outcome, err error) {
-	if err := c.op.NotCaptured("timing a plan's candidates (use the plan once beforehand)"); err != nil {
-		return nil, best, err
-	}
 	var kernels []*kernel
 	var tried []outcome
 	defer func() {
@@ -112,13 +94,15 @@ func (c *call) fastest(problem *tensorop.Problem, s tensorop.Settings) (winner *
 	}
 	workspace = (workspace + 255) / 256 * 256
 	room, err := c.op.Scratch(workspace + reach*result.Type.Size)
-	args.Result = room + libcuda.CUdeviceptr(workspace)
-	for i := 0; i < len(kernels) && err == nil; i++ {
-		tried[i].Time, err = library.Measure(c.op, func() error { return kernels[i].Run(c.op, args, room) })
-		if winner == nil || tried[i].Time < best.Time {
-			winner, best = kernels[i], tried[i]
-		}
+	if err != nil {
+		return nil, best, err
 	}
-	best.Timed = len(kernels)
-	return winner, best, err
+	args.Result = room + libcuda.CUdeviceptr(workspace)
+	w, err := library.Fastest(c.op, len(kernels), func(i int) error { return kernels[i].Run(c.op, args, room) }, nil)
+	if err != nil {
+		return nil, best, err
+	}
+	best = tried[w.Index]
+	best.Timed, best.Time = w.Timed, w.Time
+	return kernels[w.Index], best, nil
 }

@@ -37,7 +37,8 @@ const mostCalls = 256
 // them they make one chain, in the order of the largest of the others.
 func (c *compiler) chains(indices set, fixed, others []*term) (list []chain) {
 	lacks := func(t *term) bool { return t == nil || t.indices&indices == 0 }
-	if fixed = slices.DeleteFunc(slices.Clone(fixed), lacks); indices == 0 {
+	fixed = slices.DeleteFunc(slices.Clone(fixed), lacks)
+	if indices == 0 {
 		return nil
 	}
 	leaders := fixed
@@ -117,7 +118,8 @@ func (c *compiler) complete(r *arrangement, kept set) bool {
 		// A copy is quickest if the fastest index stays so.
 		fast, slow, has := sides[1], sides[0], kept
 		if t := r.given[i]; t != nil {
-			if has = t.indices; has != 0 && slices.Contains(slow.indices, t.sorted(has)[0]) {
+			has = t.indices
+			if has != 0 && slices.Contains(slow.indices, t.sorted(has)[0]) {
 				fast, slow = slow, fast
 			}
 		}

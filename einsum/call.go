@@ -10,8 +10,7 @@ import (
 	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
-	"github.com/cugo/cugo/internal/engine/tensorop"
-	"github.com/cugo/cugo/internal/lru"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
 )
@@ -22,15 +21,15 @@ type plan struct {
 	settings
 	id       int64
 	elem     *dtype.Type
-	programs *lru.Cache[*program]
+	programs *library.Cache[*program]
 }
-
-// Release does nothing: the programs leave their cache in their own time.
-func (*plan) Release() {}
 
 var lastPlan atomic.Int64
 
 func viewOf[T Element](t *tensor.Tensor[T]) *strided.View { return typed.Untyped(t) }
+
+// fail names the operation in err, and tells the scope of s, if it has one.
+func fail(s *cuda.Stream, name string, err error) error { return (*core.Stream)(s).Fail(name, err) }
 
 func checkOpen[T Element](operands []*tensor.Tensor[T]) error {
 	for i, t := range operands {
@@ -41,7 +40,7 @@ func checkOpen[T Element](operands []*tensor.Tensor[T]) error {
 	return nil
 }
 
-func newPlan[T Element](expr string, operands []*tensor.Tensor[T], s settings, programs *lru.Cache[*program]) (*plan, error) {
+func newPlan[T Element](expr string, operands []*tensor.Tensor[T], s settings, programs *library.Cache[*program]) (*plan, error) {
 	e, err := parse(expr)
 	if err != nil {
 		return nil, err
@@ -73,7 +72,7 @@ func submit[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.
 		c.places = c.places[:0]
 		defer func() { clear(c.places) }() // They would keep forgotten tensors from the collector.
 		for i, t := range operands {
-			if err := p.take(op, c, viewOf(t)); err != nil {
+			if err := p.take(op, c, viewOf(t), core.Read); err != nil {
 				return fmt.Errorf("%s: %w", operandName(i), err)
 			}
 		}
@@ -81,9 +80,9 @@ func submit[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.
 	})
 }
 
-// take adds the next operand, or the result.
-func (p *plan) take(op *core.Op, c *call, v *strided.View) error {
-	place, err := v.Use(op, core.Write, p.elem.Size, p.elem.Size)
+// take declares the access to the next operand or to the result, and adds its place to the call.
+func (p *plan) take(op *core.Op, c *call, v *strided.View, access core.Access) error {
+	place, err := v.Use(op, access, p.elem.Size, p.elem.Size)
 	if want := p.shapes[len(c.places)]; err == nil && !slices.Equal(place.Shape, want) {
 		err = fault.Invalidf("it has the shape %s, and %q needs %s", strided.Format(place.Shape), p.expression, strided.Format(want))
 	}
@@ -94,7 +93,7 @@ func (p *plan) take(op *core.Op, c *call, v *strided.View) error {
 func eval[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.Tensor[T]) (*tensor.Tensor[T], error) {
 	dst, err := tensor.Alloc[T](s, p.resultShape()...)
 	if err != nil {
-		return nil, fault.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	if err := run(p, s, name, dst, operands); err != nil {
 		_ = dst.Close() // The first error is the cause.
@@ -108,7 +107,7 @@ func run[T Element](p *plan, s *cuda.Stream, name string, dst *tensor.Tensor[T],
 }
 
 func (p *plan) run(op *core.Op, c *call, dst *strided.View) error {
-	err := p.take(op, c, dst)
+	err := p.take(op, c, dst, core.Write)
 	result := c.places[len(p.inputs)]
 	if err == nil {
 		err = result.CheckWritable()
@@ -136,9 +135,9 @@ func (p *plan) run(op *core.Op, c *call, dst *strided.View) error {
 
 // program returns the steps for a call's layouts.
 func (p *plan) program(op *core.Op, c *call) (*program, error) {
-	c.key = tensorop.AppendInts(c.key[:0], int(p.id), op.Device().Ordinal)
+	c.key = library.AppendKey(c.key[:0], int(p.id), op.Device().Ordinal)
 	for _, place := range c.places {
-		c.key = tensorop.AppendInts(tensorop.AppendInts(c.key, strided.Alignment(place.Addr)), place.Strides...)
+		c.key = library.AppendKey(library.AppendKey(c.key, strided.Alignment(place.Addr)), place.Strides...)
 	}
 	if prog, known := p.programs.Get(c.key); known {
 		return prog, nil

@@ -40,11 +40,13 @@ func (c *compiler) candidates(t task) ([]*method, error) {
 	var methods []*method
 	if c.engine == Auto && c.tune {
 		var err error
-		if methods, err = c.cutensorMethods(t); err != nil && !tensorop.Refused(err) && !errors.Is(err, ffi.ErrNoLibrary) {
+		methods, err = c.cutensorMethods(t)
+		if err != nil && !tensorop.Refused(err) && !errors.Is(err, ffi.ErrNoLibrary) {
 			return nil, err
 		}
 	}
-	if methods = append(methods, own...); len(methods) == 0 {
+	methods = append(methods, own...)
+	if len(methods) == 0 {
 		return nil, errOwn
 	}
 	return methods, nil

@@ -43,7 +43,8 @@ func (c *compiler) compile() (*program, error) {
 		final.d = nil
 	}
 
-	if final.a = terms[0]; len(terms) > 1 {
+	final.a = terms[0]
+	if len(terms) > 1 {
 		final.a, final.b = c.contract(terms, final.kept, twice)
 	}
 	if final.d == nil && final.b == nil && final.a.indices == final.kept { // There is only the repeating.
@@ -51,7 +52,8 @@ func (c *compiler) compile() (*program, error) {
 	} else if last := c.add(final); last != result {
 		c.add(task{a: last, d: result, kept: result.indices, alpha: 1})
 	}
-	if c.program.workspace = c.arena.size; c.err != nil {
+	c.program.workspace = c.arena.size
+	if c.err != nil {
 		c.program.Release()
 		return nil, c.err
 	}

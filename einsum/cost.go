@@ -7,7 +7,7 @@ import (
 )
 
 // These figures estimate the time of an arrangement, in seconds. They were fitted to timings
-// on an H200, as were those with which package strided estimates its kernels' times.
+// on an H200, as were those with which package kernels estimates its times.
 const (
 	gemmCallTime   = 12e-6    // on the host
 	launchTime     = 6e-6     // of any kernel on the device, and of a copy on the host too
@@ -74,7 +74,8 @@ func (c *compiler) gemmCost(r *arrangement) float64 {
 	host := calls * gemmCallTime
 	for i, t := range r.used {
 		bytes := c.size(t.indices) * float64(c.elem.Size)
-		if traffic += bytes * gemmByteTime; r.copies(i) {
+		traffic += bytes * gemmByteTime
+		if r.copies(i) {
 			copying, host = copying+launchTime+bytes*copyByteTime, host+launchTime
 		}
 	}

@@ -58,12 +58,14 @@ func (c *compiler) cutensorMethods(t task) (methods []*method, err error) {
 	}
 	for _, s := range choices {
 		var plan *tensorop.Plan
-		if plan, err = tensorop.NewPlan(c.op, problem, s); tensorop.Refused(err) {
+		plan, err = tensorop.NewPlan(c.op, problem, s)
+		if tensorop.Refused(err) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		if methods = append(methods, cutensorMethod(plan, problem.Kind, t.alpha, d)); !c.tune {
+		methods = append(methods, cutensorMethod(plan, problem.Kind, t.alpha, d))
+		if !c.tune {
 			break
 		}
 	}

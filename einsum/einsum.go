@@ -3,10 +3,8 @@ package einsum
 import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/half"
-	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/dtype"
-	"github.com/cugo/cugo/internal/engine/tensorop"
-	"github.com/cugo/cugo/internal/lru"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -21,7 +19,7 @@ func Eval[T Element](s *cuda.Stream, expr string, operands ...*tensor.Tensor[T])
 	const name = "einsum.Eval"
 	p, err := oneShot(expr, operands)
 	if err != nil {
-		return nil, fault.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	return eval(p, s, name, operands)
 }
@@ -32,25 +30,25 @@ func EvalTo[T Element](s *cuda.Stream, dst *tensor.Tensor[T], expr string, opera
 	const name = "einsum.EvalTo"
 	p, err := oneShot(expr, operands)
 	if err != nil {
-		return fault.Wrap(name, err)
+		return fail(s, name, err)
 	}
 	return run(p, s, name, dst, operands)
 }
 
 // The plans of Eval and EvalTo share one cache of programs.
 var (
-	oneShotPlans    lru.Cache[*plan]
-	oneShotPrograms lru.Cache[*program]
+	oneShotPlans    library.Cache[*plan]
+	oneShotPrograms library.Cache[*program]
 )
 
 func oneShot[T Element](expr string, operands []*tensor.Tensor[T]) (*plan, error) {
 	if err := checkOpen(operands); err != nil {
 		return nil, err
 	}
-	key := append(tensorop.AppendInts(make([]byte, 0, 256), int(dtype.Of[T]().Data), len(expr)), expr...)
+	key := append(library.AppendKey(make([]byte, 0, 256), int(dtype.Of[T]().Data), len(expr)), expr...)
 	for _, t := range operands {
 		shape := viewOf(t).Layout().Shape
-		key = tensorop.AppendInts(tensorop.AppendInts(key, len(shape)), shape...)
+		key = library.AppendKey(library.AppendKey(key, len(shape)), shape...)
 	}
 	if p, known := oneShotPlans.Get(key); known {
 		return p, nil

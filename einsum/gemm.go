@@ -4,68 +4,64 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/blas"
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcublas"
-	"github.com/cugo/cugo/sys/libcuda"
 )
 
-// A gemm is an arrangement as cuBLAS takes it, with a column-major result.
+// A gemm is an arrangement as cuBLAS takes it.
 type gemm struct {
-	elem           *dtype.Type
-	compute        libcublas.ComputeType
-	alpha          float64
-	m, n, k, count int64
-	swapped        bool // It computes the transpose, from b and a.
-	matrices       [3]matrix
-	loops          []strided.Axis // in bytes
-	workspace      int            // cuBLAS's own, at the start of the scratch memory
+	product   blas.Gemm // without its addresses and scalars
+	alpha     float64
+	copies    [3]staging     // of a, b and d
+	loops     []kernels.Axis // of calls, in bytes
+	workspace int            // cuBLAS's own, at the start of the scratch memory
 }
 
-type matrix struct {
-	transposed   libcublas.Operation
-	stride, step int64
-
-	copied bool
-	offset int // of the copy, in the scratch memory
-	axes   []strided.Axis
+// A staging is a term's copy in the scratch memory, if it needs one.
+type staging struct {
+	needed bool
+	offset int
+	axes   []kernels.Axis // to the copy for an input, and from it for the result
 }
 
 func (c *compiler) gemmMethods(t task) (methods []*method) {
 	for _, r := range c.arrangements(t) {
-		g := &gemm{
-			elem: c.elem, compute: blas.ComputeType(c.elem, c.elem.Sums(), c.tf32), alpha: t.alpha, workspace: blas.WorkspaceSize(c.op.Device()),
-			m: int64(r.m.extent), n: int64(r.n.extent), k: int64(r.k.extent), count: int64(r.batch().extent),
+		g := &gemm{alpha: t.alpha, workspace: blas.WorkspaceSize(c.op.Device())}
+		g.product = blas.Gemm{
+			M: r.m.extent, N: r.n.extent, K: r.k.extent, Count: r.batch().extent,
+			A: c.matrix(&r, 0), B: c.matrix(&r, 1), D: c.matrix(&r, 2),
+			Compute: blas.ComputeType(c.elem, c.elem.Sums(), c.tf32),
 		}
 		m := &method{engine: CuBLAS, name: r.String(), d: cmp.Or(t.d, r.used[2]), scratch: g.workspace, cost: c.gemmCost(&r), run: g.run}
-		_, resultByColumns, _ := r.matrix(2)
-		if g.swapped = !resultByColumns; g.swapped {
-			g.m, g.n = g.n, g.m
-		}
+		size := c.elem.Size
 		for i, used := range r.used {
-			stride, colMajor, _ := r.matrix(i)
-			x := &g.matrices[i]
-			if x.stride, x.step = int64(stride), int64(r.batch().stride(used)); colMajor != resultByColumns {
-				x.transposed = libcublas.CUBLAS_OP_T
+			if !r.copies(i) {
+				continue
 			}
-			if x.copied = r.copies(i); x.copied {
-				x.offset, x.axes, m.scratch = m.scratch, c.loops(used, r.given[i], nil), m.scratch+aligned(used.reach*c.elem.Size)
+			to, from := used, r.given[i]
+			if i == 2 {
+				to, from = from, to
 			}
-		}
-		if r.copies(2) {
-			g.matrices[2].axes = c.loops(t.d, r.used[2], nil)
+			g.copies[i] = staging{needed: true, offset: m.scratch, axes: c.loops(to, from, nil)}
+			m.scratch += aligned(used.reach * size)
 		}
 		for _, ch := range r.loops() {
-			size := c.elem.Size
-			g.loops = append(g.loops, strided.Axis{Extent: ch.extent, A: ch.stride(r.used[0]) * size, B: ch.stride(r.used[1]) * size, To: ch.stride(r.used[2]) * size})
+			g.loops = append(g.loops, kernels.NewAxis(ch.extent, ch.stride(r.used[2])*size, ch.stride(r.used[0])*size, ch.stride(r.used[1])*size))
 		}
 		methods = append(methods, m)
 	}
 	return methods
+}
+
+// matrix describes the i-th term of an arrangement to cuBLAS.
+func (c *compiler) matrix(r *arrangement, i int) blas.Matrix {
+	stride, colMajor, _ := r.matrix(i)
+	return blas.Matrix{Type: c.elem, Stride: stride, Step: r.batch().stride(r.used[i]), ColMajor: colMajor}
 }
 
 func (r *arrangement) String() string {
@@ -82,59 +78,56 @@ func (r *arrangement) String() string {
 	if r.calls() > 1 {
 		product += fmt.Sprintf(" %d times", r.calls())
 	}
-	if parts = append(parts, product); r.copies(2) {
+	parts = append(parts, product)
+	if r.copies(2) {
 		parts = append(parts, "permute the product")
 	}
 	return strings.Join(parts, ", ")
 }
 
 func (g *gemm) run(op *core.Op, at addresses) error {
-	h, err := blas.Of(op)
+	size := g.product.D.Type.Size
+	given := [3]address{at.a, at.b, at.d}
+	used := given
+	for i := range g.copies {
+		if g.copies[i].needed {
+			used[i] = at.scratch + address(g.copies[i].offset)
+		}
+	}
+	for i, input := range g.copies[:2] {
+		if !input.needed {
+			continue
+		}
+		if err := kernels.Copy(op, used[i], given[i], size, input.axes); err != nil {
+			return err
+		}
+	}
+	if err := g.multiply(op, addresses{used[0], used[1], used[2], at.scratch}); err != nil {
+		return err
+	}
+	if result := &g.copies[2]; result.needed {
+		return kernels.Copy(op, at.d, used[2], size, result.axes)
+	}
+	return nil
+}
+
+// multiply makes the calls of cuBLAS, on terms that it can take as they are.
+func (g *gemm) multiply(op *core.Op, at addresses) error {
+	h, err := blas.Borrow(op)
 	if err != nil {
 		return err
 	}
-	given := [3]address{at.a, at.b, at.d}
-	used := given
-	for i := range g.matrices {
-		if x := &g.matrices[i]; x.copied {
-			if used[i] = at.scratch + address(x.offset); i < 2 && err == nil {
-				err = strided.Copy(op, used[i], given[i], g.elem.Size, x.axes)
-			}
-		}
+	defer h.Return()
+	if err := cmp.Or(h.SetMode(libcublas.CUBLAS_POINTER_MODE_HOST), h.SetWorkspace(at.scratch, g.workspace)); err != nil {
+		return err
 	}
-	if err = cmp.Or(err, h.SetMode(libcublas.CUBLAS_POINTER_MODE_HOST), h.SetWorkspace(at.scratch, g.workspace)); err == nil {
-		err = g.repeat(h, g.loops, used)
-	}
-	if x := &g.matrices[2]; x.copied && err == nil {
-		err = strided.Copy(op, at.d, used[2], g.elem.Size, x.axes)
-	}
-	return err
-}
-
-func (g *gemm) repeat(h *blas.Handle, loops []strided.Axis, at [3]address) (err error) {
-	if len(loops) == 0 {
-		return g.multiply(h, at)
-	}
-	for i := 0; i < loops[0].Extent && err == nil; i++ {
-		err = g.repeat(h, loops[1:], at)
-		at = [3]address{at[0] + address(loops[0].A), at[1] + address(loops[0].B), at[2] + address(loops[0].To)}
-	}
-	return err
-}
-
-func pointer(addr address) unsafe.Pointer { return unsafe.Pointer(libcuda.Pointer[byte](addr)) }
-
-func (g *gemm) multiply(h *blas.Handle, at [3]address) error {
-	const algo = libcublas.CUBLAS_GEMM_DEFAULT
-	a, b, d, data := &g.matrices[0], &g.matrices[1], &g.matrices[2], g.elem.Data
-	if g.swapped {
-		a, b, at[0], at[1] = b, a, at[1], at[0]
-	}
-	alpha, beta := h.Host.Set(0, g.elem.Sums(), complex(g.alpha, 0)), h.Host.Set(1, g.elem.Sums(), 0)
-	if g.count == 1 {
-		return libcublas.GemmEx_64(h.Raw, a.transposed, b.transposed, g.m, g.n, g.k, alpha, pointer(at[0]), data, a.stride,
-			pointer(at[1]), data, b.stride, beta, pointer(at[2]), data, d.stride, g.compute, algo)
-	}
-	return libcublas.GemmStridedBatchedEx_64(h.Raw, a.transposed, b.transposed, g.m, g.n, g.k, alpha, pointer(at[0]), data, a.stride, a.step,
-		pointer(at[1]), data, b.stride, b.step, beta, pointer(at[2]), data, d.stride, d.step, g.count, g.compute, algo)
+	p, host := g.product, core.Local[dtype.Scalars](op)
+	sums := p.D.Type.Sums()
+	p.Alpha, p.Beta = host.Set(0, sums, complex(g.alpha, 0)), host.Set(1, sums, 0)
+	return strided.Each(g.loops, [3]int{}, func(offsets [3]int) error {
+		p.A.Addr = at.a + address(offsets[kernels.A])
+		p.B.Addr = at.b + address(offsets[kernels.B])
+		p.D.Addr = at.d + address(offsets[kernels.To])
+		return h.Gemm(&p)
+	})
 }

@@ -77,7 +77,8 @@ func (n *network) greedy(operands []set, kept set) (pairs []pair) {
 func (s *search) count(indices set, change int) {
 	for index := range (indices &^ s.kept).all() {
 		s.summable &^= 1 << index
-		if s.holders[index] += change; s.holders[index] <= 2 {
+		s.holders[index] += change
+		if s.holders[index] <= 2 {
 			s.summable |= 1 << index
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/strided"
+	"github.com/cugo/cugo/internal/engine/kernels"
 )
 
 // ownMethods returns the cuBLAS engine's ways to do a task, the cheapest first. If there
@@ -15,7 +15,7 @@ func (c *compiler) ownMethods(t task) (methods []*method, err error) {
 	if t.b == nil && t.a.indices&^t.kept == 0 && t.alpha == 1 {
 		axes, size := c.loops(d, t.a, nil), c.elem.Size
 		return []*method{{engine: CuBLAS, name: "permute kernel", d: d, run: func(op *core.Op, at addresses) error {
-			return strided.Copy(op, at.d, at.a, size, axes)
+			return kernels.Copy(op, at.d, at.a, size, axes)
 		}}}, nil
 	}
 	a, b := t.a, t.b
@@ -24,7 +24,7 @@ func (c *compiler) ownMethods(t task) (methods []*method, err error) {
 		a, b = b, a
 	}
 	axes := c.loops(d, a, b)
-	sum, err := strided.NewSum(axes, c.elem, c.elem, t.alpha)
+	sum, err := kernels.NewSum(axes, c.elem, c.elem, t.alpha)
 	if err == nil {
 		methods = append(methods, kernelMethod("reduce kernel", sum, d, swapped))
 	}
@@ -33,7 +33,7 @@ func (c *compiler) ownMethods(t task) (methods []*method, err error) {
 	if b == nil || err == nil && sum.Time() < aboutALaunch && !c.tune && c.pick == nil {
 		return methods, err
 	}
-	if product, ok := strided.NewProduct(axes, c.elem, t.alpha); ok {
+	if product, ok := kernels.NewProduct(axes, c.elem, t.alpha); ok {
 		methods = append(methods, kernelMethod("tile kernel", product, d, swapped))
 	}
 	if a.indices&b.indices&^t.kept != 0 {
@@ -43,7 +43,7 @@ func (c *compiler) ownMethods(t task) (methods []*method, err error) {
 	return methods, err
 }
 
-// A kernel is one of package strided's, planned for a task. Its first input is the larger.
+// A kernel is one of package kernels', planned for a task. Its first input is the larger.
 type kernel interface {
 	Time() float64
 	Workspace() int

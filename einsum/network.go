@@ -109,7 +109,8 @@ func (n *network) number(named [][]rune) error {
 		axes := make([]int, len(names))
 		for axis, name := range names {
 			extent := n.shapes[i][axis]
-			if axes[axis] = slices.Index(n.names, name); extent == 1 {
+			axes[axis] = slices.Index(n.names, name)
+			if extent == 1 {
 				axes[axis] = -1
 			} else if axes[axis] < 0 {
 				axes[axis], n.names, n.extents = len(n.names), append(n.names, name), append(n.extents, extent)

@@ -80,7 +80,8 @@ func implied(all subscripts) subscripts {
 		times[c]++
 	}
 	once := slices.DeleteFunc(slices.Clone(all), func(c rune) bool { return c == dots || times[c] > 1 })
-	if slices.Sort(once); times[dots] > 0 {
+	slices.Sort(once)
+	if times[dots] > 0 {
 		return slices.Insert(once, 0, dots)
 	}
 	return once

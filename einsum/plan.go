@@ -8,7 +8,7 @@ import (
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/lru"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
 )
@@ -29,11 +29,11 @@ type Plan[T Element] struct {
 func NewPlan[T Element](s *cuda.Stream, expr string, operands []*tensor.Tensor[T], opts ...Option) (*Plan[T], error) {
 	const name = "einsum.NewPlan"
 	if err := checkOpen(operands); err != nil {
-		return nil, fault.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
-	p, err := newPlan(expr, operands, *option.Apply(new(settings), opts), new(lru.Cache[*program]))
+	p, err := newPlan(expr, operands, *option.Apply(new(settings), opts), new(library.Cache[*program]))
 	if err != nil {
-		return nil, fault.Wrap(name, err)
+		return nil, fail(s, name, err)
 	}
 	var first *program
 	err = submit(p, s, name, operands, func(op *core.Op, c *call) (err error) {
@@ -57,7 +57,7 @@ func (p *Plan[T]) made() bool { return p != nil && p.plan != nil }
 func (p *Plan[T]) EvalTo(s *cuda.Stream, dst *tensor.Tensor[T], operands ...*tensor.Tensor[T]) error {
 	const name = "einsum.Plan.EvalTo"
 	if !p.made() {
-		return fault.Wrap(name, fault.Unset("plan"))
+		return fail(s, name, fault.Unset("plan"))
 	}
 	return run(p.plan, s, name, dst, operands)
 }
@@ -66,7 +66,7 @@ func (p *Plan[T]) EvalTo(s *cuda.Stream, dst *tensor.Tensor[T], operands ...*ten
 func (p *Plan[T]) Eval(s *cuda.Stream, operands ...*tensor.Tensor[T]) (*tensor.Tensor[T], error) {
 	const name = "einsum.Plan.Eval"
 	if !p.made() {
-		return nil, fault.Wrap(name, fault.Unset("plan"))
+		return nil, fail(s, name, fault.Unset("plan"))
 	}
 	return eval(p.plan, s, name, operands)
 }

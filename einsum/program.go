@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -77,7 +78,7 @@ var zeroElement [16]byte
 // two and overwrites the workspace.
 func (p *program) run(op *core.Op, places []strided.Place, workspace address) error {
 	if result := places[len(places)-1]; p.zeroes {
-		return strided.Fill(op, result, zeroElement[:result.Size])
+		return kernels.Fill(op, result, zeroElement[:result.Size])
 	}
 	for i := range p.steps {
 		s := &p.steps[i]

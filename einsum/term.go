@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -50,10 +51,10 @@ func (t *term) sorted(indices set) []int {
 }
 
 // loops returns the axes of a kernel that reads a and b, which may be nil, and writes to.
-func (n *network) loops(to, a, b *term) (axes []strided.Axis) {
+func (n *network) loops(to, a, b *term) (axes []kernels.Axis) {
 	b = cmp.Or(b, &term{})
 	for index := range (to.indices | a.indices | b.indices).all() {
-		axes = append(axes, strided.Axis{Extent: n.extents[index], To: to.strides[index], A: a.strides[index], B: b.strides[index]})
+		axes = append(axes, kernels.NewAxis(n.extents[index], to.strides[index], a.strides[index], b.strides[index]))
 	}
 	return axes
 }

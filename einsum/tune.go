@@ -1,9 +1,7 @@
 package einsum
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/internal/transfer"
@@ -34,6 +32,9 @@ func (c *compiler) fastest(t task, methods []*method) (best int, err error) {
 	if err == nil {
 		err = transfer.Fill(c.op, room, inputs, []byte{0x3c}) // A number near 0.01 or 1 in every type.
 	}
+	if err != nil {
+		return 0, err
+	}
 	at := addresses{room, room, room + address(inputs), room + address(inputs+result)}
 	if t.a.slot != inWorkspace {
 		at.a = c.places[t.a.slot].Addr
@@ -41,13 +42,6 @@ func (c *compiler) fastest(t task, methods []*method) (best int, err error) {
 	if t.b == nil || t.b.slot != inWorkspace {
 		at.b = t.b.in(c.places, 0)
 	}
-	var least time.Duration
-	for i := 0; i < len(methods) && err == nil; i++ {
-		var took time.Duration
-		took, err = library.Measure(c.op, func() error { return methods[i].run(c.op, at) })
-		if least = cmp.Or(least, took); took < least {
-			best, least = i, took
-		}
-	}
-	return best, err
+	w, err := library.Fastest(c.op, len(methods), func(i int) error { return methods[i].run(c.op, at) }, nil)
+	return w.Index, err
 }

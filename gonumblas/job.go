@@ -68,7 +68,8 @@ func offload[T cublas.Number](g *Implementation, compute func(*job[T]) error) bo
 	for i := 0; i < len(j.arrays) && err == nil; i++ {
 		err = j.arrays[i].download(s)
 	}
-	if g.count(err); err != nil {
+	g.count(err)
+	if err != nil {
 		return false
 	}
 	for _, a := range j.arrays {
@@ -88,7 +89,8 @@ func (j *job[T]) upload(a array[T], room int) *cuda.Buffer[T] {
 	if a.buf, j.err = cuda.Alloc[T](j.s, room*a.cols); j.err != nil {
 		return nil
 	}
-	if j.arrays = append(j.arrays, a); a.use == written {
+	j.arrays = append(j.arrays, a)
+	if a.use == written {
 		return a.buf
 	}
 	packed := a.data
@@ -109,7 +111,8 @@ var spare sync.Pool
 // stage returns host memory for all of the array's buffer.
 func (a *array[T]) stage() []T {
 	if a.staged == nil {
-		if a.staged, _ = spare.Get().(*[]T); a.staged == nil || len(*a.staged) < a.buf.Len() {
+		a.staged, _ = spare.Get().(*[]T)
+		if a.staged == nil || len(*a.staged) < a.buf.Len() {
 			a.staged = new(make([]T, a.buf.Len()))
 		}
 	}
@@ -204,21 +207,24 @@ func transposed[T cublas.Number, V interface {
 
 // fill returns the triangle that ul is once t has been applied.
 func (j *job[T]) fill(ul blas.Uplo, t blas.Transpose) cublas.FillMode {
-	if j.require(ul == blas.Lower || ul == blas.Upper); (ul == blas.Lower) == (t == blas.NoTrans) {
+	j.require(ul == blas.Lower || ul == blas.Upper)
+	if (ul == blas.Lower) == (t == blas.NoTrans) {
 		return cublas.Lower
 	}
 	return cublas.Upper
 }
 
 func (j *job[T]) diag(d blas.Diag) cublas.Diag {
-	if j.require(d == blas.Unit || d == blas.NonUnit); d == blas.Unit {
+	j.require(d == blas.Unit || d == blas.NonUnit)
+	if d == blas.Unit {
 		return cublas.Unit
 	}
 	return cublas.NonUnit
 }
 
 func (j *job[T]) side(s blas.Side) cublas.Side {
-	if j.require(s == blas.Left || s == blas.Right); s == blas.Right {
+	j.require(s == blas.Left || s == blas.Right)
+	if s == blas.Right {
 		return cublas.Right
 	}
 	return cublas.Left

@@ -22,6 +22,8 @@ type call struct {
 	dst, src *core.Span
 	issue    func(args) error
 	self     selfRole
+	// onlyReads says that this rank receives nothing, and dst merely repeats src.
+	onlyReads bool
 
 	args args
 	held *core.Set // in a group, what it uses
@@ -69,20 +71,25 @@ func (k *call) submit(problems ...error) error {
 	default:
 		err = submit(k.name, []*call{k})
 	}
-	if err = fault.Wrap(k.name, err); err != nil && k.c != nil && k.c.group != nil {
+	err = k.s.Fail(k.name, err)
+	if err != nil && k.c != nil && k.c.group != nil {
 		k.c.group.fail(err)
 	}
 	return err
 }
 
-// use keeps the call's buffers and communicator alive for op.
+// use declares the call's access to its buffers, and keeps its communicator alive for op.
 func (k *call) use(op *core.Op) error {
 	if k.held != nil {
 		op.WillRun(k.held)
 		return op.UseSet(k.held)
 	}
-	dst, dstErr := op.Span(k.dst, core.Write)
-	src, srcErr := op.Span(k.src, core.Write)
+	access := core.Write
+	if k.onlyReads {
+		access = core.Read
+	}
+	dst, dstErr := op.Span(k.dst, access)
+	src, srcErr := op.Span(k.src, core.Read)
 	k.args.dst, k.args.src = unsafe.Pointer(libcuda.Pointer[byte](dst)), unsafe.Pointer(libcuda.Pointer[byte](src))
 	return cmp.Or(dstErr, srcErr, op.Use(k.c.h))
 }
@@ -155,7 +162,8 @@ func issue(calls []*call, ranks []*rank) error {
 			err = r.finishInTime()
 		}
 	}
-	if unlock(ranks); err == nil {
+	unlock(ranks)
+	if err == nil {
 		return nil
 	}
 	for _, r := range ranks {

@@ -7,6 +7,7 @@ import (
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libnccl"
 )
 
@@ -26,9 +27,11 @@ func Reduce[T Number](s *cuda.Stream, c *Comm, dst, src *cuda.Buffer[T], op Op, 
 		dst = src
 	}
 	e, err := reducible[T](c, op)
-	return newCall("nccl.Reduce", s, c, span(dst), span(src), func(a args) error {
+	k := newCall("nccl.Reduce", s, c, span(dst), span(src), func(a args) error {
 		return libnccl.Reduce(a.src, a.dst, e.count(src.Len()), e.typ, libnccl.RedOp(op), int32(root), a.comm, a.stream)
-	}).submit(err, c.has(root), alike(dst, src))
+	})
+	k.onlyReads = c.Rank() != root
+	return k.submit(err, c.has(root), alike(dst, src))
 }
 
 // ReduceScatter is [AllReduce] that gives rank i only the ith part of the result, by
@@ -69,6 +72,7 @@ func Send[T any](s *cuda.Stream, c *Comm, src *cuda.Buffer[T], to int) error {
 	k := newCall("nccl.Send", s, c, span(src), span(src), func(a args) error {
 		return libnccl.Send(a.src, e.count(src.Len()), e.typ, int32(to), a.comm, a.stream)
 	})
+	k.onlyReads = true
 	if to == c.Rank() {
 		k.self = sendsToSelf
 	}
@@ -112,7 +116,8 @@ func partOf[T any](c *Comm, partName string, part *cuda.Buffer[T], wholeName str
 
 // apart allows part to overlap whole only at one offset.
 func apart(part, whole *core.Span, offset int, problem string) error {
-	if at := int(part.Address() - whole.Address()); at != offset && at > -part.Size() && at < whole.Size() {
+	inPlace := int(part.Address()-whole.Address()) == offset
+	if !inPlace && strided.Bytes(part.Address(), part.Size()).Overlaps(strided.Bytes(whole.Address(), whole.Size())) {
 		return fault.Invalidf("%s", problem)
 	}
 	return nil

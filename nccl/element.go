@@ -40,32 +40,21 @@ type element struct {
 	parts int
 }
 
-// elementOf returns T as bytes, unless it is a [Number]. Those keep their type, for
-// ranks in other languages.
+// dataTypes are NCCL's names for the real types that it can reduce.
+var dataTypes = map[*dtype.Type]libnccl.DataType{
+	dtype.I8: libnccl.NcclInt8, dtype.I32: libnccl.NcclInt32, dtype.I64: libnccl.NcclInt64,
+	dtype.U8: libnccl.NcclUint8, dtype.U32: libnccl.NcclUint32, dtype.U64: libnccl.NcclUint64,
+	dtype.E4M3: libnccl.NcclFloat8e4m3, dtype.E5M2: libnccl.NcclFloat8e5m2,
+	dtype.F16: libnccl.NcclFloat16, dtype.BF16: libnccl.NcclBfloat16,
+	dtype.F32: libnccl.NcclFloat32, dtype.F64: libnccl.NcclFloat64,
+}
+
+// elementOf returns T for a call that only moves data. A [Number] keeps its type, for ranks in
+// other languages. Any other type goes as bytes, and so does FP8, which older versions lack.
 func elementOf[T any]() element {
-	switch any((*T)(nil)).(type) {
-	case *int8:
-		return element{libnccl.NcclInt8, 1}
-	case *int32:
-		return element{libnccl.NcclInt32, 1}
-	case *uint32:
-		return element{libnccl.NcclUint32, 1}
-	case *int64:
-		return element{libnccl.NcclInt64, 1}
-	case *uint64:
-		return element{libnccl.NcclUint64, 1}
-	case *float32:
-		return element{libnccl.NcclFloat32, 1}
-	case *float64:
-		return element{libnccl.NcclFloat64, 1}
-	case *complex64:
-		return element{libnccl.NcclFloat32, 2}
-	case *complex128:
-		return element{libnccl.NcclFloat64, 2}
-	case *half.Float16:
-		return element{libnccl.NcclFloat16, 1}
-	case *half.BFloat16:
-		return element{libnccl.NcclBfloat16, 1}
+	t := dtype.Lookup[T]()
+	if typ, known := dataTypes[t.Real()]; known && !t.IsFP8() {
+		return element{typ, t.Size / t.Real().Size}
 	}
 	return element{libnccl.NcclUint8, dtype.SizeOf[T]()}
 }
@@ -73,18 +62,14 @@ func elementOf[T any]() element {
 // reducible is elementOf for a reduction. What NCCL refuses costs the communicator,
 // so it is refused here.
 func reducible[T Number](c *Comm, op Op) (element, error) {
-	e := elementOf[T]()
-	if op < Sum || op > Average || e.parts > 1 && op != Sum && op != Average {
-		return e, fault.Invalidf("%T has no reduction %v", *new(T), op)
+	t, e := dtype.Of[T](), elementOf[T]()
+	if op < Sum || op > Average || t.IsComplex() && op != Sum && op != Average {
+		return e, fault.Invalidf("%s has no reduction %v", t, op)
 	}
-	switch any((*T)(nil)).(type) {
-	case *half.E4M3:
-		e.typ = libnccl.NcclFloat8e4m3
-	case *half.E5M2:
-		e.typ = libnccl.NcclFloat8e5m2
-	default:
+	if !t.IsFP8() {
 		return e, nil
 	}
+	e.typ = dataTypes[t]
 	const oldestMinor = 24
 	if major, minor, _ := Version(); c.open() == nil && (c.r.dev.Major < 9 || major == 2 && minor < oldestMinor) {
 		return e, fmt.Errorf("reducing FP8 needs compute capability 9.0 and NCCL 2.%d: %w", oldestMinor, errors.ErrUnsupported)

@@ -100,7 +100,8 @@ func (f idFile) follow(ctx context.Context, size int, join joiner) (*Comm, error
 			attempt, cancel := context.WithCancel(ctx)
 			go f.cancelWhenReplaced(attempt, cancel, id)
 			c, err := join(attempt, id)
-			if cancel(); err == nil {
+			cancel()
+			if err == nil {
 				return c, nil
 			}
 			tried, why = id, errors.Unwrap(err)

@@ -68,10 +68,14 @@ func runGroup(name string, comms []*Comm, body func([]*Comm) error) error {
 	}()
 	err := body(standIns)
 	calls := g.end()
-	if err = cmp.Or(err, g.err); err != nil || calls == nil {
-		return err
+	err = cmp.Or(err, g.err)
+	if err == nil && calls != nil {
+		err = submit(name, calls)
 	}
-	return submit(name, calls)
+	for _, k := range calls {
+		_ = k.s.Fail(name, err) // If the calls were not queued, their streams' scopes must stop.
+	}
+	return err
 }
 
 func (g *group) end() []*call {

@@ -127,7 +127,8 @@ func join(ctx context.Context, id ID, ranks ...*rank) (err error) {
 	if err == nil {
 		return nil
 	}
-	if _ = ranks[0].abort(err); ctx.Err() != nil {
+	_ = ranks[0].abort(err)
+	if ctx.Err() != nil {
 		return fmt.Errorf("not all of the %d ranks have joined: %w", ranks[0].size, err)
 	}
 	return err

@@ -128,7 +128,8 @@ func (r *rank) end(last func()) {
 			defer close(r.gone)
 			r.mu.Lock() // A call in progress sees the broken link, and no other begins.
 			joined := r.handle != 0
-			if r.mu.Unlock(); joined && r.dev.Do("", func() error { last(); return nil }) != nil {
+			r.mu.Unlock()
+			if joined && r.dev.Do("", func() error { last(); return nil }) != nil {
 				last() // A device that is lost has no context to give.
 			}
 		}()
@@ -173,7 +174,8 @@ func (r *rank) watchErrors() {
 		default:
 			_, err = idle(r.handle)
 		}
-		if r.mu.Unlock(); err != nil {
+		r.mu.Unlock()
+		if err != nil {
 			_ = r.abort(err)
 		}
 	}

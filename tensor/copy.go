@@ -9,6 +9,7 @@ import (
 	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -42,7 +43,8 @@ func checkLen(l *layout, n int) error {
 func UploadTo[T any](s *cuda.Stream, dst *Tensor[T], data []T) error {
 	const name = "tensor.UploadTo"
 	buf, err := dst.Buffer()
-	if err = cmp.Or(err, checkLen(dst.layout(), len(data))); err != nil {
+	err = cmp.Or(err, checkLen(dst.layout(), len(data)))
+	if err != nil {
 		return fail(s, name, err)
 	}
 	if dst.IsContiguous() {
@@ -101,15 +103,10 @@ func Copy[T any](s *cuda.Stream, dst, src *Tensor[T]) error {
 		if err != nil {
 			return fmt.Errorf("the source: %w", err)
 		}
-		var room [strided.MaxRank]strided.Axis
-		axes := to.Axes(room[:0])
-		if err := broadcast(from.Layout, to.Shape, func(axis, stride int) { axes[axis].A = stride }); err != nil {
-			return err
-		}
 		if to.Overlaps(from) {
 			return fault.Invalidf("the source overlaps the destination: clone it first")
 		}
-		return strided.Copy(op, to.Addr, from.Addr, to.Size, axes)
+		return kernels.Assign(op, to, from)
 	})
 }
 
@@ -120,7 +117,7 @@ func Fill[T any](s *cuda.Stream, dst *Tensor[T], value T) error {
 		if err != nil {
 			return err
 		}
-		return strided.Fill(op, to, dtype.BytesOf(&value))
+		return kernels.Fill(op, to, dtype.BytesOf(&value))
 	})
 }
 

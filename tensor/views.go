@@ -46,7 +46,8 @@ func (t *Tensor[T]) Permute(axes ...int) *Tensor[T] {
 		old, seen := t.layout(), uint64(0)
 		valid := len(axes) == len(l.Shape)
 		for i, axis := range axes {
-			if valid = valid && resolve(old, &axis) == nil && seen>>axis&1 == 0; valid {
+			valid = valid && resolve(old, &axis) == nil && seen>>axis&1 == 0
+			if valid {
 				l.Shape[i], l.Strides[i], seen = old.Shape[axis], old.Strides[axis], seen|1<<axis
 			}
 		}
@@ -138,24 +139,10 @@ func (t *Tensor[T]) Broadcast(shape ...int) *Tensor[T] {
 			return err
 		}
 		strides := make([]int, len(shape))
-		err = broadcast(l, shape, func(axis, stride int) { strides[axis] = stride })
+		err = l.Broadcast(shape, func(axis, stride int) { strides[axis] = stride })
 		l.Shape, l.Strides = slices.Clone(shape), strides
 		return err
 	})
-}
-
-// broadcast gives set the stride of l along each axis of shape that l does not repeat over.
-func broadcast(l *layout, shape []int, set func(axis, stride int)) error {
-	lead := len(shape) - len(l.Shape)
-	for i, extent := range l.Shape {
-		if lead < 0 || extent != 1 && extent != shape[lead+i] {
-			return fault.Invalidf("the shape %s does not broadcast to %s", strided.Format(l.Shape), strided.Format(shape))
-		}
-		if extent != 1 {
-			set(lead+i, l.Strides[i])
-		}
-	}
-	return nil
 }
 
 // Reshape returns a view with the same elements, in the same row-major order, in
@@ -192,7 +179,8 @@ func restride(next, old *layout) bool {
 	left, stride, from := 1, 1, len(old.Shape)
 	for i, extent := range slices.Backward(next.Shape) {
 		for left%extent != 0 {
-			switch from--; {
+			from--
+			switch {
 			case old.Shape[from] == 1:
 			case left == 1:
 				left, stride = old.Shape[from], old.Strides[from]

@@ -10,7 +10,8 @@ import (
 // its size class then gives it the alignment that C assumes of a complex128.
 type Scalars [4]complex128
 
-// Set stores v at i as the given type, and returns its address.
+// Set stores v at i as the given type, and returns its address. The type is int32, or a real or
+// complex float of 16 bits or more.
 func (s *Scalars) Set(i int, t *Type, v complex128) unsafe.Pointer {
 	if v == 0 {
 		v = 0 // Given a beta of -0, some kernels of cuBLAS and of cuTENSOR read C.

@@ -1,54 +1,87 @@
 package strided
 
 import (
-	"cmp"
-	"math/bits"
 	"slices"
+
+	"github.com/cugo/cugo/internal/base/fault"
 )
 
-// An Axis is one loop of an operation, with its strides in the result and in up to
-// two inputs.
-type Axis struct {
-	Extent, To, A, B int
+// PerOperand holds a number for each operand of an operation, the result first. A slice serves
+// any number of operands, and an array needs no allocation.
+type PerOperand interface {
+	[2]int | [3]int | [4]int | []int
 }
 
-// Axes appends the axes of a result to room.
-func (l *Layout) Axes(room []Axis) []Axis {
+// An Axis is one loop of an operation. A step along it moves each operand by its stride, which
+// is 0 for an operand that only repeats.
+type Axis[S PerOperand] struct {
+	Extent  int
+	Strides S
+}
+
+// AppendAxes appends the loops of an element-wise operation to room. They have the shape of
+// the first operand, to which the others are broadcast.
+func AppendAxes[S PerOperand](room []Axis[S], operands ...*Layout) ([]Axis[S], error) {
+	shape, first := operands[0].Shape, len(room)
+	for _, extent := range shape {
+		axis := Axis[S]{Extent: extent}
+		if slice, ok := any(&axis.Strides).(*[]int); ok {
+			*slice = make([]int, len(operands))
+		}
+		room = append(room, axis)
+	}
+	for k, l := range operands {
+		if err := l.Broadcast(shape, func(axis, stride int) { room[first+axis].Strides[k] = stride }); err != nil {
+			return nil, err
+		}
+	}
+	return room, nil
+}
+
+// Broadcast lays l over a shape by NumPy's rule: its axes are the last ones, and one of extent 1
+// stretches. It gives set the stride along each axis of the shape on which l does not repeat.
+func (l *Layout) Broadcast(shape []int, set func(axis, stride int)) error {
+	lead := len(shape) - len(l.Shape)
 	for i, extent := range l.Shape {
-		room = append(room, Axis{Extent: extent, To: l.Strides[i]})
+		if lead < 0 || extent != 1 && extent != shape[lead+i] {
+			return fault.Invalidf("the shape %s does not broadcast to %s", Format(l.Shape), Format(shape))
+		}
+		if extent != 1 {
+			set(lead+i, l.Strides[i])
+		}
 	}
-	return room
+	return nil
 }
 
-func byResult(x, y Axis) int { return cmp.Compare(x.To, y.To) }
-
-// Along an axis without a stride nothing new is read, so it sorts last.
-func byInput(x, y Axis) int { return cmp.Compare(uint(x.A-1), uint(y.A-1)) }
-
-func byResultThenInput(x, y Axis) int { return cmp.Or(byResult(x, y), byInput(x, y)) }
-
-// merge sorts axes in place, drops those of extent 1, and joins those that follow
-// each other in every tensor.
-func merge(axes []Axis, order func(x, y Axis) int) []Axis {
+// Merge sorts axes in place, the fastest first. It then drops those of extent 1, and joins
+// those that follow each other in every operand.
+func Merge[S PerOperand](axes []Axis[S], order func(x, y Axis[S]) int) []Axis[S] {
 	slices.SortFunc(axes, order)
-	out := axes[:0]
+	merged := axes[:0]
 	for _, next := range axes {
-		if next.Extent == 1 {
-			continue
+		switch last := len(merged) - 1; {
+		case next.Extent == 1:
+		case last >= 0 && merged[last].runsInto(next):
+			merged[last].Extent *= next.Extent
+		default:
+			merged = append(merged, next)
 		}
-		if len(out) > 0 {
-			last := &out[len(out)-1]
-			if n := last.Extent; next.To == last.To*n && next.A == last.A*n && next.B == last.B*n {
-				last.Extent *= next.Extent
-				continue
-			}
-		}
-		out = append(out, next)
 	}
-	return out
+	return merged
 }
 
-func count(axes []Axis) int {
+// runsInto reports whether a step along next goes as far as all of a, in every operand.
+func (a Axis[S]) runsInto(next Axis[S]) bool {
+	for k := range len(a.Strides) {
+		if next.Strides[k] != a.Strides[k]*a.Extent {
+			return false
+		}
+	}
+	return true
+}
+
+// Count returns the number of steps in all the loops together.
+func Count[S PerOperand](axes []Axis[S]) int {
 	n := 1
 	for _, a := range axes {
 		n *= a.Extent
@@ -56,54 +89,23 @@ func count(axes []Axis) int {
 	return n
 }
 
-func work(axes []Axis) float64 {
-	n := 1.0
-	for _, a := range axes {
-		n *= float64(a.Extent)
-	}
-	return n
-}
-
-// countable reports whether a kernel has room for the axes, however their steps are divided among them.
-func countable(axes []Axis) bool { return work(axes) < 1<<(mostAxes-2) }
-
-// These are as axis.h has them.
-const mostAxes, block = 48, 256
-
-// A loop is an axis with what a kernel needs to divide by its extent.
-type loop struct {
-	Axis
-	magic, shift uint64
-}
-
-// loops is the axes of a kernel, the fastest first.
-type loops struct {
-	rank int
-	list [mostAxes]loop
-}
-
-// add appends axes, of which there is at least one afterwards, and returns the rank.
-func (l *loops) add(axes []Axis) int {
+// Each calls f with the operands' offsets at every step of the loops, until it fails. The
+// offsets begin at start, and the first axis is the slowest. f must not keep or change them.
+func Each[S PerOperand](axes []Axis[S], start S, f func(offsets S) error) error {
 	if len(axes) == 0 {
-		l.list[l.rank] = loop{Axis: Axis{Extent: 1}}
-		l.rank++
+		return f(start)
 	}
-	for _, a := range axes {
-		// With these, n/extent is the high word of n·magic, shifted, for every n below 2⁶³.
-		shift := uint64(bits.Len(uint(a.Extent-1)) - 1)
-		magic, _ := bits.Div64(1<<shift-1, 1<<64-1, uint64(a.Extent))
-		l.list[l.rank] = loop{a, magic + 1, shift}
-		l.rank++
+	outer, at := axes[0], start
+	for range outer.Extent {
+		if err := Each(axes[1:], at, f); err != nil {
+			return err
+		}
+		for k := range len(at) {
+			at[k] += outer.Strides[k]
+		}
 	}
-	return l.rank
+	for k := range len(at) { // The caller shares a slice, and goes on from where it began.
+		at[k] -= outer.Extent * outer.Strides[k]
+	}
+	return nil
 }
-
-// arguments is a stream's room for its kernels' parameters, where C may point to them.
-type arguments struct {
-	axes    []Axis
-	copy    copyArgument
-	sum     sumArgument
-	product productArgument
-}
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }

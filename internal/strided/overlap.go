@@ -2,9 +2,11 @@ package strided
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // CheckWritable fails unless each axis steps over all of those with smaller strides,
@@ -27,58 +29,97 @@ func (l *Layout) CheckWritable() error {
 	return nil
 }
 
+// A Region is the bytes of an operand. They lie in equally spaced lines of memory.
+type Region struct {
+	start, lines, width, stride int
+
+	// A tensor may leave gaps within those lines. It has its layout, and its element's size.
+	layout *Layout
+	size   int
+}
+
+// Lines returns a region of count lines of width bytes, which begin stride bytes apart. The
+// stride is at least the width.
+func Lines(start libcuda.CUdeviceptr, count, width, stride int) Region {
+	return Region{start: int(start), lines: count, width: width, stride: stride}
+}
+
+// Bytes returns a region without gaps.
+func Bytes(start libcuda.CUdeviceptr, size int) Region { return Lines(start, 1, size, size) }
+
+// Region returns the tensor's bytes. Its lines are the steps along its slowest axis, unless
+// those interleave.
+func (p Place) Region() Region {
+	reach, lines, stride := p.Reach(), 1, 0
+	for i, extent := range p.Shape {
+		if extent > 1 && p.Strides[i] > stride {
+			lines, stride = extent, p.Strides[i]
+		}
+	}
+	width := reach - (lines-1)*stride
+	if reach == 0 || width > stride {
+		lines, width, stride = 1, reach, reach
+	}
+	return Region{int(p.Addr), lines, width * p.Size, stride * p.Size, p.Layout, p.Size}
+}
+
+// Overlaps is [Region.Overlaps] for two tensors.
+func (p Place) Overlaps(q Place) bool { return p.Region().Overlaps(q.Region()) }
+
+func (r *Region) empty() bool { return r.lines == 0 || r.width == 0 }
+
+func (r *Region) end() int { return r.start + (r.lines-1)*r.stride + r.width }
+
+// Overlaps reports whether two regions share a byte. The answer is exact for regions from
+// [Lines], and for blocks of one matrix. For tensors the question is hard in general, so after a
+// bounded search it answers that they do.
+func (r Region) Overlaps(o Region) bool {
+	return !r.empty() && !o.empty() && r.start < o.end() && o.start < r.end() && r.meets(&o)
+}
+
 // A step is a distance in bytes that may be taken up to most times.
 type step struct {
 	distance, most int
 }
 
-// Overlaps reports whether p and q share a byte. The question is hard in general, so
-// after a bounded search it answers that they do.
-func (p Place) Overlaps(q Place) bool {
-	pBytes, qBytes := p.Reach()*p.Size, q.Reach()*q.Size
-	// A byte is shared if steps forward from p's first and back from q's last add up to this.
-	gap := int(q.Addr) + qBytes - 1 - int(p.Addr)
-	if pBytes == 0 || qBytes == 0 || gap < 0 || gap > pBytes+qBytes-2 {
-		return false
-	}
-	steps := append(make([]step, 0, 2*MaxRank+1), step{1, p.Size + q.Size - 2})
-	for _, place := range [...]Place{p, q} {
-		for i, extent := range place.Shape {
-			s := step{place.Strides[i] * place.Size, extent - 1}
-			if at := slices.IndexFunc(steps, func(other step) bool { return other.distance == s.distance }); at >= 0 {
-				steps[at].most += s.most
-			} else if s.distance > 0 && s.most > 0 {
-				steps = append(steps, s)
-			}
-		}
-	}
+// meets is Overlaps for regions that interleave. They share a byte if some steps forward from
+// r's first byte and some steps back from o's last add up to the distance between those two.
+func (r *Region) meets(o *Region) bool {
+	steps := o.addSteps(r.addSteps(append(make([]step, 0, 2*MaxRank+1), step{distance: 1})))
 	slices.SortFunc(steps, func(a, b step) int { return cmp.Compare(b.distance, a.distance) })
 	budget := 1 << 16
-	return addsUp(steps, gap, pBytes+qBytes-2, &budget)
+	if len(steps) <= 3 { // With two strides, the search takes one try for each line at most.
+		budget = math.MaxInt
+	}
+	total := (r.end() - 1 - r.start) + (o.end() - 1 - o.start)
+	return addsUp(steps, o.end()-1-r.start, total, &budget)
 }
 
-// Conflict returns two places that overlap, of which one is among the first written.
-func Conflict(places []Place, written int) (i, j int, found bool) {
-	order := make([]int, len(places))
-	for i := range order {
-		order[i] = i
+// addSteps adds the steps that lead from the region's first byte to each of its others.
+func (r *Region) addSteps(steps []step) []step {
+	if r.layout == nil {
+		return addStep(addStep(steps, 1, r.width-1), r.stride, r.lines-1)
 	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(places[i].Addr, places[j].Addr) })
-	for k, i := range order {
-		end := int(places[i].Addr) + places[i].Reach()*places[i].Size
-		for _, j := range order[k+1:] {
-			if int(places[j].Addr) >= end {
-				break
-			}
-			if min(i, j) < written && places[i].Overlaps(places[j]) {
-				return min(i, j), max(i, j), true
-			}
-		}
+	steps = addStep(steps, 1, r.size-1)
+	for i, extent := range r.layout.Shape {
+		steps = addStep(steps, r.layout.Strides[i]*r.size, extent-1)
 	}
-	return 0, 0, false
+	return steps
 }
 
-// addsUp reports whether some of the steps, all of which make total, make gap.
+func addStep(steps []step, distance, most int) []step {
+	if distance == 0 || most == 0 {
+		return steps
+	}
+	if at := slices.IndexFunc(steps, func(s step) bool { return s.distance == distance }); at >= 0 {
+		steps[at].most += most
+		return steps
+	}
+	return append(steps, step{distance, most})
+}
+
+// addsUp reports whether some of the steps, all of which make total, make gap. They are
+// sorted, the longest first, and the last is the step of one byte.
 func addsUp(steps []step, gap, total int, budget *int) bool {
 	if len(steps) == 1 { // the single bytes
 		return gap <= total
@@ -94,7 +135,8 @@ func addsUp(steps []step, gap, total int, budget *int) bool {
 	}
 	rest := total - first.distance*first.most
 	for n := min(first.most, gap/first.distance); n >= 0 && gap-n*first.distance <= rest; n-- {
-		if *budget--; *budget < 0 || addsUp(steps[1:], gap-n*first.distance, rest, budget) {
+		*budget--
+		if *budget < 0 || addsUp(steps[1:], gap-n*first.distance, rest, budget) {
 			return true
 		}
 	}

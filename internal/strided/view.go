@@ -1,5 +1,7 @@
-// Package strided has the memory of tensors without their element types: views, the
-// checks on them, and kernels that copy, multiply and sum them.
+// Package strided has the memory of tensors without their element types.
+//
+// A [View] is a [Layout] over a buffer. A [Region] is the bytes of an operand, and [Conflict]
+// finds a result that overlaps another operand. An [Axis] is a loop over any number of operands.
 package strided
 
 import (

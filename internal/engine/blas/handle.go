@@ -1,39 +1,59 @@
-// Package blas keeps each stream's cuBLAS handle, for packages cublas and einsum.
+// Package blas lends cuBLAS handles and queues matrix products, for packages cublas and einsum.
 package blas
 
 import (
-	"cmp"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/library"
 	"github.com/cugo/cugo/sys/libcublas"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
 // A Handle is a cuBLAS handle and the settings that it was last given.
 type Handle struct {
-	Raw  libcublas.Handle
-	Host *dtype.Scalars
+	Raw libcublas.Handle
 
+	loan          *library.Loan[Handle]
+	attached      bool // to the stream of its latest borrower
 	mode          libcublas.PointerMode
 	workspace     libcuda.CUdeviceptr
 	workspaceSize int
 }
 
-// Of returns the handle of an operation's stream.
-func Of(op *core.Op) (*Handle, error) {
-	h, stream := core.Local[Handle](op), op.Raw()
-	if h.Host != nil {
-		return h, nil
-	}
+var pool = library.Pool[Handle]{Create: create}
+
+func create(op *core.Op, h *Handle) error {
 	if err := op.Reclaiming(func() error { return libcublas.Create(&h.Raw) }); err != nil {
+		return err
+	}
+	// Otherwise a product into 16 bits may be summed in 16 bits.
+	return libcublas.SetMathMode(h.Raw, libcublas.CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
+}
+
+// Borrow returns a handle that queues work on the operation's stream. The operation has declared
+// all its memory, and returns the handle before it ends.
+func Borrow(op *core.Op) (*Handle, error) {
+	loan, moved, err := pool.Borrow(op)
+	if err != nil {
 		return nil, err
 	}
-	h.Host = new(dtype.Scalars)
-	// Otherwise a product into 16 bits may be summed in 16 bits.
-	return h, cmp.Or(libcublas.SetMathMode(h.Raw, libcublas.CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), libcublas.SetStream(h.Raw, stream))
+	h := &loan.Handle
+	if !moved && h.attached {
+		return h, nil
+	}
+	err = libcublas.SetStream(h.Raw, op.Raw())
+	h.loan, h.attached = loan, err == nil
+	h.workspace, h.workspaceSize = 0, 0 // Setting the stream resets the workspace.
+	if err != nil {
+		h.Return()
+		return nil, err
+	}
+	return h, nil
 }
+
+// Return gives the handle back. The work that it has queued need not have finished.
+func (h *Handle) Return() { h.loan.Return() }
 
 // WorkspaceSize returns how much workspace a product of matrices can make use of.
 func WorkspaceSize(dev *core.Device) int {
@@ -66,17 +86,4 @@ func (h *Handle) SetMode(mode libcublas.PointerMode) error {
 		h.mode = mode
 	}
 	return err
-}
-
-// ComputeType returns how to compute a product that is summed in the given type.
-func ComputeType(inputs, sums *dtype.Type, tf32 bool) libcublas.ComputeType {
-	switch {
-	case sums == dtype.I32:
-		return libcublas.CUBLAS_COMPUTE_32I
-	case sums.Real() == dtype.F64:
-		return libcublas.CUBLAS_COMPUTE_64F
-	case tf32 && inputs.Real() == dtype.F32:
-		return libcublas.CUBLAS_COMPUTE_32F_FAST_TF32
-	}
-	return libcublas.CUBLAS_COMPUTE_32F
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/strided"
+	"github.com/cugo/cugo/internal/engine/kernels"
 	"github.com/cugo/cugo/sys/libcuda"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
@@ -35,7 +35,7 @@ func (p *Problem) suitsGETT() bool {
 // A realignment is an operand's copy in the workspace.
 type realignment struct {
 	operand, offset int
-	in, out         []strided.Axis // Only the result goes out again.
+	in, out         []kernels.Axis // Only the result goes out again.
 }
 
 // align has misaligned operands copied or, if the workspace's limit forbids that, left to GETT.
@@ -67,8 +67,8 @@ func (p *Problem) realign() (copies []realignment, size int) {
 		}
 		r, n := realignment{operand: i, offset: size}, 1
 		for k, m := range o.Modes {
-			r.in = append(r.in, strided.Axis{Extent: m.Extent, To: n, A: m.Stride})
-			r.out = append(r.out, strided.Axis{Extent: m.Extent, To: m.Stride, A: n})
+			r.in = append(r.in, kernels.UnaryAxis(m.Extent, n, m.Stride))
+			r.out = append(r.out, kernels.UnaryAxis(m.Extent, m.Stride, n))
 			o.Modes[k].Stride, n = n, n*m.Extent
 		}
 		o.Align, copies, size = 256, append(copies, r), size+(n*o.Type.Size+255)/256*256
@@ -83,19 +83,21 @@ func (p *Plan) executeAligned(op *core.Op, args *Args, workspace libcuda.CUdevic
 	for i := range p.copies {
 		r := &p.copies[i]
 		from, to := args.Operands[r.operand], workspace+libcuda.CUdeviceptr(r.offset)
-		if args.Operands[r.operand] = to; r.operand == last {
-			if staged, args.Result = r, to; args.Scalars[1] == 0 {
+		args.Operands[r.operand] = to
+		if r.operand == last {
+			staged, args.Result = r, to
+			if args.Scalars[1] == 0 {
 				continue
 			}
 		}
-		if err := strided.Copy(op, to, from, p.problem.Operands[r.operand].Type.Size, r.in); err != nil {
+		if err := kernels.Copy(op, to, from, p.problem.Operands[r.operand].Type.Size, r.in); err != nil {
 			return err
 		}
 	}
 	if err := p.execute(op, args, workspace+libcuda.CUdeviceptr(p.copied)); err != nil || staged == nil {
 		return err
 	}
-	return strided.Copy(op, result, args.Result, p.problem.Operands[last].Type.Size, staged.out)
+	return kernels.Copy(op, result, args.Result, p.problem.Operands[last].Type.Size, staged.out)
 }
 
 // split cuts a problem in two along a mode of its result, if an operand has more than

@@ -25,11 +25,6 @@ type kernel struct {
 	scalars   *dtype.Type
 }
 
-var scalarTypes = map[libcuda.DataType]*dtype.Type{
-	libcuda.CUDA_R_16F: dtype.F16, libcuda.CUDA_R_16BF: dtype.BF16, libcuda.CUDA_R_32F: dtype.F32,
-	libcuda.CUDA_R_64F: dtype.F64, libcuda.CUDA_C_32F: dtype.C64, libcuda.CUDA_C_64F: dtype.C128,
-}
-
 // A builder makes the descriptors that a plan is made from. After the first error it does nothing.
 type builder struct {
 	handle  ct.Handle
@@ -46,8 +41,8 @@ func build[D ~uintptr](b *builder, create func(*D) error, destroy func(D) error)
 	return desc
 }
 
-func (l *library) plan(p *Problem, s Settings) (k kernel, err error) {
-	b := &builder{handle: l.raw}
+func (h *handle) plan(p *Problem, s Settings) (k kernel, err error) {
+	b := &builder{handle: h.raw}
 	k = b.choose(b.operation(p), s)
 	for _, destroy := range b.destroy {
 		b.err = cmp.Or(b.err, destroy())
@@ -152,6 +147,6 @@ func (b *builder) choose(desc ct.OperationDescriptor, s Settings) (k kernel) {
 	b.err = cmp.Or(
 		ct.PlanGetAttribute(b.handle, k.raw, ct.CUTENSOR_PLAN_REQUIRED_WORKSPACE, unsafe.Pointer(&need), unsafe.Sizeof(need)),
 		ct.OperationDescriptorGetAttribute(b.handle, desc, ct.CUTENSOR_OPERATION_DESCRIPTOR_SCALAR_TYPE, unsafe.Pointer(&scalars), unsafe.Sizeof(scalars)))
-	k.workspace, k.scalars = int(need), scalarTypes[scalars]
+	k.workspace, k.scalars = int(need), dtype.FromData(scalars)
 	return k
 }

@@ -2,44 +2,33 @@
 package tensorop
 
 import (
-	"sync"
-
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/library"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
-// A library is a device's handle, which serves every stream.
-type library struct {
+// A handle is cuTENSOR's for one device, and serves every stream.
+type handle struct {
 	raw ct.Handle
 	// mostElements is the size from which an operation is split. Past it, the planner
 	// of cuTENSOR 2.3 to 2.5 writes outside its own host memory.
 	mostElements int
 }
 
-var libraries struct {
-	sync.Mutex
-	of map[*core.Device]*library
-}
+var handles library.PerDevice[handle]
 
 // open returns a device's handle. The caller has the context current.
-func open(dev *core.Device) (*library, error) {
-	libraries.Lock()
-	defer libraries.Unlock()
-	if l := libraries.of[dev]; l != nil {
-		return l, nil
+func open(dev *core.Device) (*handle, error) { return handles.Get(dev, (*handle).create) }
+
+func (h *handle) create() error {
+	if err := ct.Create(&h.raw); err != nil {
+		return err
 	}
-	l := &library{mostElements: 1 << 62}
-	if err := ct.Create(&l.raw); err != nil {
-		return nil, err
-	}
+	h.mostElements = 1 << 62
 	if version, _ := ct.GetVersion(); version >= 20300 && version < 20600 {
-		l.mostElements = 1<<30 - 1
+		h.mostElements = 1<<30 - 1
 	}
-	if libraries.of == nil {
-		libraries.of = map[*core.Device]*library{}
-	}
-	libraries.of[dev] = l
-	return l, nil
+	return nil
 }
 
 // Handle returns a device's handle. The caller has the context current.

@@ -15,7 +15,7 @@ import (
 // A Plan runs one problem on one device, from any goroutine. It holds only host memory,
 // which queued work and graphs do not need.
 type Plan struct {
-	lib      *library
+	lib      *handle
 	problem  Problem
 	settings Settings
 
@@ -106,8 +106,9 @@ type Args struct {
 	Blocks [3][]libcuda.CUdeviceptr
 }
 
-// Run queues the operation.
+// Run queues the operation, which has declared its memory.
 func (p *Plan) Run(op *core.Op, args Args, workspace libcuda.CUdeviceptr) error {
+	op.Raw() // It may wait for an operation that needs the plan, so it comes before the lock.
 	if p.halves[0] != nil {
 		if err := p.halves[0].Run(op, args, workspace); err != nil {
 			return err

@@ -2,12 +2,12 @@ package tensorop
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"github.com/cugo/cugo/internal/base/option"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/library"
 	ct "github.com/cugo/cugo/sys/libcutensor"
 )
 
@@ -101,11 +101,11 @@ func (p *Problem) AppendKey(key []byte) []byte {
 		o := &p.Operands[i]
 		key = append(key, byte(o.Type.Data), byte(o.Operator), byte(o.Align-1), byte(len(o.Modes)))
 		for _, m := range o.Modes {
-			key = AppendInts(key, int(m.Name), m.Extent, m.Stride)
+			key = library.AppendKey(key, int(m.Name), m.Extent, m.Stride)
 		}
 		if b := o.Blocks; b != nil {
-			key = AppendInts(key, len(b.Coordinates))
-			key = AppendInts(AppendInts(AppendInts(AppendInts(key, b.Sections...), b.Extents...), b.Strides...), b.Coordinates...)
+			key = library.AppendKey(key, len(b.Coordinates))
+			key = library.AppendKey(library.AppendKey(library.AppendKey(library.AppendKey(key, b.Sections...), b.Extents...), b.Strides...), b.Coordinates...)
 		}
 	}
 	return key
@@ -122,14 +122,6 @@ func (p *Problem) String() string {
 		}
 	}
 	return string(text)
-}
-
-// AppendInts appends numbers to a key.
-func AppendInts[T int | int32 | uint32 | int64](key []byte, numbers ...T) []byte {
-	for _, n := range numbers {
-		key = binary.AppendUvarint(key, uint64(n))
-	}
-	return key
 }
 
 // clone returns a copy that shares no modes, with those in the order that cuTENSOR prefers.

@@ -12,10 +12,10 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"sys/", "half", "graph/snapshot", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/lru", "internal/ptx"},
+	{"sys/", "half", "graph/snapshot", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
 	{"internal/core", "internal/sim/"},
-	{"internal/launch", "internal/library", "internal/transfer"},
-	{"internal/strided"},
+	{"internal/launch", "internal/library", "internal/strided", "internal/transfer"},
+	{"internal/engine/kernels"},
 	{"internal/engine/"},
 	{"cuda"},
 	{"nvrtc", "tensor"},
@@ -87,7 +87,7 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 }
 
 func TestUsersLinkOnlySmallDependencies(t *testing.T) {
-	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "github.com/google/renameio/v2", "golang.org/x/text"}
+	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "github.com/google/renameio/v2", "github.com/hashicorp/golang-lru/v2", "golang.org/x/text"}
 	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas", "./nccl") {
 		if from, pkg, _ := strings.Cut(line, " "); !slices.Contains(allowed, from) || strings.HasPrefix(pkg, module+"/internal/sim/") {
 			t.Errorf("a user's binary would link %s", pkg)

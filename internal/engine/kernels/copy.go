@@ -1,4 +1,4 @@
-package strided
+package kernels
 
 import (
 	_ "embed"
@@ -8,6 +8,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/launch"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/internal/transfer"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -34,20 +35,20 @@ type copyArgument struct {
 // Copy queues a copy of elements of the given size along the axes. The destination
 // is writable, and apart from the source.
 func Copy(op *core.Op, to, from libcuda.CUdeviceptr, size int, axes []Axis) error {
-	if count(axes) == 0 {
+	if strided.Count(axes) == 0 {
 		return nil
 	}
 	args := core.Local[arguments](op)
-	args.axes = append(args.axes[:0], Axis{Extent: size, To: 1, A: 1})
+	args.axes = append(args.axes[:0], UnaryAxis(size, 1, 1))
 	for _, a := range axes {
-		args.axes = append(args.axes, Axis{Extent: a.Extent, To: a.To * size, A: a.A * size})
+		args.axes = append(args.axes, UnaryAxis(a.Extent, a.Strides[To]*size, a.Strides[A]*size))
 	}
-	axes, word := inWords(merge(args.axes, byResult), int(to|from))
+	axes, word := inWords(strided.Merge(args.axes, byResult), int(to|from))
 	kernels, c := &copyKernels[bits.TrailingZeros(uint(word))], &args.copy
 	c.to, c.from, c.loops.rank = to, from, 0
 
 	split := arrange(axes, word, kernels.side)
-	c.across, c.down, c.split = count(axes[:split]), count(axes[split:]), c.loops.add(axes[:split])
+	c.across, c.down, c.split = strided.Count(axes[:split]), strided.Count(axes[split:]), c.loops.add(axes[:split])
 	if split == len(axes) {
 		return copyProgram.Launch(op, kernels.direct, launch.Dim3{X: ceilDiv(c.across, 4*block)}, block, launch.Bytes(dtype.BytesOf(c)))
 	}
@@ -56,7 +57,7 @@ func Copy(op *core.Op, to, from libcuda.CUdeviceptr, size int, axes []Axis) erro
 }
 
 // Fill queues setting every element of a writable tensor to the given bytes.
-func Fill(op *core.Op, to Place, element []byte) error {
+func Fill(op *core.Op, to strided.Place, element []byte) error {
 	if to.Len() == to.Reach() {
 		return transfer.Fill(op, to.Addr, to.Len()*to.Size, element)
 	}
@@ -67,25 +68,38 @@ func Fill(op *core.Op, to Place, element []byte) error {
 	if err != nil {
 		return err
 	}
-	var room [MaxRank]Axis
-	return Copy(op, to.Addr, one, to.Size, to.Axes(room[:0]))
+	return Assign(op, to, strided.Place{Addr: one, Size: to.Size, Layout: &scalar})
+}
+
+// scalar is the layout of a single element.
+var scalar strided.Layout
+
+// Assign is [Copy] between two tensors. It broadcasts the source if need be.
+func Assign(op *core.Op, to, from strided.Place) error {
+	var room [strided.MaxRank]Axis
+	axes, err := strided.AppendAxes(room[:0], to.Layout, from.Layout)
+	if err != nil {
+		return err
+	}
+	return Copy(op, to.Addr, from.Addr, to.Size, axes)
 }
 
 // inWords turns merged axes of bytes into axes of the widest word that the addresses,
 // which are given or-ed together, and the strides allow.
 func inWords(axes []Axis, addresses int) (_ []Axis, word int) {
-	if len(axes) == 0 || axes[0].To != 1 || axes[0].A != 1 {
+	if len(axes) == 0 || axes[0].Strides[To] != 1 || axes[0].Strides[A] != 1 {
 		return axes, 1
 	}
 	word = 16 | addresses | axes[0].Extent
 	for _, a := range axes[1:] {
-		word |= a.To | a.A
+		word |= a.Strides[To] | a.Strides[A]
 	}
 	word &= -word
 	for i := 1; i < len(axes); i++ {
-		axes[i].To, axes[i].A = axes[i].To/word, axes[i].A/word
+		axes[i].Strides[To], axes[i].Strides[A] = axes[i].Strides[To]/word, axes[i].Strides[A]/word
 	}
-	if axes[0].Extent /= word; axes[0].Extent == 1 {
+	axes[0].Extent /= word
+	if axes[0].Extent == 1 {
 		axes = axes[1:]
 	}
 	return axes, word
@@ -99,7 +113,7 @@ func arrange(axes []Axis, word, side int) (split int) {
 		return len(axes)
 	}
 	nearest := slices.MinFunc(axes, byInput)
-	if axes[0].A == 0 || nearest == axes[0] && nearest.Extent*word >= sector {
+	if axes[0].Strides[A] == 0 || nearest == axes[0] && nearest.Extent*word >= sector {
 		return len(axes)
 	}
 	// The shorter side takes the next axis of its own tensor, until none is left.
@@ -116,7 +130,7 @@ func arrange(axes []Axis, word, side int) (split int) {
 		}
 		if min(across, down) >= 4*side { // The rest only say which tile comes next.
 			slices.SortFunc(axes[split:end], byInput)
-			across *= count(axes[split:end])
+			across *= strided.Count(axes[split:end])
 			split = end
 		}
 	}

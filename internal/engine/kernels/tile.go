@@ -1,4 +1,4 @@
-package strided
+package kernels
 
 import (
 	"cmp"
@@ -27,7 +27,8 @@ const (
 	tensors
 )
 
-func (a Axis) strides() [tensors]int { return [tensors]int{a.A, a.B, a.To} }
+// strideIn returns the stride of an axis in tensor x.
+func strideIn(a Axis, x int) int { return a.Strides[[tensors]int{inputA: A, inputB: B, output: To}[x]] }
 
 // A tiler looks for the tile with which the product kernel is fastest.
 type tiler struct {
@@ -43,11 +44,11 @@ func newTiler(axes []Axis, elem *dtype.Type) *tiler {
 	for x := range tensors {
 		t.elements[x] = 1
 		for i, a := range axes {
-			if a.strides()[x] != 0 {
+			if strideIn(a, x) != 0 {
 				t.order[x], t.elements[x] = append(t.order[x], i), t.elements[x]*float64(a.Extent)
 			}
 		}
-		slices.SortStableFunc(t.order[x], func(i, j int) int { return cmp.Compare(axes[i].strides()[x], axes[j].strides()[x]) })
+		slices.SortStableFunc(t.order[x], func(i, j int) int { return cmp.Compare(strideIn(axes[i], x), strideIn(axes[j], x)) })
 	}
 	return t
 }
@@ -93,7 +94,8 @@ func piece(extent, most int) int {
 func (t *tiler) share(sides *perAxis, x int) sharing {
 	s := sharing{threads: 1, slots: 1, elements: 1}
 	for _, i := range t.order[x] {
-		if s.across[i] = 1; sides[i] > 1 {
+		s.across[i] = 1
+		if sides[i] > 1 {
 			side := int(sides[i])
 			across := piece(side, block/s.threads)
 			s.across[i], s.threads, s.slots, s.elements = int16(across), s.threads*across, s.slots*ceilDiv(side, across), s.elements*side
@@ -104,10 +106,10 @@ func (t *tiler) share(sides *perAxis, x int) sharing {
 
 // owner returns the only input that has an axis, if just one has.
 func owner(a Axis) (input int, ok bool) {
-	if a.B == 0 {
+	if a.Strides[B] == 0 {
 		return inputA, true
 	}
-	return inputB, a.A == 0
+	return inputB, a.Strides[A] == 0
 }
 
 // shareSquares gives each thread up to four rows by four columns of the results, from their
@@ -136,7 +138,7 @@ func (t *tiler) fit(c *tile) bool {
 	}
 	c.sharings[inputA], c.sharings[inputB], c.terms, c.blocks, c.steps = a, b, 1, 1, 1
 	for i, axis := range t.axes {
-		if side := int(c.sides[i]); axis.To == 0 {
+		if side := int(c.sides[i]); axis.Strides[To] == 0 {
 			c.terms, c.steps = c.terms*side, c.steps*ceilDiv(axis.Extent, side)
 		} else {
 			c.blocks *= ceilDiv(axis.Extent, side)
@@ -145,7 +147,8 @@ func (t *tiler) fit(c *tile) bool {
 	best := tile{time: math.Inf(1)}
 	weigh := func(parts int) {
 		c.parts = parts
-		if c.time = t.estimate(c); c.time < best.time {
+		c.time = t.estimate(c)
+		if c.time < best.time {
 			best = *c
 		}
 	}
@@ -215,7 +218,8 @@ func (t *tiler) grow(current tile, fixed int) tile {
 		if next.sides == current.sides {
 			return best
 		}
-		if current = next; current.time < best.time {
+		current = next
+		if current.time < best.time {
 			best = current
 		}
 	}
@@ -240,7 +244,8 @@ func (t *tiler) search() tile {
 					break
 				}
 				if c, ok := t.resized(best.sides, i, piece(axis.Extent, ceilDiv(side, divisor))); ok {
-					if c = t.grow(c, i); c.time < best.time {
+					c = t.grow(c, i)
+					if c.time < best.time {
 						best = c
 					}
 				}

@@ -1,4 +1,4 @@
-package strided
+package kernels
 
 import (
 	_ "embed"
@@ -9,6 +9,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/launch"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -17,12 +18,7 @@ var sumPTX string
 
 var sumProgram = launch.Program{PTX: sumPTX}
 
-// typeNames end the kernels' names.
-var typeNames = map[*dtype.Type]string{
-	dtype.F16: "Half", dtype.BF16: "BFloat", dtype.F32: "Float", dtype.F64: "Double",
-	dtype.C64: "Complex", dtype.C128: "DoubleComplex",
-}
-
+// narrowings are the values of the enum Narrowing in element.h, by the type of the result.
 var narrowings = map[*dtype.Type]int{dtype.F16: 1, dtype.BF16: 2}
 
 type sumArgument struct {
@@ -51,19 +47,19 @@ func NewSum(axes []Axis, from, to *dtype.Type, alpha float64) (*Sum, error) {
 	if !countable(axes) {
 		return nil, fault.Invalidf("a sum of %.3g terms is too long for a kernel", work(axes))
 	}
-	isSummed := func(a Axis) bool { return a.To == 0 }
+	isSummed := func(a Axis) bool { return a.Strides[To] == 0 }
 	kept := slices.DeleteFunc(slices.Clone(axes), isSummed)
-	summed := merge(slices.DeleteFunc(slices.Clone(axes), func(a Axis) bool { return !isSummed(a) }), byInput)
+	summed := strided.Merge(slices.DeleteFunc(slices.Clone(axes), func(a Axis) bool { return !isSummed(a) }), byInput)
 	order := byResult
-	if count(summed) >= 8 { // Then reading is most of the work.
+	if strided.Count(summed) >= 8 { // Then reading is most of the work.
 		order = byInput
 	}
-	kept = merge(kept, order)
+	kept = strided.Merge(kept, order)
 
-	s := &Sum{kernel: "sum" + typeNames[from]}
-	s.argument = sumArgument{alpha: alpha, results: count(kept), terms: count(summed), narrowing: narrowings[to]}
+	s := &Sum{kernel: "sum_" + from.Tag}
+	s.argument = sumArgument{alpha: alpha, results: strided.Count(kept), terms: strided.Count(summed), narrowing: narrowings[to]}
 	if a := &s.argument; a.terms < 8 && a.results >= block {
-		s.kernel, s.blocks, s.parts = "few"+typeNames[from], ceilDiv(a.results, 4*block), 1
+		s.kernel, s.blocks, s.parts = "few_"+from.Tag, ceilDiv(a.results, 4*block), 1
 	} else {
 		s.share(len(summed) > 0 && (len(kept) == 0 || byInput(summed[0], kept[0]) < 0))
 	}
@@ -88,10 +84,10 @@ func addParts(kept []*Axis, parts int, from, to *dtype.Type, alpha float64) (fin
 	var axes []Axis
 	stride := 1
 	for _, a := range kept {
-		axes = append(axes, Axis{Extent: a.Extent, To: a.To, A: stride})
-		a.To, stride = stride, stride*a.Extent
+		axes = append(axes, UnaryAxis(a.Extent, a.Strides[To], stride))
+		a.Strides[To], stride = stride, stride*a.Extent
 	}
-	finish, _ = NewSum(append(axes, Axis{Extent: parts, A: stride}), from.Sums(), to, alpha) // It is shorter than the first pass.
+	finish, _ = NewSum(append(axes, UnaryAxis(parts, 0, stride)), from.Sums(), to, alpha) // It is shorter than the first pass.
 	return finish, stride * from.Sums().Size
 }
 
@@ -129,7 +125,8 @@ func (s *Sum) Workspace() int { return s.workspace }
 func (s *Sum) Run(op *core.Op, to, a, b, workspace libcuda.CUdeviceptr) error {
 	args := core.Local[arguments](op)
 	args.sum = s.argument
-	if args.sum.to, args.sum.a, args.sum.b = to, a, b; s.finish != nil {
+	args.sum.to, args.sum.a, args.sum.b = to, a, b
+	if s.finish != nil {
 		args.sum.to = workspace
 	}
 	if err := sumProgram.Launch(op, s.kernel, launch.Dim3{X: s.blocks, Y: s.parts}, block, launch.Bytes(dtype.BytesOf(&args.sum))); err != nil || s.finish == nil {

@@ -238,11 +238,11 @@ __device__ __forceinline__ void product(const Product &p) {
 
 // The wider a sum is, the more registers a thread needs, and the fewer blocks fit on a multiprocessor.
 #define KERNEL(NAME, T, S) \
-  extern "C" __global__ __launch_bounds__(BLOCK, 16 / sizeof(S)) void product##NAME(Product p) { product<T, S>(p); }
+  extern "C" __global__ __launch_bounds__(BLOCK, 16 / sizeof(S)) void product_##NAME(Product p) { product<T, S>(p); }
 
-KERNEL(Half, Half, float)
-KERNEL(BFloat, BFloat, float)
-KERNEL(Float, float, float)
-KERNEL(Double, double, double)
-KERNEL(Complex, Complex<float>, Complex<float>)
-KERNEL(DoubleComplex, Complex<double>, Complex<double>)
+KERNEL(f16, Half, float)
+KERNEL(bf16, BFloat, float)
+KERNEL(f32, float, float)
+KERNEL(f64, double, double)
+KERNEL(c64, Complex<float>, Complex<float>)
+KERNEL(c128, Complex<double>, Complex<double>)

@@ -1,4 +1,4 @@
-package strided
+package kernels
 
 import (
 	"math"
@@ -17,7 +17,7 @@ type staging struct {
 func (t *tiler) termStrides(c *tile) (strides [mostAxes]int) {
 	terms := 1
 	for _, i := range t.order[inputA] {
-		if t.axes[i].To == 0 {
+		if t.axes[i].Strides[To] == 0 {
 			strides[i], terms = terms, terms*int(c.sides[i])
 		}
 	}
@@ -32,7 +32,7 @@ type padding [mostAxes + 1]int
 func (t *tiler) layOut(c *tile, input int, termsFirst bool, pads *padding) staging {
 	s := staging{width: 1, termStride: 1, elementStride: 1}
 	for _, i := range t.order[output] {
-		if c.sides[i] > 1 && t.axes[i].strides()[input] != 0 {
+		if c.sides[i] > 1 && strideIn(t.axes[i], input) != 0 {
 			s.strides[i] = s.width + pads[i]
 			s.width = s.strides[i] * int(c.sides[i])
 		}

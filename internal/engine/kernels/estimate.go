@@ -1,4 +1,4 @@
-package strided
+package kernels
 
 import "slices"
 
@@ -40,7 +40,7 @@ func (s *Sum) estimate(size int) float64 {
 func sectorsPerThread(along []loop, x, size int) float64 {
 	offsets := make([]int, 1, warp)
 	for _, l := range along {
-		offsets = repeated(offsets, l.Extent, l.strides()[x]*size, warp)
+		offsets = repeated(offsets, l.Extent, strideIn(l.Axis, x)*size, warp)
 	}
 	threads := len(offsets)
 	for i := range offsets {
@@ -61,7 +61,8 @@ func (t *tiler) blocksAtOnce() int { return 132 * 4 / t.words() }
 func (t *tiler) run(sides *perAxis, x int) int {
 	run := 1
 	for _, i := range t.order[x] {
-		if run *= int(sides[i]); int(sides[i]) < t.axes[i].Extent {
+		run *= int(sides[i])
+		if int(sides[i]) < t.axes[i].Extent {
 			break
 		}
 	}
@@ -96,7 +97,8 @@ func (t *tiler) memoryTime(c *tile) (time float64) {
 	for x := range tensors {
 		run, bytes := t.run(&c.sides, x), t.elements[x]*float64(t.elem.Size)
 		runs := c.visits(x) * float64(c.sharings[x].elements/run)
-		if time += runs * runTimes[x]; bytes > cacheBytes {
+		time += runs * runTimes[x]
+		if bytes > cacheBytes {
 			time += runs * float64(max(sector-run*t.elem.Size, 0)) * wastedByteTime
 		}
 		if x != output {

@@ -1,4 +1,4 @@
-package strided
+package kernels
 
 import (
 	_ "embed"
@@ -11,6 +11,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/launch"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -93,9 +94,9 @@ func NewProduct(axes []Axis, elem *dtype.Type, alpha float64) (*Product, bool) {
 	if !countable(axes) {
 		return nil, false
 	}
-	t := newTiler(merge(slices.Clone(axes), byResultThenInput), elem)
+	t := newTiler(strided.Merge(slices.Clone(axes), byResultThenInput), elem)
 	c := t.search()
-	p := &Product{kernel: "product" + typeNames[elem], blocks: c.blocks, parts: c.parts, time: c.time}
+	p := &Product{kernel: "product_" + elem.Tag, blocks: c.blocks, parts: c.parts, time: c.time}
 	arg, sizes := &p.argument, [tensors]int{elem.Size, elem.Size, elem.Size}
 	arg.alpha, arg.narrowing, arg.steps, arg.terms, arg.laneBits = alpha, narrowings[elem], int32(c.steps), int32(c.terms), int32(bits.TrailingZeros(uint(c.lanes)))
 	if c.parts > 1 {
@@ -117,7 +118,7 @@ func NewProduct(axes []Axis, elem *dtype.Type, alpha float64) (*Product, bool) {
 // sizes are those of the tensors' elements.
 func (arg *productArgument) setTilings(t *tiler, c *tile, sizes [tensors]int) bool {
 	terms := t.termStrides(c)
-	summed := slices.DeleteFunc(slices.Clone(t.order[inputA]), func(i int) bool { return t.axes[i].To != 0 })
+	summed := slices.DeleteFunc(slices.Clone(t.order[inputA]), func(i int) bool { return t.axes[i].Strides[To] != 0 })
 	for _, i := range slices.Concat(t.order[output], summed) {
 		a, side := t.axes[i], int(c.sides[i])
 		if side == a.Extent {
@@ -131,9 +132,10 @@ func (arg *productArgument) setTilings(t *tiler, c *tile, sizes [tensors]int) bo
 		shift := bits.Len(uint(tiles-1)) - 1
 		arg.tilings[arg.rank] = tiling{
 			tiles: uint32(tiles), magic: uint32(ceilDiv(1<<(32+shift), tiles)), shift: uint32(shift), side: uint32(side),
-			last: a.Extent - side, to: a.To * sizes[output], a: a.A * sizes[inputA], b: a.B * sizes[inputB], term: terms[i],
+			last: a.Extent - side, to: a.Strides[To] * sizes[output], a: a.Strides[A] * sizes[inputA], b: a.Strides[B] * sizes[inputB], term: terms[i],
 		}
-		if arg.rank++; a.To != 0 {
+		arg.rank++
+		if a.Strides[To] != 0 {
 			arg.kept++
 		}
 	}
@@ -154,7 +156,7 @@ func (arg *productArgument) setSpreads(t *tiler, c *tile, sizes [tensors]int) {
 		// The slots of a square are those along each input's own axes. Others are all in the first list.
 		slots := [2][]position{{{}}, {{}}}
 		for _, i := range t.order[x] {
-			stride := position{t.axes[i].strides()[x] * sizes[x], [2]int32{int32(a.strides[i] * word), int32(b.strides[i] * word)}}
+			stride := position{strideIn(t.axes[i], x) * sizes[x], [2]int32{int32(a.strides[i] * word), int32(b.strides[i] * word)}}
 			across, list := int(c.sharings[x].across[i]), 0
 			if across > 1 {
 				// With this, n/across is n·magic shifted by 16, for every thread n of a block.
@@ -166,7 +168,8 @@ func (arg *productArgument) setSpreads(t *tiler, c *tile, sizes [tensors]int) {
 			}
 			slots[list] = extend(slots[list], int(c.sides[i]), across, stride)
 		}
-		if s.threads = c.sharings[x].threads; x == output && c.square {
+		s.threads = c.sharings[x].threads
+		if x == output && c.square {
 			arg.setSquare(slots[inputA], slots[inputB])
 			continue
 		}
@@ -207,7 +210,8 @@ func (p *Product) Workspace() int { return p.workspace }
 func (p *Product) Run(op *core.Op, to, a, b, workspace libcuda.CUdeviceptr) error {
 	args := core.Local[arguments](op)
 	args.product = p.argument
-	if args.product.to, args.product.from = to, [2]libcuda.CUdeviceptr{a, b}; p.finish != nil {
+	args.product.to, args.product.from = to, [2]libcuda.CUdeviceptr{a, b}
+	if p.finish != nil {
 		args.product.to = workspace
 	}
 	if err := productPrograms()[p.kernel].Launch(op, p.kernel, launch.Dim3{X: p.blocks, Y: p.parts}, block, launch.Bytes(dtype.BytesOf(&args.product))); err != nil || p.finish == nil {

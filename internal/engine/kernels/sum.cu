@@ -83,12 +83,12 @@ __device__ __forceinline__ void few(const Sum &s) {
 }
 
 #define KERNELS(NAME, T, S)                                                              \
-  extern "C" __global__ __launch_bounds__(BLOCK) void sum##NAME(Sum s) { sum<T, S>(s); } \
-  extern "C" __global__ __launch_bounds__(BLOCK) void few##NAME(Sum s) { few<T, S>(s); }
+  extern "C" __global__ __launch_bounds__(BLOCK) void sum_##NAME(Sum s) { sum<T, S>(s); } \
+  extern "C" __global__ __launch_bounds__(BLOCK) void few_##NAME(Sum s) { few<T, S>(s); }
 
-KERNELS(Half, Half, float)
-KERNELS(BFloat, BFloat, float)
-KERNELS(Float, float, float)
-KERNELS(Double, double, double)
-KERNELS(Complex, Complex<float>, Complex<float>)
-KERNELS(DoubleComplex, Complex<double>, Complex<double>)
+KERNELS(f16, Half, float)
+KERNELS(bf16, BFloat, float)
+KERNELS(f32, float, float)
+KERNELS(f64, double, double)
+KERNELS(c64, Complex<float>, Complex<float>)
+KERNELS(c128, Complex<double>, Complex<double>)
