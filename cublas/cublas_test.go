@@ -126,7 +126,7 @@ func TestRoutinesDoNotAllocate(t *testing.T) {
 	a, c := cublas.NewMatrix(one[float32](t, s, 1), 1, 1), cublas.NewMatrix(one[float32](t, s, 1), 1, 1)
 	dst, plan := one[float32](t, s, 1), new(cublas.Plan)
 	gt.NoAllocs(t, func() {
-		if err := cmp.Or(cublas.Matmul(s, plan, 1, a, a, 0, c, cublas.WithBias(a.Row(0))), cublas.GemmMixed(s, 1, a, a, 0, c), cublas.Gemv(s, 1, a, a.Row(0), 0, c.Row(0)),
+		if err := cmp.Or(cublas.Matmul(s, plan, 1, a, a, 0, c, cublas.WithBias(a.Row(0)), cublas.WithTF32()), cublas.GemmMixed(s, 1, a, a, 0, c), cublas.Gemv(s, 1, a, a.Row(0), 0, c.Row(0)),
 			cublas.Gemm(s, 1.5, a, a, dst, c), cublas.Axpy(s, 2, a.Row(0), c.Row(0)), cublas.DotTo(s, dst, a.Row(0), a.Row(0))); err != nil {
 			t.Fatal(err)
 		}

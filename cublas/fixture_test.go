@@ -13,14 +13,15 @@ import (
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
-// A fixture runs one test with every combination of its choices.
+// A fixture runs one test with every combination of its choices or, under -short, with a random
+// sample of them.
 type fixture struct {
 	t   *testing.T
 	s   *cuda.Stream
 	rng *rand.Rand
 
 	choices, limits []int
-	asked           int
+	asked, runs     int
 	checks          []func()
 	owned           []io.Closer
 	tolerance       float64
@@ -50,6 +51,16 @@ func (f *fixture) clear() {
 }
 
 func (f *fixture) advance() bool {
+	if testing.Short() {
+		const sample = 24
+		f.runs++
+		combinations := 1
+		for _, limit := range f.limits {
+			combinations *= limit
+		}
+		f.choices, f.limits = nil, nil
+		return f.runs < min(sample, 2*combinations)
+	}
 	for last := range slices.Backward(f.choices) {
 		if f.choices[last]++; f.choices[last] < f.limits[last] {
 			return true
@@ -61,7 +72,11 @@ func (f *fixture) advance() bool {
 
 func choose[V any](f *fixture, values ...V) V {
 	if f.asked++; f.asked > len(f.choices) {
-		f.choices, f.limits = append(f.choices, 0), append(f.limits, len(values))
+		first := 0
+		if testing.Short() {
+			first = f.rng.IntN(len(values))
+		}
+		f.choices, f.limits = append(f.choices, first), append(f.limits, len(values))
 	}
 	return values[f.choices[f.asked-1]]
 }

@@ -73,6 +73,8 @@ func TestTF32OnlyWhenAskedFor(t *testing.T) {
 	if major, _ := dev.ComputeCapability(); major >= 8 {
 		gt.Do(t, cublas.Gemm(s, 1, A, B, 0, C, cublas.WithTF32()))
 		gt.Holds(t, s, first, n)
+		gt.Do(t, cublas.Matmul(s, nil, 3, A, B, 0, C, cublas.WithTF32()))
+		gt.Holds(t, s, first, 3*n)
 		gt.Do(t, cublas.Matmul(s, &cublas.Plan{TF32: true}, 2, A, B, 0, C))
 		gt.Holds(t, s, first, 2*n)
 	}

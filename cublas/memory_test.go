@@ -33,6 +33,9 @@ func fill(t *testing.T, s *cuda.Stream) (buffers []*cuda.Buffer[byte]) {
 }
 
 func TestALibraryCallReclaimsForgottenBuffers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fills the device three times")
+	}
 	if !testenv.InChild(t) {
 		testenv.RunChild(t) // There, the first call has to make a handle too.
 		return

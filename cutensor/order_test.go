@@ -1,10 +1,12 @@
 package cutensor_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/cutensor"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	tt "github.com/cugo/cugo/internal/testutil/tensortest"
@@ -49,4 +51,45 @@ func TestProductsOfSeveralStepsWaitForTheirStream(t *testing.T) {
 			p.check(0)
 		})
 	}
+}
+
+func TestStreamsWaitOnlyForConflicts(t *testing.T) {
+	modes := cutensor.Modes[float32]
+	sparse := func(m tt.Matrix, modes string) cutensor.SparseOperand[float32] {
+		whole := cutensor.Block[float32]{At: []int{0, 0}, Tensor: m}
+		return cutensor.SparseModes(gt.Get(cutensor.NewBlockSparse([][]int{{tt.Side}, {tt.Side}}, whole))(t), modes)
+	}
+	for name, move := range map[string]func(s *cuda.Stream, dst, src, identity tt.Matrix) error{
+		"Contract": func(s *cuda.Stream, dst, src, identity tt.Matrix) error {
+			return cutensor.Contract(s, 1, modes(src, "ij"), modes(identity, "jk"), 0, modes(dst, "ik"))
+		},
+		"To": func(s *cuda.Stream, dst, src, identity tt.Matrix) error {
+			return cutensor.Binary(s, cutensor.Add, 0, modes(identity, "ij"), 1, modes(src, "ij").To(dst))
+		},
+		"ContractSparse": func(s *cuda.Stream, dst, src, identity tt.Matrix) error {
+			// The mode l is in one input alone, so the blocks are contracted in pairs.
+			deep := cutensor.Block[float32]{At: []int{0, 0, 0}, Tensor: identity.Reshape(tt.Side, tt.Side, 1)}
+			b, err := cutensor.NewBlockSparse([][]int{{tt.Side}, {tt.Side}, {1}}, deep)
+			return cmp.Or(err, cutensor.ContractSparse(s, 1, sparse(src, "ij"), cutensor.SparseModes(b, "jkl"), 0, sparse(dst, "ik")))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			open(t)
+			tt.CheckOrder(t, func(s *cuda.Stream) tt.Mover {
+				identity := tt.Identity(t, s)
+				return func(dst, src tt.Matrix) error { return move(s, dst, src, identity) }
+			})
+		})
+	}
+}
+
+func TestAFailureStopsAScope(t *testing.T) {
+	e := open(t)
+	a, b := random[float32](e, "ij").op, random[float32](e, "ij").op
+	var none cutensor.SparseOperand[float32]
+	tt.CheckScopes(t, e.s, map[string]func(*cuda.Stream) error{
+		"an overlap": func(s *cuda.Stream) error { return cutensor.Permute(s, 1, a, a) },
+		"an option":  func(s *cuda.Stream) error { return cutensor.Permute(s, 1, a, b, cutensor.WithPrecision(-1)) },
+		"no blocks":  func(s *cuda.Stream) error { return cutensor.ContractSparse(s, 1, none, none, 0, none) },
+	})
 }

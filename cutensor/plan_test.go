@@ -80,6 +80,10 @@ func offsetOperands[T tt.Element](t *testing.T) {
 }
 
 func TestOffsetOperandsWithCachedPlans(t *testing.T) {
+	if testing.Short() {
+		offsetOperands[f16](t)
+		return
+	}
 	tt.EachType(t, offsetOperands[f16], offsetOperands[bf16], offsetOperands[float32], offsetOperands[float64], offsetOperands[complex64], offsetOperands[complex128])
 }
 
@@ -116,10 +120,21 @@ func TestTF32OnlyWhenAsked(t *testing.T) {
 	e := open(t)
 	x, y := gt.Own(tensor.Alloc[float32](e.s, 512, 512))(t), gt.Own(tensor.Alloc[float32](e.s, 512, 512))(t)
 	gt.Do(t, tensor.Fill(e.s, x, 0), tensor.Fill(e.s, x.Diagonal(0, 1), 1+0x1p-15))
-	for precision, want := range map[cutensor.Precision]float32{cutensor.DefaultPrecision: 1 + 0x1p-14, cutensor.TF32: 1} {
-		gt.Do(t, cutensor.Contract(e.s, 1, cutensor.Modes(x, "ij"), cutensor.Modes(x, "jk"), 0, cutensor.Modes(y, "ik"), cutensor.WithPrecision(precision)))
+	for option, want := range map[cutensor.Option]float32{{}: 1 + 0x1p-14, cutensor.WithTF32(): 1, cutensor.WithPrecision(cutensor.TF32): 1} {
+		gt.Do(t, cutensor.Contract(e.s, 1, cutensor.Modes(x, "ij"), cutensor.Modes(x, "jk"), 0, cutensor.Modes(y, "ik"), option))
 		gt.Holds(t, e.s, gt.Get(y.Index(0, 9).Index(0, 9).Buffer())(t), want)
 	}
+}
+
+func TestTF32IsOnlyForContractionsOfFloat32(t *testing.T) {
+	e := open(t)
+	narrow, wide := newProduct[float32](e), newProduct[float64](e)
+	gt.Do(t, narrow.run(cutensor.WithTF32()), wide.run(cutensor.WithTF32()))
+	narrow.check(2e-3)
+	wide.check()
+	a, b := random[float32](e, "ij"), old[float32](e, "ji", 0)
+	gt.Do(t, cutensor.Permute(e.s, 1, a.op, b.op, cutensor.WithTF32()))
+	b.Check(t, tt.Einsum([]string{"ij"}, "ji", a.Host))
 }
 
 func TestOnlyTheNeededWorkspaceIsAllocated(t *testing.T) {

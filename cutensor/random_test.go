@@ -75,7 +75,7 @@ var randomOperations = []func(*env){
 
 func TestRandomOperations(t *testing.T) {
 	e, count := open(t), 900
-	if testenv.Race {
+	if testenv.Race || testing.Short() {
 		count /= 5
 	}
 	for seed := 0; seed < count && !t.Failed(); seed++ {

@@ -162,6 +162,10 @@ func large[T tt.Element](t *testing.T) {
 }
 
 func TestLargerOperands(t *testing.T) {
+	if testing.Short() {
+		large[float32](t)
+		return
+	}
 	tt.EachType(t, large[half.Float16], large[half.BFloat16], large[float32], large[float64], large[complex64], large[complex128])
 }
 

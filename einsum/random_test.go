@@ -175,7 +175,7 @@ var tries = []func(testing.TB, *cuda.Stream, *rand.Rand, problem) string{
 func tryMany(t *testing.T, count int, generate func(*rand.Rand) problem, steps ...string) {
 	_, s := gputest.Open(t)
 	gputest.NeedCuTENSOR(t)
-	if testenv.Race {
+	if testenv.Race || testing.Short() {
 		count /= 5
 	}
 	seen := map[string]int{}

@@ -44,7 +44,7 @@ func shapeOf(indices string, extents map[rune]int) (shape []int) {
 func tiles[T tt.Element](t *testing.T) {
 	_, s := gt.Open(t)
 	count := 40
-	if testenv.Race {
+	if testenv.Race || testing.Short() {
 		count = 5
 	}
 	for seed := range uint64(count) {

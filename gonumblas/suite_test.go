@@ -89,8 +89,8 @@ func suite(g *gonumblas.Implementation) map[string]func(*testing.T) {
 
 // The leak check is left to the other tests: it would note each of a million buffers.
 func TestGonumsSuite(t *testing.T) {
-	if testenv.Race {
-		t.Skip("takes too long under the race detector")
+	if testenv.Race || testing.Short() {
+		t.Skip("takes too long for -short and for the race detector")
 	}
 	dev := gt.Own(cuda.Open(0))(t)
 	for name := range suite(nil) {

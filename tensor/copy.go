@@ -103,10 +103,15 @@ func Copy[T any](s *cuda.Stream, dst, src *Tensor[T]) error {
 		if err != nil {
 			return fmt.Errorf("the source: %w", err)
 		}
+		var room [strided.MaxRank]kernels.Axis
+		axes, err := strided.AppendAxes(room[:0], to.Layout, from.Layout)
+		if err != nil {
+			return err
+		}
 		if to.Overlaps(from) {
 			return fault.Invalidf("the source overlaps the destination: clone it first")
 		}
-		return kernels.Assign(op, to, from)
+		return kernels.Copy(op, to.Addr, from.Addr, to.Size, axes)
 	})
 }
 
