@@ -67,6 +67,7 @@ func GetrfBatched[T Number](s *cuda.Stream, a Batch[T], pivots, info *cuda.Buffe
 }
 
 // GetrsBatched computes B = A⁻¹·B from what [GetrfBatched] has made of each A, by cublas?getrsBatched.
+// Each A is n×n, and each B is n×k.
 func GetrsBatched[T Number](s *cuda.Stream, lu Batch[T], pivots *cuda.Buffer[int32], b Batch[T]) error {
 	return submit(s, "cublas.GetrsBatched", func(c *call) {
 		lu, b := c.in("LU", lu.v), c.out("B", b.v)

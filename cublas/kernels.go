@@ -119,10 +119,10 @@ func (c *call) as(o operand, colMajor, conj bool) operand {
 	return c.copyOf(o, colMajor, conj)
 }
 
-// plain is as for a routine that takes no operation, or for a vector.
+// plain returns o column-major and not conjugated, as a routine needs it if it cannot transpose.
 func (c *call) plain(o operand) operand { return c.as(o, true, false) }
 
-// operable is as for a routine that takes an operation.
+// operable returns o as a routine needs it if it can transpose, and conjugate while it does so.
 func (c *call) operable(o operand) operand {
 	if o.awkward() {
 		return c.plain(o)

@@ -4,7 +4,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 )
 
-// Axpy computes y = alpha·x + y, by cublas?axpy.
+// Axpy computes y = alpha·x + y, for vectors of one length, by cublas?axpy.
 func Axpy[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T]) error {
 	return submit(s, "cublas.Axpy", func(c *call) {
 		x, y := c.take("x", x.v, readInPlace), c.out("y", y.v)

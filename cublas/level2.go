@@ -5,7 +5,8 @@ import (
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
-// Gemv computes y = alpha·A·x + beta·y, by cublas?gemv.
+// Gemv computes y = alpha·A·x + beta·y, where A is m×n, x has n elements and y has m, by
+// cublas?gemv.
 func Gemv[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], x Vector[T], beta B, y Vector[T]) error {
 	return multiplyVector[T](s, "cublas.Gemv", general, alphaBeta(&alpha, &beta), a.v, x.v, y.v)
 }

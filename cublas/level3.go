@@ -7,7 +7,8 @@ import (
 )
 
 // Symm computes C = alpha·A·B + beta·C, or on the Right alpha·B·A + beta·C, for a
-// symmetric A, of which it reads one triangle, by cublas?symm.
+// symmetric A, of which it reads one triangle, by cublas?symm. B and C are m×n, and A is
+// m×m, or on the Right n×n.
 func Symm[T Number, A, B Scalar[T]](s *cuda.Stream, side Side, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
 	return multiplySymmetric[T](s, "cublas.Symm", symmetric, side, alphaBeta(&alpha, &beta), a.v.triangle(fill), b.v, c.v)
 }
@@ -39,8 +40,8 @@ func multiplySymmetric[T Number](s *cuda.Stream, name string, kind symmetry, sid
 	})
 }
 
-// Geam computes C = alpha·A + beta·B, by cublas?geam. C may be the same view as A or
-// B. With a.T() for A and a beta of 0, it transposes.
+// Geam computes C = alpha·A + beta·B, for three m×n matrices, by cublas?geam. C may be
+// the same view as A or B. With a.T() for A and a beta of 0, it transposes.
 func Geam[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], beta B, b, c Matrix[T]) error {
 	cv := c.v
 	return submit(s, "cublas.Geam", func(c *call) {
@@ -60,8 +61,8 @@ func Geam[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], beta B
 	})
 }
 
-// Dgmm computes C = diag(x)·A, or on the Right A·diag(x), by cublas?dgmm. C may be
-// the same view as A.
+// Dgmm computes C = diag(x)·A, or on the Right A·diag(x), by cublas?dgmm. A and C are
+// m×n, and x has m elements, or on the Right n. C may be the same view as A.
 func Dgmm[T Number](s *cuda.Stream, side Side, x Vector[T], a, c Matrix[T]) error {
 	cv := c.v
 	return submit(s, "cublas.Dgmm", func(c *call) {

@@ -1,8 +1,6 @@
 package cublas
 
 import (
-	"cmp"
-
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/sys/libcublas"
@@ -102,10 +100,13 @@ func (c *call) extra(f *fused, o *OperandOption) {
 }
 
 func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts []MatmulOption) error {
+	if plan == nil {
+		plan = &defaultPlan
+	}
 	return submit(s, "cublas.Matmul", func(c *call) {
-		f := fused{plan: cmp.Or(plan, &defaultPlan)}
-		c.note(f.plan.check())
-		fits := c.product(&f.product, &scalars, &av, &bv, &cv, f.plan.TF32 || wantsTF32(opts))
+		f := fused{plan: plan}
+		c.note(plan.check())
+		fits := c.product(&f.product, &scalars, &av, &bv, &cv, plan.TF32 || wantsTF32(opts))
 		for _, o := range opts {
 			switch o := o.(type) { // Calling a method would put the option on the heap.
 			case OperandOption:
@@ -119,7 +120,7 @@ func matmul(s *cuda.Stream, plan *Plan, scalars factors, av, bv, cv view, opts [
 		case !c.ok():
 		case cv.elem.IsFP8() && (beta.value != 0 || beta.span != nil):
 			c.err = fault.Invalidf("with an FP8 result, beta must be the number 0")
-		case (f.has(bias) || f.plan.Activation != Identity) && (f.sums.IsComplex() || av.elem == i8):
+		case (f.has(bias) || plan.Activation != Identity) && (f.sums.IsComplex() || av.elem == i8):
 			c.err = fault.Invalidf("a product of %s takes no bias or activation", av.elem)
 		}
 		if !c.valid(fits) {

@@ -214,4 +214,5 @@ func (o *operand) operation() libcublas.Operation {
 	return libcublas.CUBLAS_OP_T
 }
 
+// awkward reports whether o is conjugated without being transposed, for which cuBLAS has no operation.
 func (o *operand) awkward() bool { return o.colMajor && o.conj }

@@ -2,7 +2,8 @@ package cublas
 
 import "github.com/cugo/cugo/cuda"
 
-// Ger computes A = alpha·x·yᵀ + A, by cublas?ger or cublas?geru.
+// Ger computes A = alpha·x·yᵀ + A, where A is m×n, x has m elements and y has n, by
+// cublas?ger or cublas?geru.
 func Ger[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T], a Matrix[T]) error {
 	return outer[T](s, "cublas.Ger", alphaOnly(&alpha), x.v, y.v, a.v)
 }
@@ -29,7 +30,8 @@ func outer[T Number](s *cuda.Stream, name string, f factors, xv, yv, av view) er
 	})
 }
 
-// Syr computes one triangle of A = alpha·x·xᵀ + A, by cublas?syr.
+// Syr computes one triangle of A = alpha·x·xᵀ + A, where A is n×n and x has n elements, by
+// cublas?syr.
 func Syr[T Number, A Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, x Vector[T], a Matrix[T]) error {
 	return rankOne[T](s, "cublas.Syr", symmetric, alphaOnly(&alpha), x.v, a.v.triangle(fill))
 }
@@ -111,7 +113,8 @@ func rankTwo[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv
 	})
 }
 
-// Syrk computes one triangle of C = alpha·A·Aᵀ + beta·C, by cublas?syrk. For Aᵀ·A, pass a.T().
+// Syrk computes one triangle of C = alpha·A·Aᵀ + beta·C, where A is n×k and C is n×n, by
+// cublas?syrk. For Aᵀ·A, pass a.T().
 func Syrk[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a Matrix[T], beta B, c Matrix[T]) error {
 	return rankMany(s, "cublas.Syrk", symmetric, routinesOf[T]().syrk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
 }
@@ -122,7 +125,8 @@ func Herk[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a Ma
 	return rankMany(s, "cublas.Herk", hermitian, routinesOf[T]().herk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
 }
 
-// Syr2k computes one triangle of C = alpha·A·Bᵀ + alpha·B·Aᵀ + beta·C, by cublas?syr2k.
+// Syr2k computes one triangle of C = alpha·A·Bᵀ + alpha·B·Aᵀ + beta·C, where A and B are n×k
+// and C is n×n, by cublas?syr2k.
 func Syr2k[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
 	return rankMany(s, "cublas.Syr2k", symmetric, nil, routinesOf[T]().syr2k, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
-// Trmv computes x = A·x for a triangular A, by cublas?trmv.
+// Trmv computes x = A·x for a triangular n×n A and n elements of x, by cublas?trmv.
 func Trmv[T Number](s *cuda.Stream, fill FillMode, diag Diag, a Matrix[T], x Vector[T]) error {
 	return triangularVector[T](s, "cublas.Trmv", multiply, diag, a.v.triangle(fill), x.v)
 }
@@ -37,12 +37,13 @@ func Tpsv[T Number](s *cuda.Stream, diag Diag, a Packed[T], x Vector[T]) error {
 }
 
 // Trmm computes B = alpha·A·B, or on the Right alpha·B·A, for a triangular A, by cublas?trmm.
+// B is m×n, and A is m×m, or on the Right n×n.
 func Trmm[T Number, A Scalar[T]](s *cuda.Stream, side Side, fill FillMode, diag Diag, alpha A, a, b Matrix[T]) error {
 	return triangularMatrix[T](s, "cublas.Trmm", multiply, side, diag, alphaOnly(&alpha), a.v.triangle(fill), b.v)
 }
 
 // Trsm computes B = alpha·A⁻¹·B, or on the Right alpha·B·A⁻¹, for a triangular A, by
-// cublas?trsm. A singular A gives infinities or NaNs, and no error.
+// cublas?trsm. The shapes are as for [Trmm]. A singular A gives infinities or NaNs, and no error.
 func Trsm[T Number, A Scalar[T]](s *cuda.Stream, side Side, fill FillMode, diag Diag, alpha A, a, b Matrix[T]) error {
 	return triangularMatrix[T](s, "cublas.Trsm", solve, side, diag, alphaOnly(&alpha), a.v.triangle(fill), b.v)
 }
@@ -57,6 +58,7 @@ type action bool
 
 const multiply, solve action = false, true
 
+// pick is a conditional expression.
 func pick[F any](useSecond bool, first, second F) F {
 	if useSecond {
 		return second

@@ -15,7 +15,7 @@ var rows = [][]string{
 	{"sys/", "half", "graph/snapshot", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
 	{"internal/core", "internal/sim/"},
 	{"internal/launch", "internal/library", "internal/strided", "internal/transfer"},
-	{"internal/engine/kernels"},
+	{"internal/engine/kernels"}, // The other engines call these kernels.
 	{"internal/engine/"},
 	{"cuda"},
 	{"nvrtc", "tensor"},
