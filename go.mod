@@ -9,6 +9,7 @@ require (
 	github.com/ebitengine/purego v0.11.3
 	github.com/fogleman/gg v1.3.0
 	github.com/google/renameio/v2 v2.0.2
+	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	golang.org/x/image v0.49.0
 	golang.org/x/mod v0.44.0
@@ -16,6 +17,7 @@ require (
 	golang.org/x/text v0.45.0
 	gonum.org/v1/gonum v0.17.0
 	modernc.org/cc/v4 v4.36.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (

@@ -67,6 +67,7 @@ func GetrfBatched[T Number](s *cuda.Stream, a Batch[T], pivots, info *cuda.Buffe
 }
 
 // GetrsBatched computes B = A⁻¹·B from what [GetrfBatched] has made of each A, by cublas?getrsBatched.
+// Each A is n×n, and each B is n×k.
 func GetrsBatched[T Number](s *cuda.Stream, lu Batch[T], pivots *cuda.Buffer[int32], b Batch[T]) error {
 	return submit(s, "cublas.GetrsBatched", func(c *call) {
 		lu, b := c.in("LU", lu.v), c.out("B", b.v)
@@ -133,7 +134,8 @@ func GelsBatched[T Number](s *cuda.Stream, a, b Batch[T], info *cuda.Buffer[int3
 		if !c.narrow(a.rows >= a.cols && a.rows == b.rows && a.suits(&b)) {
 			return
 		}
-		if c.zero(info.addr, info.size()); a.empty() || b.empty() {
+		c.zero(info.addr, info.size())
+		if a.empty() || b.empty() {
 			return
 		}
 		if f, x := arrange[T](c, a), arrange[T](c, b); c.ok() {

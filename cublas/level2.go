@@ -5,7 +5,8 @@ import (
 	"github.com/cugo/cugo/sys/libcublas"
 )
 
-// Gemv computes y = alpha·A·x + beta·y, by cublas?gemv.
+// Gemv computes y = alpha·A·x + beta·y, where A is m×n, x has n elements and y has m, by
+// cublas?gemv.
 func Gemv[T Number, A, B Scalar[T]](s *cuda.Stream, alpha A, a Matrix[T], x Vector[T], beta B, y Vector[T]) error {
 	return multiplyVector[T](s, "cublas.Gemv", general, alphaBeta(&alpha, &beta), a.v, x.v, y.v)
 }
@@ -70,7 +71,8 @@ func (k symmetry) conjugates(a *operand) bool {
 func multiplyVector[T Number](s *cuda.Stream, name string, kind symmetry, f factors, av, xv, yv view) error {
 	return submit(s, name, func(c *call) {
 		a, x, y := c.in("A", av), c.in("x", xv), c.out("y", yv)
-		if c.scale(f, y.elem, y.elem); !c.ready(matrixLevel, a.cols == x.cols && a.rows == y.cols && (kind == general || a.rows == a.cols)) {
+		c.scale(f, y.elem, y.elem)
+		if !c.ready(matrixLevel, a.cols == x.cols && a.rows == y.cols && (kind == general || a.rows == a.cols)) {
 			return
 		}
 		if x.cols > 0 && !kind.conjugates(&a) {

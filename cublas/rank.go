@@ -2,7 +2,8 @@ package cublas
 
 import "github.com/cugo/cugo/cuda"
 
-// Ger computes A = alpha·x·yᵀ + A, by cublas?ger or cublas?geru.
+// Ger computes A = alpha·x·yᵀ + A, where A is m×n, x has m elements and y has n, by
+// cublas?ger or cublas?geru.
 func Ger[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T], a Matrix[T]) error {
 	return outer[T](s, "cublas.Ger", alphaOnly(&alpha), x.v, y.v, a.v)
 }
@@ -15,10 +16,12 @@ func Gerc[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T], a Matr
 func outer[T Number](s *cuda.Stream, name string, f factors, xv, yv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, y, a := c.in("x", xv), c.in("y", yv), c.out("A", av)
-		if c.scale(f, a.elem, nil); !c.ready(matrixLevel, a.rows == x.cols && a.cols == y.cols) {
+		c.scale(f, a.elem, nil)
+		if !c.ready(matrixLevel, a.rows == x.cols && a.cols == y.cols) {
 			return
 		}
-		if y = c.plain(y); !a.colMajor {
+		y = c.plain(y)
+		if !a.colMajor {
 			x, y = y, x
 		}
 		if c.ok() {
@@ -27,7 +30,8 @@ func outer[T Number](s *cuda.Stream, name string, f factors, xv, yv, av view) er
 	})
 }
 
-// Syr computes one triangle of A = alpha·x·xᵀ + A, by cublas?syr.
+// Syr computes one triangle of A = alpha·x·xᵀ + A, where A is n×n and x has n elements, by
+// cublas?syr.
 func Syr[T Number, A Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, x Vector[T], a Matrix[T]) error {
 	return rankOne[T](s, "cublas.Syr", symmetric, alphaOnly(&alpha), x.v, a.v.triangle(fill))
 }
@@ -51,7 +55,8 @@ func Hpr[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x Vector[T], a Packed[T
 func rankOne[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, a := c.in("x", xv), c.out("A", av)
-		if c.scale(f, pick(kind == hermitian, a.elem, a.elem.Real()), nil); !c.ready(matrixLevel, a.square(x.cols)) {
+		c.scale(f, pick(kind == hermitian, a.elem, a.elem.Real()), nil)
+		if !c.ready(matrixLevel, a.square(x.cols)) {
 			return
 		}
 		if kind.conjugates(&a) {
@@ -91,7 +96,8 @@ func Hpr2[T Number, A Scalar[T]](s *cuda.Stream, alpha A, x, y Vector[T], a Pack
 func rankTwo[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv, yv, av view) error {
 	return submit(s, name, func(c *call) {
 		x, y, a := c.in("x", xv), c.in("y", yv), c.out("A", av)
-		if c.scale(f, a.elem, nil); !c.ready(matrixLevel, a.square(x.cols) && x.cols == y.cols) {
+		c.scale(f, a.elem, nil)
+		if !c.ready(matrixLevel, a.square(x.cols) && x.cols == y.cols) {
 			return
 		}
 		if kind.conjugates(&a) {
@@ -107,7 +113,8 @@ func rankTwo[T Number](s *cuda.Stream, name string, kind symmetry, f factors, xv
 	})
 }
 
-// Syrk computes one triangle of C = alpha·A·Aᵀ + beta·C, by cublas?syrk. For Aᵀ·A, pass a.T().
+// Syrk computes one triangle of C = alpha·A·Aᵀ + beta·C, where A is n×k and C is n×n, by
+// cublas?syrk. For Aᵀ·A, pass a.T().
 func Syrk[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a Matrix[T], beta B, c Matrix[T]) error {
 	return rankMany(s, "cublas.Syrk", symmetric, routinesOf[T]().syrk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
 }
@@ -118,7 +125,8 @@ func Herk[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a Ma
 	return rankMany(s, "cublas.Herk", hermitian, routinesOf[T]().herk, nil, alphaBeta(&alpha, &beta), a.v, a.v, c.v.triangle(fill))
 }
 
-// Syr2k computes one triangle of C = alpha·A·Bᵀ + alpha·B·Aᵀ + beta·C, by cublas?syr2k.
+// Syr2k computes one triangle of C = alpha·A·Bᵀ + alpha·B·Aᵀ + beta·C, where A and B are n×k
+// and C is n×n, by cublas?syr2k.
 func Syr2k[T Number, A, B Scalar[T]](s *cuda.Stream, fill FillMode, alpha A, a, b Matrix[T], beta B, c Matrix[T]) error {
 	return rankMany(s, "cublas.Syr2k", symmetric, nil, routinesOf[T]().syr2k, alphaBeta(&alpha, &beta), a.v, b.v, c.v.triangle(fill))
 }
@@ -156,13 +164,15 @@ func rankMany[T Number](s *cuda.Stream, name string, kind symmetry, one rankK[T]
 			return
 		}
 		if !out.colMajor {
-			if a, b = b, a; conj {
+			a, b = b, a
+			if conj {
 				a, b = a.conjugate(), b.conjugate()
 			}
 		}
 		// Both must be stored as they are, or both as what the routine's product transposes back.
 		colMajor := a.colMajor || a.conj != conj
-		if a = c.as(a, colMajor, conj && !colMajor); two != nil {
+		a = c.as(a, colMajor, conj && !colMajor)
+		if two != nil {
 			b = c.as(b, a.colMajor, a.conj)
 		}
 		switch alpha, beta, ap, cp := first[T](c), second[T](c), pointer[T](a.addr), pointer[T](out.addr); {

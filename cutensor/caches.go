@@ -39,7 +39,7 @@ func SavePlanCache(dev *cuda.Device, path string) error {
 		if err != nil {
 			return err
 		}
-		withOutcomes(dev, func(known map[string]outcome) { file.Choices = maps.Clone(known) })
+		file.Choices = planCache(dev).All()
 		text, err := json.MarshalIndent(file, "", "\t")
 		if err != nil {
 			return err
@@ -65,11 +65,10 @@ func LoadPlanCache(dev *cuda.Device, path string) (choices int, err error) {
 		if err != nil {
 			return fault.Invalidf("%s %w", path, err)
 		}
-		withOutcomes(dev, func(known map[string]outcome) {
-			for problem, o := range file.Choices {
-				remember(known, problem, o)
-			}
-		})
+		cache := planCache(dev)
+		for problem, o := range file.Choices {
+			cache.Set([]byte(problem), o)
+		}
 		choices = len(file.Choices)
 		return nil
 	})
@@ -78,7 +77,7 @@ func LoadPlanCache(dev *cuda.Device, path string) (choices int, err error) {
 
 // parse reads a file that is to be used where here was made.
 func (here planFile) parse(text []byte) (file planFile, err error) {
-	err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &file)
+	err = json.Unmarshal(decode.Text(text), &file)
 	invalid := func(o outcome) bool {
 		return o.Algorithm < 0 || int(o.Algorithm) >= len(algorithms) || o.Rank < 0 || o.Rank >= mostCandidates
 	}
