@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/decode"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/engine/tensorop"
