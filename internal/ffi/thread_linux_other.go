@@ -1,3 +1,5 @@
+//go:build linux && !amd64
+
 package ffi
 
 import "syscall"
