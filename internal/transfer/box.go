@@ -8,6 +8,7 @@ import (
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -49,31 +50,29 @@ func (b Box) Fits(e Extent) bool {
 
 var errOverlap = fault.Invalidf("the source and the destination overlap")
 
-// overlap reports whether a copy of e, which both boxes hold, would write a byte that it reads.
-func overlap(a, b Box, e Extent) bool {
-	rows := e.Height * e.Depth
-	start := func(box Box, row int) int {
-		addr := box.Span.Address()
-		if box.Span.IsGo() {
-			addr = libcuda.CUdeviceptr(uintptr(box.Span.Host())) // It may be a slice of pinned memory.
-		}
-		return int(addr) + (row/e.Height*box.Rows+row%e.Height)*box.Pitch
+// start returns the address of the box's first byte.
+func (b Box) start() libcuda.CUdeviceptr {
+	if b.Span.IsGo() {
+		return hostAddress(bytesOf(b.Span)) // It may be a slice of pinned memory.
 	}
-	if start(a, rows-1)+e.Width <= start(b, 0) || start(b, rows-1)+e.Width <= start(a, 0) {
+	return b.Span.Address()
+}
+
+// overlap reports whether a copy of e, which both boxes hold, would write a byte that it reads.
+func overlap(dst, src Box, e Extent) bool {
+	if !strided.Bytes(dst.start(), dst.Reach(e)).Overlaps(strided.Bytes(src.start(), src.Reach(e))) {
 		return false
 	}
-	// The rows of each are in the order of their addresses, so one pass over both will do.
-	for i, j := 0, 0; i < rows && j < rows; {
-		switch x, y := start(a, i), start(b, j); {
-		case x+e.Width <= y:
-			i++
-		case y+e.Width <= x:
-			j++
-		default:
-			return true
+	var claims []strided.Claim
+	for operand, box := range [...]Box{dst, src} {
+		for plane := range e.Depth {
+			start := box.start() + libcuda.CUdeviceptr(plane*box.Rows*box.Pitch)
+			rows := strided.Lines(start, e.Height, e.Width, max(box.Pitch, e.Width))
+			claims = append(claims, strided.Claim{Region: rows, Operand: operand, Written: operand == 0})
 		}
 	}
-	return false
+	_, _, found := strided.Conflict(claims)
+	return found
 }
 
 // CopyBox makes a 2-D or 3-D copy. The pitches and rows are not less than e's.

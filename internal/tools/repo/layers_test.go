@@ -15,7 +15,8 @@ var rows = [][]string{
 	{"sys/", "half", "graph/snapshot", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
 	{"internal/device", "internal/sim/"},
 	{"internal/core"},
-	{"internal/launch", "internal/library", "internal/strided", "internal/transfer"},
+	{"internal/launch", "internal/library", "internal/strided"},
+	{"internal/transfer"},
 	{"internal/engine/kernels"}, // The other engines call these kernels.
 	{"internal/engine/"},
 	{"cuda"},
