@@ -2,6 +2,7 @@ package cuda_test
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -149,6 +150,25 @@ func TestAWaitForAnEventIsNotLengthened(t *testing.T) {
 	defer r.Block(t, r.a)()
 	gt.Do(t, r.b.WaitEvent(e))
 	gt.Holds(t, r.b, x, 20)
+}
+
+func TestAWaitDoesNotCoverALaterCallback(t *testing.T) {
+	r := newStreams(t)
+	x, proceed := r.ints(0), make(chan struct{})
+	for range 20 {
+		gt.Do(t, r.add(r.a, x, 1))
+	}
+	gt.Do(t, r.a.Callback(func() error {
+		select {
+		case <-proceed:
+			return nil
+		case <-time.After(10 * time.Second):
+			return errors.New("the download waited for this callback")
+		}
+	}))
+	gt.Holds(t, r.b, x, 20)
+	close(proceed)
+	gt.Do(t, r.a.Synchronize(t.Context()))
 }
 
 func TestAnUnorderedViewLetsOneStreamSignalAnother(t *testing.T) {

@@ -118,6 +118,7 @@ func (s *Stream) WaitStream(other *Stream) error {
 //
 // If f touches pinned or managed memory that other streams use too, declare that in uses.
 func (s *Stream) Callback(f func() error, uses ...Access) error {
+	s.core().FenceNext()
 	return s.core().Submit("cuda.Stream.Callback", func(op *core.Op) error {
 		for _, access := range uses {
 			if _, err := access.use(op); err != nil {

@@ -59,6 +59,24 @@ func TestLaunchesThatOnlyShareReadsDoNotWait(t *testing.T) {
 	gt.Holds(t, other, gt.Get(outs.Slice(1, 2))(t), 9)
 }
 
+func TestAWaitDoesNotCoverALaterLaunchWithACallback(t *testing.T) {
+	r := newRig(t)
+	other, proceed := r.stream(), make(chan struct{})
+	g, _ := r.chainOf(graph.Host{Func: func() error {
+		select {
+		case <-proceed:
+			return nil
+		case <-time.After(10 * time.Second):
+			return errors.New("the download waited for this callback")
+		}
+	}})
+	exec := gt.Own(g.Instantiate())(t)
+	gt.Do(t, r.adding(r.x, slices.Repeat([]int32{1}, 20)...)(r.s), exec.Launch(r.s))
+	gt.Holds(t, other, r.x, 20)
+	close(proceed)
+	gt.Do(t, r.s.Synchronize(t.Context()))
+}
+
 func TestConflictsWithinACaptureBecomeEdges(t *testing.T) {
 	r := newRig(t)
 	fork, third, y, z := r.stream(), r.stream(), r.ints(0), r.ints(0)

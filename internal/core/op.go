@@ -63,12 +63,13 @@ func (s *Stream) Submit(name string, f func(*Op) error) error { return s.submit(
 func (s *Stream) SubmitCall(name string, f func(*Op) error) error { return s.submit(name, oneCall, f) }
 
 // SubmitAll is [Stream.Submit] for one operation on several streams, which may
-// repeat. f gets an Op for each.
+// repeat. f gets an Op for each. The work may wait for other streams, as a collective does.
 func SubmitAll(name string, streams []*Stream, f func(map[*Stream]*Op) error) error {
 	for _, s := range streams {
 		if _, err := s.open(); err != nil {
 			return s.Fail(name, err)
 		}
+		s.FenceNext()
 	}
 	// Every caller takes the streams' locks in one order. Two references may lead to one queue.
 	sorted := slices.SortedFunc(slices.Values(streams), func(a, b *Stream) int { return cmp.Compare(a.q.res.id, b.q.res.id) })
@@ -228,6 +229,15 @@ func (op *Op) Raw() libcuda.CUstream {
 		op.order()
 	}
 	return op.q.raw
+}
+
+// FenceNext puts a fence before the stream's next operation. It is for one that may wait for
+// something which in turn waits for the stream's earlier work: without the fence, that second
+// wait would cover the operation too, and neither would end. s may be nil.
+func (s *Stream) FenceNext() {
+	if s != nil && s.q != nil {
+		s.q.wantFence.Store(true)
+	}
 }
 
 // FenceAfter says that somebody is likely to wait for this operation, and should not have

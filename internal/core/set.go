@@ -60,6 +60,11 @@ func (op *Op) Records(e *Event) error {
 // WillRun declares that this operation does the work of the set, which it uses. It must come
 // before the work is queued, since the set's callbacks may run at once.
 func (op *Op) WillRun(s *Set) {
+	if len(s.links)+len(s.callbacks) > 0 && op.capture == nil {
+		// The reason is that of Stream.FenceNext. A fence is safe this late because a set is
+		// marked afresh by each operation, and never relies on an earlier one's mark.
+		op.noteOrderError(op.q.fence())
+	}
 	op.claims = append(op.claims, s.claims.list...)
 	for _, f := range s.callbacks {
 		op.expectCall(f)
