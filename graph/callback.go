@@ -50,7 +50,8 @@ func eachHostNode(g libcuda.CUgraph, f func(libcuda.CUgraphNode) error) error {
 	nodes, err := nodesOf(g)
 	for i := 0; i < len(nodes) && err == nil; i++ {
 		var kind NodeType
-		switch kind, err = typeOf(nodes[i]); {
+		kind, err = typeOf(nodes[i])
+		switch {
 		case err != nil:
 		case kind == NodeHost:
 			err = f(nodes[i])

@@ -49,7 +49,8 @@ func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.
 	defer func() { // It runs after runtime.Goexit too.
 		if out.Set != nil {
 			m.root.raw, m.root.captured = out.Graph, append(m.root.captured, out.Set)
-			if g = m.open(); err != nil {
+			g = m.open()
+			if err != nil {
 				_, g = g.Close(), nil
 			}
 		}

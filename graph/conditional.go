@@ -99,7 +99,8 @@ func (c *conditional[T]) withSetter(name string, dev *core.Device, f func(*bindi
 
 // place adds the node, with empty bodies. The caller has the family's lock.
 func (c *conditional[T]) place(l *level, set *binding, deps []libcuda.CUgraphNode) (err error) {
-	if c.handle, _ = c.cond.(ConditionalHandle); set != nil {
+	c.handle, _ = c.cond.(ConditionalHandle)
+	if set != nil {
 		if c.handle, err = l.newHandle(0); err != nil {
 			return err
 		}
@@ -139,7 +140,8 @@ func (c *conditional[T]) fill(name string, one func(*level, func(T) error) error
 	return c.withSetter(name, m.dev, func(set *binding) error {
 		return m.family.locked(func() error {
 			leaves, _, err := topologyOf(first.raw)
-			if *set.handle = c.handle; err == nil {
+			*set.handle = c.handle
+			if err == nil {
 				m.willChange()
 				_, err = first.add(set, leaves)
 			}

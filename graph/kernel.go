@@ -94,7 +94,8 @@ func clusterSize(v *libcuda.CUkernelNodeAttrValue) snapshot.Dim3 {
 
 // common returns a without the limits on a launch's size that b does not share.
 func (a attributes) common(b attributes) attributes {
-	if a.cooperative = a.cooperative && b.cooperative; a.cluster != b.cluster {
+	a.cooperative = a.cooperative && b.cooperative
+	if a.cluster != b.cluster {
 		a.cluster = snapshot.Dim3{}
 	}
 	return a

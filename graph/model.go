@@ -113,7 +113,8 @@ func release(sets []*core.Set) (err error) {
 func (m *model) free() error {
 	var sets []*core.Set
 	err := m.family.locked(func() error {
-		if sets = m.root.sets(nil); m.lost || m.root.raw == 0 {
+		sets = m.root.sets(nil)
+		if m.lost || m.root.raw == 0 {
 			return nil
 		}
 		return libcuda.GraphDestroy(m.root.raw)

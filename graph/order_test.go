@@ -199,6 +199,9 @@ func TestAScopeReachesIntoCapturesAndBodies(t *testing.T) {
 			return gt.Err(graph.Capture(s, func(*cuda.Stream) error { panic("boom") }))
 		},
 		func(s *cuda.Stream) error { return gt.Err(r.newGraph().Capture(s, nil)) },
+		func(s *cuda.Stream) error { // The body leaves its error to the scope.
+			return gt.Err(graph.Capture(s, func(s *cuda.Stream) error { _ = cuda.Fill[int32](s, nil, 0); return nil }))
+		},
 		func(s *cuda.Stream) error { return runner.Run(s, nil) },
 		func(s *cuda.Stream) error { return graph.Label(s, "", nil) },
 		func(s *cuda.Stream) error { return graph.While(s, nil, nil) },

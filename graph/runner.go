@@ -138,7 +138,8 @@ func (r *Runner) prepare(g *Graph) error {
 	if err != nil {
 		return err
 	}
-	if r.stats.Builds++; len(r.execs) > 0 && r.execs[0].h.Device() == g.h.Device() {
+	r.stats.Builds++
+	if len(r.execs) > 0 && r.execs[0].h.Device() == g.h.Device() {
 		if refusal, ok := errors.AsType[*UpdateError](r.execs[0].Update(g)); ok {
 			if r.stats.Rebuilds == nil {
 				r.stats.Rebuilds = map[UpdateResult]int{}

@@ -86,7 +86,8 @@ func (rd *reader) graph(l *level, labels *snapshot.Graph, at snapshot.Path) (*sn
 	for i, raw := range raws {
 		r := cmp.Or(l.records[raw], &record{raw: raw})
 		if labels != nil && i < len(labels.Nodes) {
-			if r.label = labels.Nodes[i].Label; len(labels.Nodes[i].Bodies) > 0 {
+			r.label = labels.Nodes[i].Label
+			if len(labels.Nodes[i].Bodies) > 0 {
 				r.child = labels.Nodes[i].Bodies[0]
 			}
 		}

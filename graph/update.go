@@ -150,7 +150,8 @@ func (e *UpdateError) explain(old *source, next *level, info *libcuda.CUgraphExe
 	if !d.Update.Known && slices.Equal(d.Update.Node, e.Node) {
 		e.doubt = d.Update.Reason
 	}
-	switch e.Changes = d.Changes; {
+	e.Changes = d.Changes
+	switch {
 	case info != nil:
 	case d.Update.Result != UpdateSuccess: // The clusters are not all that stands in the way.
 		e.Result, e.Node = d.Update.Result, d.Update.Node

@@ -36,7 +36,8 @@ func Sprint[T any](s *cuda.Stream, t *Tensor[T]) (string, error) {
 	shown := t.derive(func(l *layout) error {
 		l.Shape, l.Strides = nil, nil
 		for i, extent := range old.Shape {
-			if p.cut[i] = old.Len() > mostPrinted && extent > 2*edge; p.cut[i] {
+			p.cut[i] = old.Len() > mostPrinted && extent > 2*edge
+			if p.cut[i] {
 				l.Shape, l.Strides = append(l.Shape, 2, edge), append(l.Strides, (extent-edge)*old.Strides[i], old.Strides[i])
 				p.shape[i] = 2 * edge
 			} else if extent != 1 {

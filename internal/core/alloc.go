@@ -49,7 +49,8 @@ func (s *Stream) allocOnce(name string, size int) (r *Resource, err error) {
 		kind |= oneCall
 	}
 	err = s.submit(name, kind, func(op *Op) (err error) {
-		if r, err = op.allocate(size); isFull(err) {
+		r, err = op.allocate(size)
+		if isFull(err) {
 			full, err = err, nil
 		}
 		return err

@@ -163,13 +163,15 @@ func dispatch(key uintptr) {
 func takeCall(key uintptr) (f *hostFunc, o *outcome) {
 	hostFuncs.Lock()
 	defer hostFuncs.Unlock()
-	if f = hostFuncs.byKey[key]; f == nil {
+	f = hostFuncs.byKey[key]
+	if f == nil {
 		return nil, nil
 	}
 	if f.once {
 		delete(hostFuncs.byKey, key)
 	}
-	if f.dropEnded(); len(f.queued) > 0 {
+	f.dropEnded()
+	if len(f.queued) > 0 {
 		o, f.queued = f.queued[0], f.queued[1:]
 	}
 	return f, o

@@ -86,7 +86,8 @@ func (s *Stream) Capture(name string, target Target, out *Captured, body func(*S
 			err = s.Fail(name, &fault.Error{Op: name, Err: err})
 		}
 	}()
-	if err := body(&Stream{s.h, s.q, c, s.scope}); err != nil {
+	// A scope that has failed has kept the rest of the body's work out of the graph.
+	if err := cmp.Or(body(&Stream{s.h, s.q, c, s.scope}), s.scope.Err()); err != nil {
 		c.bodyFailed(err)
 	}
 	returned = true
@@ -120,7 +121,8 @@ func Frontier(stream libcuda.CUstream) (graph libcuda.CUgraph, last []libcuda.CU
 	var nodes *libcuda.CUgraphNode
 	var data *libcuda.CUgraphEdgeData
 	var n uintptr
-	if err = libcuda.StreamGetCaptureInfo(stream, &status, nil, &graph, &nodes, &data, &n); err == nil && status != libcuda.CU_STREAM_CAPTURE_STATUS_ACTIVE {
+	err = libcuda.StreamGetCaptureInfo(stream, &status, nil, &graph, &nodes, &data, &n)
+	if err == nil && status != libcuda.CU_STREAM_CAPTURE_STATUS_ACTIVE {
 		err = libcuda.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
 	}
 	if err != nil {

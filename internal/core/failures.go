@@ -142,7 +142,8 @@ func (list dependences) pruned() (rest dependences) {
 		case err == nil:
 			continue
 		default:
-			if failures[d.link]++; failures[d.link] > 2 {
+			failures[d.link]++
+			if failures[d.link] > 2 {
 				middle := &rest[last[d.link]]
 				middle.mu.Lock()
 				d.dropped += middle.dropped + middle.failed
@@ -233,7 +234,8 @@ func (op *Op) inherit(list dependences) {
 	var more dependences
 	for _, d := range list.pruned() {
 		d.mu.Lock()
-		if d.seq = seq; !have[d.outcome] && !slices.Contains(d.reported, q.res.id) {
+		d.seq = seq
+		if !have[d.outcome] && !slices.Contains(d.reported, q.res.id) {
 			more = append(more, d)
 		}
 		d.mu.Unlock()

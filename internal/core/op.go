@@ -120,7 +120,8 @@ func (s *Stream) submit(name string, kind opKind, f func(*Op) error) (err error)
 			return err
 		}
 	}
-	if err = f(op); err != nil && !op.bound && op.capture == nil {
+	err = f(op)
+	if err != nil && !op.bound && op.capture == nil {
 		return op.retryBound(f, err)
 	}
 	return err
@@ -203,7 +204,8 @@ func (op *Op) settle(s *Stream, name string, err error) error {
 	if op.bound {
 		op.binding.Leave()
 	}
-	if err = cmp.Or(err, op.orderErr); err != nil {
+	err = cmp.Or(err, op.orderErr)
+	if err != nil {
 		err = op.failed(s, name, err)
 	}
 	op.bound, op.orderErr, op.group, op.calls, op.usedLane, op.scratchSlots = false, nil, nil, nil, false, 0

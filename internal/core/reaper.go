@@ -93,7 +93,8 @@ func (p *reaperState) sweep(force bool) (progress bool) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.retired = append(retired, p.retired...); len(p.retired) > 0 {
+	p.retired = append(retired, p.retired...)
+	if len(p.retired) > 0 {
 		p.startLocked()
 	}
 	return len(released) > 0 || len(retired) < before

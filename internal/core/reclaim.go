@@ -27,7 +27,8 @@ func (d *Device) retry(err error, collect func(), f func() error) error {
 	}
 	collect()
 	_ = d.Relaxed(d.trimPool)
-	if err = f(); isFull(err) {
+	err = f()
+	if isFull(err) {
 		_ = d.Relaxed(d.trimPool) // The pool keeps what it got on the way.
 	}
 	return err
@@ -46,7 +47,8 @@ func (op *Op) collect() {
 	}
 	op.held = append(op.held, q.res)
 	_ = q.fence()
-	if Collect(); op.Capturing() {
+	Collect()
+	if op.Capturing() {
 		return
 	}
 	for _, r := range reaper.take(func(r *Resource) bool {

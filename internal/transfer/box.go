@@ -27,7 +27,8 @@ func BoxOf[T any](s *core.Span, end string, rowPitch, planePitch, width, height 
 		return Box{}, fault.Invalidf("the %s's row pitch %d does not suit a width of %d", end, row, width)
 	}
 	if planePitch != 0 && row > 0 {
-		if rows = planePitch / row; planePitch%row != 0 || rows < height {
+		rows = planePitch / row
+		if planePitch%row != 0 || rows < height {
 			return Box{}, fault.Invalidf("the %s's plane pitch %d is not %d or more whole rows of %d", end, planePitch, height, row)
 		}
 	}

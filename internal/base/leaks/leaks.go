@@ -115,7 +115,8 @@ func (rec *Record) note(closed, freed bool) {
 	}
 	tracking.Lock()
 	defer tracking.Unlock()
-	if rec.closed, rec.freed = rec.closed || closed, rec.freed || freed; rec.closed && rec.freed {
+	rec.closed, rec.freed = rec.closed || closed, rec.freed || freed
+	if rec.closed && rec.freed {
 		for _, t := range rec.trackers {
 			delete(t.records, rec)
 		}
