@@ -173,9 +173,9 @@ func TestAWaitDoesNotCoverALaterCallback(t *testing.T) {
 
 func TestAnUnorderedViewLetsOneStreamSignalAnother(t *testing.T) {
 	r := newStreams(t)
-	count, out := r.ints(0).Unordered(), r.ints(0)
-	gt.Do(t, r.meet.Launch(r.a, oneThread, r.ints(3), count, int32(2), 3*time.Second, out))
-	gt.Do(t, cuda.Fill(r.b, part(t, count, 0, 1), 2))
+	count, weight, out, otherOut := r.ints(0).Unordered(), r.ints(3), r.ints(0), r.ints(0)
+	gt.Do(t, r.meet.Launch(r.a, oneThread, weight, count, int32(2), 3*time.Second, out))
+	gt.Do(t, r.meet.Launch(r.b, oneThread, weight, part(t, count, 0, 1), int32(2), 3*time.Second, otherOut)) // A view of it is unordered too.
 	gt.Holds(t, r.a, out, 3)
 }
 
