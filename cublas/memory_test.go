@@ -66,7 +66,8 @@ func TestALibraryCallReclaimsForgottenBuffers(t *testing.T) {
 		held := fill(t, other)
 		release = k.Block(t, other)
 		for _, b := range held {
-			gt.Do(t, cuda.Fill(other, gt.Get(b.Slice(0, 4))(t), 0))
+			// Work that touched b would make the simulator take its gigabytes from the host.
+			gt.Do(t, other.Do(func(libcuda.CUstream) error { return nil }, b))
 		}
 	})
 	gt.Do(t, square(other))
