@@ -30,8 +30,9 @@ func (p allocation) bind(b *binding) error {
 // Alloc adds a node that allocates n elements at every launch, at one address.
 //
 // The buffer is valid only for work that is ordered after this node and before a
-// [Free] node, in this graph or a later one, or a call of [FreeOn]. The
-// caller closes it, and what is still allocated is freed once nothing uses it.
+// [Free] node, in this graph or a later one, or a call of [FreeOn]. Work on a stream
+// after FreeOn is refused; only the simulator finds any other use outside that time.
+// The caller closes it, and what is still allocated is freed once nothing uses it.
 //
 // The graph can be launched again only once the memory is freed, or with
 // [WithAutoFree]. It can have one executable at a time, and cannot be cloned.
