@@ -1,0 +1,2 @@
+// Package gpu is what a kernel written in Go calls.
+package gpu
