@@ -8,32 +8,34 @@ import (
 )
 
 type genCommand struct {
-	Sources []string `arg:"" name:"source" help:"The .cu files. Flags for NVRTC may follow, after --."`
+	Sources []string `arg:"" name:"source" help:"The folder of a Go package, or .cu files."`
 
-	Include  []string `short:"I" sep:"none" placeholder:"DIR" help:"Look for headers in a folder."`
-	Define   []string `short:"D" sep:"none" placeholder:"NAME[=VALUE]" help:"Define a macro."`
-	Instance []string `short:"t" sep:"none" placeholder:"[METHOD=]EXPR" help:"Instantiate a template kernel, as in scale<float,4>."`
-	Arch     []string `placeholder:"ARCH" help:"Embed a cubin for each sm_NN, and PTX for compute_NN. The default PTX is for the oldest cubin, or compute_75."`
-	Skip     []string `sep:"none" placeholder:"KERNEL" help:"Write no method for a kernel."`
+	Output     string   `short:"o" placeholder:"PATH" help:"The Go file, or its folder. The default is kernels_gen.go in the package, and ./x_gen.go for x.cu."`
+	Package    string   `placeholder:"NAME" help:"The Go package, if not that of the folder."`
+	Name       string   `placeholder:"TYPE" help:"The type with the methods. The default is Kernels, and BlurKernels for blur.cu."`
+	Prefix     string   `placeholder:"TEXT" help:"Start the names of generated structs and enums with this."`
+	Skip       []string `sep:"none" placeholder:"KERNEL" help:"Write no method for a kernel."`
+	ImagesOnly bool     `help:"Write the PTX and any cubins, and no Go."`
+	Check      bool     `env:"CUGO_GEN_CHECK" help:"Write nothing, and fail if a file is out of date."`
 
-	Output     string `short:"o" placeholder:"PATH" help:"The Go file, or its folder. The default for x.cu is ./x_gen.go."`
-	Package    string `placeholder:"NAME" help:"The Go package, if not that of the folder."`
-	Name       string `placeholder:"TYPE" help:"The type with the methods. The default is Kernels for kernels.cu, and BlurKernels for blur.cu."`
-	Prefix     string `placeholder:"TEXT" help:"Start the names of structs and enums with this."`
-	ImagesOnly bool   `help:"Write the PTX and the cubins, and no Go."`
-	Check      bool   `env:"CUGO_GEN_CHECK" help:"Write nothing, and fail if a file is out of date."`
+	Include  []string `short:"I" group:"For CUDA C++ only" sep:"none" placeholder:"DIR" help:"Look for headers in a folder."`
+	Define   []string `short:"D" group:"For CUDA C++ only" sep:"none" placeholder:"NAME[=VALUE]" help:"Define a macro."`
+	Instance []string `short:"t" group:"For CUDA C++ only" sep:"none" placeholder:"[METHOD=]EXPR" help:"Instantiate a template kernel, as in scale<float,4>."`
+	Arch     []string `group:"For CUDA C++ only" placeholder:"ARCH" help:"Embed a cubin for each sm_NN, and PTX for compute_NN. The default PTX is for the oldest cubin, or compute_75."`
 
 	flags []string // for NVRTC
 }
 
 func (*genCommand) Help() string {
-	return `It needs NVRTC, but no GPU. A program built with its output needs only the driver.
+	return `For a package, it compiles the functions marked //cugo:kernel, and needs only Go. For .cu files
+it needs NVRTC, whose own flags may follow after --. Neither needs a GPU, and a program built
+with the output needs only the driver.
 
-	//go:generate go tool cugo gen kernels.cu
-	//go:generate go tool cugo gen -t scale<float,4> --arch sm_90 more.cu -- --use_fast_math
+	//go:generate go tool cugo gen .
+	//go:generate go tool cugo gen -t scale<float,4> --arch sm_90 blur.cu -- --use_fast_math
 
 	k, err := LoadKernels(dev)
-	err = k.Saxpy(s, cuda.Linear(n), 2, x, y, int32(n))`
+	err = k.Saxpy(s, cuda.Linear(n), 2, x, y)`
 }
 
 func (g *genCommand) Run(c *console) error {

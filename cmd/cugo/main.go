@@ -4,6 +4,7 @@
 // Usage:
 //
 //	cugo doctor
+//	cugo gen .
 //	cugo gen kernels.cu
 //	cugo graph stats FILE
 //	cugo graph show FILE [-o graph.svg]
@@ -27,7 +28,7 @@ import (
 
 type commands struct {
 	Doctor doctorCommand `cmd:"" help:"Check the driver, the GPUs and the libraries."`
-	Gen    genCommand    `cmd:"" help:"Compile CUDA C++, and write a typed Go method for each kernel."`
+	Gen    genCommand    `cmd:"" help:"Compile kernels in Go or CUDA C++, and write a typed method for each."`
 	Graph  struct {
 		Stats statsCommand `cmd:"" help:"Count a graph's nodes and edges."`
 		Show  showCommand  `cmd:"" help:"List a graph's nodes, or draw it."`

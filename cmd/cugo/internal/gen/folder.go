@@ -17,31 +17,34 @@ import (
 type folder struct {
 	pkg      string
 	declared map[string]string // from a name to its file
+	anywhere scope             // the names in all the files, even those that this system does not build
 }
 
 // readFolder reads the Go files beside output. It passes over what it cannot parse,
 // which is for the compiler to report.
-func readFolder(output string) (*folder, error) {
-	if err := checkOurs(output, "choose another name with -o"); err != nil {
-		return nil, err
-	}
-	dir, f := filepath.Dir(output), &folder{declared: map[string]string{}}
+func readFolder(output string) *folder {
+	dir, f := filepath.Dir(output), &folder{declared: map[string]string{}, anywhere: scope{}}
 	entries, _ := os.ReadDir(dir) // It may be yet to be made.
 	for _, e := range entries {
 		name := e.Name()
-		if built, _ := build.Default.MatchFile(dir, name); !built || !strings.HasSuffix(name, ".go") || name == filepath.Base(output) {
+		if !strings.HasSuffix(name, ".go") || name == filepath.Base(output) {
 			continue
 		}
 		file, _ := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
 		if file == nil || file.Name.Name == "" || strings.HasSuffix(file.Name.Name, "_test") {
 			continue
 		}
-		f.pkg = file.Name.Name
+		built, _ := build.Default.MatchFile(dir, name)
+		if built {
+			f.pkg = file.Name.Name
+		}
 		for _, ident := range topLevel(file) {
-			f.declared[ident.Name] = name
+			if f.anywhere[ident.Name] = true; built {
+				f.declared[ident.Name] = name
+			}
 		}
 	}
-	return f, nil
+	return f
 }
 
 func topLevel(file *ast.File) (names []*ast.Ident) {
@@ -63,11 +66,16 @@ func topLevel(file *ast.File) (names []*ast.Ident) {
 	return names
 }
 
-// checkNames refuses names that the package already has.
-func (f *folder) checkNames(names scope) error {
+// checkNames refuses names that the package already has, for declarations or for imports.
+func (f *folder) checkNames(names scope, imports map[string]string) error {
+	for _, name := range slices.Sorted(maps.Values(imports)) {
+		if file := f.declared[name]; file != "" {
+			return fmt.Errorf("%s is declared in %s, and the generated file imports a package of that name: rename yours", name, file)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if file := f.declared[name]; file != "" {
-			return fmt.Errorf("%s is already declared in %s: rename with --name or --prefix, or give sources that share types to one cugo gen", name, file)
+			return fmt.Errorf("%s is already declared in %s: rename with --name or --prefix, or give C++ sources that share types to one cugo gen", name, file)
 		}
 	}
 	return nil

@@ -1,14 +1,9 @@
 package gen
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"maps"
+	"go/token"
 	"strings"
-
-	"github.com/cugo/cugo/cmd/cugo/internal/compile"
-	"github.com/cugo/cugo/internal/cxx/debuginfo"
+	"unicode"
 )
 
 // A Launcher is the method for one kernel.
@@ -16,116 +11,93 @@ type Launcher struct {
 	Type   string `json:"type"`
 	Method string `json:"method"`
 	Params string `json:"parameters"` // in Go
-	Kernel string `json:"kernel"`     // in C++
+	Kernel string `json:"kernel"`     // in its own language
 	Symbol string `json:"symbol"`
 
-	Comment        []string `json:"-"`
+	Facts          []string `json:"-"` // sentences about the launch
+	Comment        []string `json:"-"` // the kernel's own
 	Receiver, Args string   `json:"-"`
 }
 
-// A module is the type for one source, with its images.
+// A module is the type for one source or package, with its images.
 type module struct {
 	Source, Type, Load string
 	Images             []embedded // in the order in which to try them
 	Watched            []watched
 	ReadOnly           []readOnly
 	Launchers          []Launcher
-}
 
-// A readOnly is the arguments of one cuda.WithReadOnly.
-type readOnly struct {
-	Symbol string
-	Params []int
-}
-
-// findReadOnly lists the pointers to const among the parameters of extern "C" kernels.
-// Their images do not show const, while any other kernel has it in its mangled name.
-func findReadOnly(kernels []compile.Kernel) (list []readOnly) {
-	for _, k := range kernels {
-		if strings.HasPrefix(k.Symbol, "_Z") {
-			continue
-		}
-		var params []int
-		for i, p := range k.Params {
-			if debuginfo.PointsToConst(p.Type) {
-				params = append(params, i)
-			}
-		}
-		if params != nil {
-			list = append(list, readOnly{k.Symbol, params})
-		}
-	}
-	return list
+	methods scope
 }
 
 type embedded struct {
 	Variable, File string
 }
 
-// addLaunchers adds a method for each kernel, and reports all that can have none.
-func (f *goFile) addLaunchers(m *module, kernels []compile.Kernel, renamed map[string]string) error {
-	types := make([][]goType, len(kernels))
-	var failures []error
-	for i, k := range kernels {
-		f.signed = k.SignedEnums
-		for j, p := range k.Params {
-			t, err := f.translate(p.Type, inArgument)
-			if err != nil {
-				failures = append(failures, fmt.Errorf("%s: kernel %s, parameter %s: %w", m.Source, k.Name, cmp.Or(p.Name, fmt.Sprint(j+1)), err))
-			}
-			types[i] = append(types[i], t)
-		}
+// addModule adds a type and its loader to the file. source says where its kernels are from.
+func (f *goFile) addModule(name, source string) *module {
+	name = f.names.claim(name)
+	load := "load" + withInitial(name, unicode.ToUpper)
+	if token.IsExported(name) {
+		load = "Load" + name
 	}
-	if failures != nil {
-		return fmt.Errorf("%w\n--skip KERNEL leaves a kernel without a method, for cuda.Module.Kernel", errors.Join(failures...))
-	}
-	reserved := scope{"Close": true, "Module": true, "Untyped": true}
-	methods := maps.Clone(reserved)
-	for i, k := range kernels {
-		name := cmp.Or(renamed[k.Name], exported(k.Name)+overloadSuffix(kernels, types, i))
-		if reserved[name] {
-			name += "Kernel"
-		}
-		l := newLauncher(k, types[i])
-		l.Type, l.Method = m.Type, methods.claim(name)
-		m.Launchers = append(m.Launchers, l)
-	}
-	return nil
+	m := &module{Source: source, Type: name, Load: f.names.claim(load), methods: scope{}}
+	f.Modules = append(f.Modules, m)
+	return m
 }
 
-// overloadSuffix names the types in which kernel i differs from others of its name.
-func overloadSuffix(kernels []compile.Kernel, types [][]goType, i int) (suffix string) {
-	for j, t := range types[i] {
-		for other, k := range kernels {
-			if k.Name == kernels[i].Name && (j >= len(types[other]) || types[other][j] != t) {
-				text := strings.NewReplacer("*cuda.Buffer", "", "half.", "", "libcuda.", "", "graph.", "").Replace(t.text)
-				text = exported("x " + text)[1:]
-				suffix = strings.TrimSuffix(suffix, text) + text
-				break
-			}
-		}
+// embed gives a module the variables for its images and its sources.
+func (f *goFile) embed(m *module, images []string, sources []watched) {
+	start := withInitial(m.Type, unicode.ToLower)
+	for _, file := range images {
+		kind := strings.Split(file, ".")[1]
+		m.Images = append(m.Images, embedded{f.names.claim(start + strings.ToUpper(strings.ReplaceAll(kind, "_", ""))), file})
 	}
-	return suffix
+	for _, w := range sources {
+		w.Variable = f.names.claim(start + "Source")
+		m.Watched = append(m.Watched, w)
+	}
 }
 
-// newLauncher writes a method's parameters and arguments. The kernel's names come
+// reservedMethods are the names that every module's type has.
+var reservedMethods = scope{"Close": true, "Module": true, "Untyped": true, "orNone": true}
+
+// claimMethod takes a name for a method, as close to the given one as is free.
+func (m *module) claimMethod(name string) string {
+	if reservedMethods[name] {
+		name += "Kernel"
+	}
+	return m.methods.claim(name)
+}
+
+// A param is a kernel's name for a parameter, and the type that the method takes for it.
+type param struct {
+	name, typ string
+}
+
+// paramNames returns what a method calls a kernel's parameters.
+func paramNames(params []param) (names []string, taken scope) {
+	taken = scope{}
+	for i, p := range params {
+		names = append(names, taken.claim(paramName(p.name, i)))
+	}
+	return names, taken
+}
+
+// addLauncher completes a method with its parameters and arguments. The kernel's names come
 // first, and the method's own give way.
-func newLauncher(k compile.Kernel, types []goType) Launcher {
-	taken := scope{}
-	names := make([]string, len(types))
-	for i, p := range k.Params {
-		names[i] = taken.claim(paramName(p.Name, i))
-	}
-	l := Launcher{Kernel: k.Name, Symbol: k.Symbol, Comment: k.Comment, Receiver: taken.claim("k", "kernels")}
+func (m *module) addLauncher(l Launcher, params []param) {
+	names, taken := paramNames(params)
+	l.Type, l.Receiver = m.Type, taken.claim("k", "kernels")
 	stream, config := taken.claim("s", "stream"), taken.claim("cfg", "config")
-	params := []string{stream + " *cuda.Stream", config + " cuda.LaunchConfig"}
-	for i, t := range types {
-		if i+1 < len(types) && types[i+1].text == t.text {
-			params = append(params, names[i])
+	list := []string{stream + " *cuda.Stream", config + " cuda.LaunchConfig"}
+	for i, p := range params {
+		if i+1 < len(params) && params[i+1].typ == p.typ {
+			list = append(list, names[i])
 		} else {
-			params = append(params, names[i]+" "+t.text)
+			list = append(list, names[i]+" "+p.typ)
 		}
 	}
-	l.Params, l.Args = strings.Join(params, ", "), strings.Join(append([]string{stream, config}, names...), ", ")
-	return l
+	l.Params, l.Args = strings.Join(list, ", "), strings.Join(append([]string{stream, config}, names...), ", ")
+	m.Launchers = append(m.Launchers, l)
 }

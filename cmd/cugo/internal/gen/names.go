@@ -1,17 +1,28 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-var word = regexp.MustCompile(`[\pL\p{Nd}]+`)
+var (
+	word          = regexp.MustCompile(`[\pL\p{Nd}]+`)
+	notInFileName = regexp.MustCompile(`[^\pL\p{Nd}_-]+`)
+)
 
-// exported turns C++ text such as "ns::scale_by<float, -4>" into "NsScaleByFloatMinus4".
+// stem returns a file's name in a form that the go command builds and embeds.
+func stem(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	return cmp.Or(strings.TrimLeft(notInFileName.ReplaceAllString(name, "_"), "_-"), "kernels")
+}
+
+// exported turns text such as "ns::scale_by<float, -4>" into "NsScaleByFloatMinus4".
 func exported(text string) string {
 	words := word.FindAllString(strings.NewReplacer("<-", " minus", ",-", " minus", " -", " minus").Replace(text), -1)
 	for i, w := range words {
@@ -49,7 +60,7 @@ func (s scope) claim(names ...string) string {
 	}
 }
 
-// paramName keeps a C++ name wherever Go allows it.
+// paramName keeps a kernel's name for a parameter wherever Go allows it.
 func paramName(name string, index int) string {
 	switch name = strings.ReplaceAll(name, "$", "_"); {
 	case token.IsKeyword(name):

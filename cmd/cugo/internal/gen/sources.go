@@ -20,23 +20,30 @@ type watched struct {
 	Digest string
 }
 
-// mostWatchedBytes keeps a large library of headers in the package out of users' binaries.
+// mostWatchedBytes keeps a large library in the package out of users' binaries.
 const mostWatchedBytes = 1 << 20
 
-// watch returns those of a source's files that the package can embed. texts has them by path.
-func (r *run) watch(source string, texts map[string]string) (files []watched) {
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(texts)), func(path string) bool { return path == source })
-	total := 0
-	for _, path := range append([]string{source}, paths...) {
-		name := embeddable(r.dir, path)
-		if name == "" || slices.ContainsFunc(files, func(w watched) bool { return w.File == name }) {
-			continue
+// watch returns those of the kernels' files that the package can embed. texts has them by
+// path, decoded. The file first, if there is one, is watched whatever its size.
+func (r *run) watch(first string, texts map[string]string) (files []watched) {
+	paths := map[string]string{} // by name
+	for _, path := range slices.Sorted(maps.Keys(texts)) {
+		if name := embeddable(r.dir, path); name != "" && (paths[name] == "" || path == first) {
+			paths[name] = path
 		}
-		if total += len(texts[path]); total > mostWatchedBytes && path != source {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: its headers pass 1 MiB, so the loader will not notice changes to %s and later ones; cugo gen --check does", source, name))
+	}
+	names := slices.Sorted(maps.Keys(paths))
+	if i := slices.IndexFunc(names, func(name string) bool { return paths[name] == first }); i > 0 {
+		names = slices.Concat(names[i:i+1], names[:i], names[i+1:])
+	}
+	total := 0
+	for _, name := range names {
+		text := texts[paths[name]]
+		if total += len(text); total > mostWatchedBytes && paths[name] != first {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the sources pass 1 MiB, so the loader will not notice changes to %s and later ones; cugo gen --check does", r.goPath, name))
 			break
 		}
-		files = append(files, watched{embedded{File: name}, csource.Digest(texts[path])})
+		files = append(files, watched{embedded{File: name}, csource.Digest(text)})
 	}
 	return files
 }

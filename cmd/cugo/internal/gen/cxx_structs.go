@@ -5,19 +5,37 @@ import (
 	"debug/dwarf"
 	"errors"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/internal/cxx/debuginfo"
 )
 
-// declarations is the types of one Go file.
+// declarations adds the Go forms of C++ types to a file.
 type declarations struct {
-	prefix string
-	names  scope
-	known  map[[2]string]string // from a C++ name and a layout to the Go name
-	texts  []string
+	*goFile
+	known  map[[2]string]string     // from a C++ name and a layout to the Go name
 	signed map[*dwarf.EnumType]bool // from the compiler, for the kernel at hand
+}
+
+var commentLine = regexp.MustCompile(`(?m)^//.*`)
+
+// importWhereUsed imports those of the packages that the file's types and methods mention.
+func (d *declarations) importWhereUsed(paths ...string) {
+	texts := slices.Clone(d.Types)
+	for _, m := range d.Modules {
+		for _, l := range m.Launchers {
+			texts = append(texts, l.Params)
+		}
+	}
+	code := commentLine.ReplaceAllString(strings.Join(texts, "\n"), "")
+	for _, p := range paths {
+		if name := path.Base(p); strings.Contains(code, name+".") {
+			d.imports[p] = name
+		}
+	}
 }
 
 // declare returns the name of a type, and declares it if it is new.
@@ -29,7 +47,7 @@ func (d *declarations) declare(cName string, at place, layout string, text func(
 			name += "InMemory"
 		}
 		d.known[key] = d.names.claim(name)
-		d.texts = append(d.texts, text(d.known[key]))
+		d.Types = append(d.Types, text(d.known[key]))
 	}
 	return d.known[key]
 }
