@@ -97,14 +97,14 @@ func module(body string) []byte {
 func TestUnsupportedInstructionsAreRefused(t *testing.T) {
 	dev, s := gt.Open(t)
 	for want, body := range map[string]string{
-		"mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16": "@p mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0,r1}, {r2,r3}, {r4}, {r0,r1};",
-		"tex.2d.v4.s32.s32":      "tex.2d.v4.s32.s32 {r0,r1,r2,r3}, [a, {r4,r5}];",
-		"barrier.cluster.arrive": "barrier.cluster.arrive;",
-		"ld.shared::cluster.u32": "ld.shared::cluster.u32 r0, [r1];",
-		"cp.async.bulk":          "cp.async.bulk.commit_group;",
-		"cvt.rn.f16x2.e2m1x2":    "cvt.rn.f16x2.e2m1x2 r0, r1;",
-		"%pm0":                   "mov.u32 r0, %pm0;",
-		"function missing":       "call missing, ();",
+		"mma.sync.aligned.m8n8k16": "@p mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0,r1}, {r2}, {r4}, {r0,r1};",
+		"tex.2d.v4.s32.s32":        "tex.2d.v4.s32.s32 {r0,r1,r2,r3}, [a, {r4,r5}];",
+		"barrier.cluster.arrive":   "barrier.cluster.arrive;",
+		"ld.shared::cluster.u32":   "ld.shared::cluster.u32 r0, [r1];",
+		"cp.async.bulk":            "cp.async.bulk.commit_group;",
+		"cvt.rn.f16x2.e2m1x2":      "cvt.rn.f16x2.e2m1x2 r0, r1;",
+		"%pm0":                     "mov.u32 r0, %pm0;",
+		"function missing":         "call missing, ();",
 	} {
 		m := gt.Own(dev.LoadModule(module(body)))(t)
 		err := gt.Get(m.Kernel("k"))(t).Launch(s, cuda.LaunchConfig{})

@@ -71,6 +71,11 @@ func (f Format) largest() uint64 {
 // quantum returns the exponent of the smallest subnormal number.
 func (f Format) quantum() int { return 2 - 1<<(f.exponent-1) - f.fraction }
 
+// Exponent returns the power of two in b's exponent field. A subnormal number has the least normal one.
+func (f Format) Exponent(b uint64) int {
+	return max(int(b&f.NaN()>>f.fraction), 1) - 1 + f.quantum() + f.fraction
+}
+
 // IsNaN reports whether b is a NaN.
 func (f Format) IsNaN(b uint64) bool { return b&f.NaN() > min(f.largest()+1, f.NaN()-1) }
 

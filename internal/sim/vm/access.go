@@ -136,16 +136,21 @@ func (at *places) store(from *vec, m mask, size, offset int) {
 	}
 }
 
-// copyFrom copies n bytes to a lane's place, and zeroes the rest of size.
+// get copies the bytes at a lane's place.
 //
 //go:norace
-func (at *places) copyFrom(from *places, lane, n, size int) {
-	for j := range size {
-		var b byte
-		if j < n {
-			b = *(*byte)(unsafe.Add(from[lane], j))
-		}
-		*(*byte)(unsafe.Add(at[lane], j)) = b
+func (at *places) get(lane int, to []byte) {
+	for j := range to {
+		to[j] = *(*byte)(unsafe.Add(at[lane], j))
+	}
+}
+
+// put copies bytes to a place.
+//
+//go:norace
+func put(place unsafe.Pointer, from []byte) {
+	for j, b := range from {
+		*(*byte)(unsafe.Add(place, j)) = b
 	}
 }
 

@@ -21,7 +21,7 @@ func define(names string, f func(*decoder)) {
 // These are valid PTX that the simulator lacks. Anything else that it does not
 // know is an error in the module.
 const (
-	lackedOpcodes = `wmma mma wgmma tcgen05 ldmatrix stmatrix movmatrix tex tld4 txq istypep suld sust sured suq
+	lackedOpcodes = `wmma wgmma tcgen05 stmatrix tex tld4 txq istypep suld sust sured suq
 		mapa getctarank multimem tensormap clusterlaunchcontrol setmaxnreg alloca stacksave stackrestore
 		vadd vsub vabsdiff vmin vmax vshl vshr vmad vset`
 	lackedMods = `b128 bulk async::bulk reduce mmio cluster shared::cluster f32x2 oob rs

@@ -113,6 +113,7 @@ func (w *warp) leave(m mask) {
 
 // exit ends threads.
 func (w *warp) exit(m mask) {
+	w.finishCopies(m)
 	for f := w.frame; f != nil; {
 		parent := f.parent
 		f.release(m)

@@ -26,8 +26,24 @@ var rareForms = map[string]uint32{
 	"red.shared.add.u32 [word], 0; st.shared.u32 [word], 0; bar.warp.sync -1; red.shared.inc.u32 [word], 99; " +
 		"setp.eq.u32 p, 0, 0; bar.red.popc.u32 r1, 3, 32, p; ld.shared.u32 r0, [word]; add.u32 r0, r0, r1;": 64,
 	"mov.u32 r1, 1; setp.eq.u32 p, r1, 0; cp.async.ca.shared.global [word], [grid+8], 4, p; cp.async.wait_all; ld.shared.u32 r0, [word]; " +
-		"cp.async.ca.shared.global [word], [grid+8], 4, 0; ld.shared.u32 r1, [word]; add.u32 r0, r0, r1; nanosleep.u32 10; membar.gl;": 3,
+		"cp.async.ca.shared.global [word], [grid+8], 4, 0; cp.async.wait_all; ld.shared.u32 r1, [word]; add.u32 r0, r0, r1; nanosleep.u32 10; membar.gl;": 3,
+
+	// A copy arrives only at the wait for its group.
+	"st.shared.u32 [word], 1; " + copyThree + "cp.async.wait_group 0; ld.shared.u32 r0, [word];":                    poison,
+	copyThree + "cp.async.commit_group; cp.async.wait_group 1; bar.sync 0; ld.shared.u32 r0, [word];":               poison,
+	copyThree + "cp.async.commit_group; cp.async.commit_group; cp.async.wait_group 1; ld.shared.u32 r0, [word];":    3,
+	"mov.u32 r1, %laneid; setp.eq.u32 p, r1, 0; @p " + copyThree + "@p exit; bar.sync 0; ld.shared.u32 r0, [word];": 3,
+
+	// The rest of a warp goes on without a lane that has exited, and gets NaNs from it.
+	exitLane0 + "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {r0, r1, _, _}, {r2, r2}, {r2}, {r2, r2, r2, r2}; shfl.sync.idx.b32 r0, r0, 1, 31, -1;": 0x7fffffff,
+	exitLane0 + "movmatrix.sync.aligned.m8n8.trans.b16 r0, r2; shfl.sync.idx.b32 r0, r0, 4, 31, -1;":                                                      poison & 0xffff,
 }
+
+const (
+	poison    = mem.Poison & (1<<32 - 1)
+	copyThree = "cp.async.ca.shared.global [word], [grid+8], 4; "
+	exitLane0 = "mov.u32 r2, 0; mov.u32 r1, %laneid; setp.eq.u32 p, r1, 0; @p exit; "
+)
 
 func wrap(body string) string {
 	return `.version 8.4

@@ -89,10 +89,11 @@ func (d *decoder) testMbarrier(word *typ) {
 	})
 }
 
-// arriveAfterCopies compiles cp.async.mbarrier.arrive. The copies are done already,
+// arriveAfterCopies compiles cp.async.mbarrier.arrive. It finishes the copies first,
 // and without .noinc its arrival is one that it has itself added.
 func (d *decoder) arriveAfterCopies() {
 	d.need("arrive")
 	d.typ("b64")
+	d.run((*warp).finishCopies)
 	d.onMbarrier(sinkReg, d.args(1)[0], d.constant(bit(d.has("noinc"))), func(b *mbarrier, n uint64) { b.pending -= n })
 }

@@ -12,7 +12,6 @@ func init() {
 	define("ld ldu", load)
 	define("st", store)
 	define("atom red", atomicOp)
-	define("cp", copyAsync)
 	define("cvta", convertAddress)
 	define("isspacep", inSpace)
 	define("membar fence", func(d *decoder) {
@@ -158,51 +157,6 @@ func atomicOp(d *decoder) {
 		}
 		if stuck {
 			w.poll()
-		}
-	})
-}
-
-// copyAsync compiles cp.async, which copies at once and so leaves nothing to wait for.
-func copyAsync(d *decoder) {
-	if d.need("async"); d.oneOf("commit_group wait_group wait_all") != "" {
-		return
-	}
-	if d.has("mbarrier") {
-		d.arriveAfterCopies()
-		return
-	}
-	operands := len(d.in.Args) - int(bit(slices.Contains(d.mods, "L2::cache_hint")))
-	args := d.memoryArgs(min(max(operands, 3), 4))
-	if args[2].Kind != ptx.Int || !slices.Contains([]uint64{4, 8, 16}, args[2].Value) {
-		d.fail("the size must be 4, 8 or 16")
-	}
-	size := int(args[2].Value)
-	to, from := d.access("write", d.space(), args[0], size), d.access("read", d.space(), args[1], 1)
-	count, skip := d.constant(uint64(size)), zeroReg
-	if operands == 4 {
-		if sym := d.scope.find(args[3].Name); sym != nil && sym.typ == pred {
-			skip = d.source(args[3], pred)
-		} else {
-			count = d.source(args[3], u32)
-		}
-	}
-	d.run(func(w *warp, m mask) {
-		var sources places
-		to.locate(w, m, &w.places)
-		for i := range (m &^ w.test(skip)).lanes {
-			// The source needs the alignment of the whole, and only the bytes that are read.
-			n := min(int(uint32(w.regs[count][i])), size)
-			if whole := *from; n == size {
-				whole.size = size
-				whole.locate(w, 1<<i, &sources)
-			} else if n > 0 {
-				w.mustReach(i, from.verb, from.space, w.regs[from.base][i]+from.offset, n)
-				from.locate(w, 1<<i, &sources)
-			}
-			w.places.copyFrom(&sources, i, n, size)
-		}
-		for i := range (m & w.test(skip)).lanes {
-			w.places.copyFrom(&sources, i, 0, size)
 		}
 	})
 }

@@ -26,6 +26,7 @@ type rendezvous struct {
 // A meeting holds what the waiting lanes of a warp have brought.
 type meeting struct {
 	values  vec
+	words   [maxWords]vec    // for an instruction on matrices
 	members [WarpSize]mask   // for a warp's instruction
 	barrier [WarpSize]uint32 // for a block's: its number,
 	threads int              // and how many it waits for, or 0 for all

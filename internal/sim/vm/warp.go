@@ -40,6 +40,7 @@ type warp struct {
 	wake   time.Time // when its sleep ends
 
 	meeting meeting
+	copies  [WarpSize]copyQueue
 	scratch vec
 	places  places
 }
