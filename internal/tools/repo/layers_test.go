@@ -23,7 +23,7 @@ var rows = [][]string{
 	{"nvrtc", "tensor"},
 	{"graph", "cublas", "cutensor", "nccl", "sim"},
 	{"cudatest", "einsum", "gonumblas"},
-	{"cmd/cugo/internal/"},
+	{"cmd/cugo/internal/", "bench/internal/"},
 	{"cmd/cugo", "examples/", "bench"},
 }
 
