@@ -1,9 +1,6 @@
 package cuda
 
 import (
-	"math"
-
-	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -21,10 +18,14 @@ func (k *Kernel) do(name string, f func(libcuda.CUfunction) error) error {
 	return k.inner().Module().Do(name, func() error { return f(k.inner().Raw()) })
 }
 
-// Name returns the name by which the kernel was first looked up.
+// Name returns the name of a Go kernel's function, or the name by which any other kernel was
+// first looked up.
 func (k *Kernel) Name() string { return k.inner().Name() }
 
 // Raw returns the driver's handle, or 0 once the module is closed.
+//
+// A Go kernel may have a second, faster entry, which [Kernel.Launch] takes when the arguments
+// allow it. Raw and [Kernel.Attribute] are about the general one.
 func (k *Kernel) Raw() libcuda.CUfunction {
 	if k.inner().Module().Raw() == 0 {
 		return 0
@@ -44,29 +45,22 @@ func (k *Kernel) Attribute(attr libcuda.CUfunction_attribute) (int, error) {
 // dynamic shared memory, fit on one multiprocessor at a time. It is
 // cuOccupancyMaxActiveBlocksPerMultiprocessor.
 func (k *Kernel) Occupancy(threads, sharedBytes int) (int, error) {
-	var blocks int32
-	err := k.do("cuda.Kernel.Occupancy", func(raw libcuda.CUfunction) error {
-		if threads < 1 || threads > math.MaxInt32 {
-			return fault.Invalidf("a block cannot have %d threads", threads)
-		}
-		if err := k.inner().AllowShared(sharedBytes); err != nil {
-			return err
-		}
-		return libcuda.OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, raw, int32(threads), uintptr(sharedBytes))
+	var blocks int
+	err := k.do("cuda.Kernel.Occupancy", func(libcuda.CUfunction) (err error) {
+		blocks, err = k.inner().Occupancy(threads, sharedBytes)
+		return err
 	})
-	return int(blocks), err
+	return blocks, err
 }
 
 // SuggestBlock returns the number of threads a block that gives the highest
 // occupancy, and the fewest such blocks that fill the device. It is
-// cuOccupancyMaxPotentialBlockSize.
+// cuOccupancyMaxPotentialBlockSize. For a Go kernel with a //cugo:block directive, the threads
+// are that block's.
 func (k *Kernel) SuggestBlock(sharedBytes int) (threads, blocks int, err error) {
-	var grid, block int32
-	err = k.do("cuda.Kernel.SuggestBlock", func(raw libcuda.CUfunction) error {
-		if err := k.inner().AllowShared(sharedBytes); err != nil {
-			return err
-		}
-		return libcuda.OccupancyMaxPotentialBlockSize(&grid, &block, raw, 0, uintptr(sharedBytes), 0)
+	err = k.do("cuda.Kernel.SuggestBlock", func(libcuda.CUfunction) (err error) {
+		threads, blocks, err = k.inner().SuggestBlock(sharedBytes)
+		return err
 	})
-	return int(block), int(grid), err
+	return threads, blocks, err
 }

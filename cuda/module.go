@@ -65,6 +65,8 @@ func WithReadOnly(kernel string, params ...int) ModuleOption {
 // closes the result. If the driver refuses the image, the error is a
 // [*ModuleError] with its log.
 //
+// The PTX of Go kernels describes them in its comments, so load it as it is, and not as a cubin.
+//
 // The driver waits for running kernels before it loads code, and holds up other
 // goroutines' launches meanwhile, so load modules early.
 func (d *Device) LoadModule(image []byte, opts ...ModuleOption) (*Module, error) {
@@ -99,10 +101,9 @@ func (m *Module) Device() *Device {
 // Raw returns the driver's handle, or 0 after Close.
 func (m *Module) Raw() libcuda.CUmodule { return m.inner().Raw() }
 
-// Kernel returns a __global__ function, which is valid until the module is
-// closed. The name is its symbol or its C++ name, as in "saxpy" or
-// "ns::scale<float>"; add the parameter types to choose among overloads. If
-// there is no such kernel, the error lists the ones there are.
+// Kernel returns a kernel, which is valid until the module is closed. The name is its symbol,
+// its Go name as in "scale[float32]", or its C++ name as in "ns::scale<float>"; add the parameter
+// types to choose among overloads. If there is no such kernel, the error lists the ones there are.
 func (m *Module) Kernel(name string) (*Kernel, error) {
 	var k *launch.Kernel
 	err := m.inner().Do("cuda.Module.Kernel", func() (err error) {

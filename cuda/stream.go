@@ -73,9 +73,10 @@ func (s *Stream) Device() *Device { return deviceOf(s.core().Handle()) }
 // Priority returns the stream's priority, by cuStreamGetPriority.
 func (s *Stream) Priority() (int, error) { return s.core().Priority("cuda.Stream.Priority") }
 
-// Synchronize waits for the work that was queued before the call. It fails if a host
-// callback has failed, or a communicator was aborted, in that work or in other streams' work
-// that s has waited for. Waits for s that begin after it do not return that failure again.
+// Synchronize waits for the work that was queued before the call. It fails if a Go kernel has
+// panicked, a host callback has failed, or a communicator was aborted, in that work or in other
+// streams' work that s has waited for. Waits for s that begin after it do not return that
+// failure again.
 //
 // If ctx ends first, the error matches ctx.Err() and the work goes on. Other
 // goroutines may queue more work meanwhile. It cannot be captured.

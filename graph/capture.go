@@ -55,7 +55,9 @@ func capture(s *cuda.Stream, body func(s *cuda.Stream) error, target func(*core.
 			}
 		}
 	}()
-	return nil, stream.Capture(name, target(stream, m.root), &out, m.root.fill(body))
+	into := target(stream, m.root)
+	into.Mailbox = &m.mailbox
+	return nil, stream.Capture(name, into, &out, m.root.fill(body))
 }
 
 // captures has the level that each capture in progress adds to, for the calls that are given
@@ -132,7 +134,7 @@ var errStopped = errors.New("its body panicked or called runtime.Goexit")
 
 // capture adds what body queues to the level, which the caller keeps alive.
 func (l *level) capture(name string, s *cuda.Stream, target core.Target, body func(*cuda.Stream) error) ([]libcuda.CUgraphNode, error) {
-	target.Graph = l.raw
+	target.Graph, target.Mailbox = l.raw, &l.model.mailbox
 	if l.isBody() {
 		target.NoHost = bodyRule(NodeHost)
 	}

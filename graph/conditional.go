@@ -93,7 +93,7 @@ func (c *conditional[T]) withSetter(name string, dev *core.Device, f func(*bindi
 		case c.cond.setter() == nil:
 			return f(nil)
 		}
-		return bind(dev, c.cond.setter(), f)
+		return bind(dev, nil, c.cond.setter(), f)
 	})
 }
 

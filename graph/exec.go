@@ -44,6 +44,7 @@ type source struct {
 // family's lock.
 func (g *Graph) newSource(take func() error) (*source, error) {
 	m := g.level.model
+	m.mailbox.Renew()
 	uses, err := core.Record(m.dev, func(op *core.Op) error {
 		hasCallbacks := false
 		for _, s := range m.root.sets(nil) {
@@ -131,6 +132,9 @@ func (s *execState) launch(op *core.Op) error {
 	for set := range s.source.sets {
 		op.WillRun(set)
 	}
+	if err := op.WatchGraph(); err != nil {
+		return err
+	}
 	if err := libcuda.GraphLaunch(s.raw, op.Raw()); err != nil {
 		if errors.Is(err, libcuda.CUDA_ERROR_INVALID_VALUE) && s.source.uses.UsesGraphMemory() {
 			return fault.Invalidf("memory from graph.Alloc may be allocated still, or freed already: %w", err)
@@ -184,7 +188,7 @@ func (e *Exec) onNode(n Node, f func(*execState) error) error {
 // cluster, its priority and whether it is cooperative.
 func (e *Exec) Set(n Node, p Params) error {
 	return n.graph().held("graph.Exec.Set", func() error {
-		return bind(n.h.Device(), p, func(b *binding) error {
+		return bind(n.h.Device(), nil, p, func(b *binding) error {
 			b.join(n.r.level.model.family)
 			return e.onNode(n, func(state *execState) error {
 				if current, err := n.settable(b); err != nil {

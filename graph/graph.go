@@ -114,6 +114,7 @@ func (g *Graph) Clone() (clone *Graph, err error) {
 		if err := libcuda.GraphClone(&raw, g.level.raw); err != nil {
 			return uncopyable(err)
 		}
+		g.level.model.mailbox.Renew()
 		m := newModel(g.h.Device(), raw)
 		m.family = g.level.model.family
 		twins := map[*record]*record{}

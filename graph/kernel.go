@@ -50,7 +50,7 @@ func (p Kernel) bind(b *binding) error {
 	}
 	c, raw := &l.Config, b.is(NodeKernel).Kernel()
 	*raw = libcuda.CUDA_KERNEL_NODE_PARAMS_v3{
-		Func: k.Raw(), GridDimX: c.GridDimX, GridDimY: c.GridDimY, GridDimZ: c.GridDimZ,
+		Func: l.Func, GridDimX: c.GridDimX, GridDimY: c.GridDimY, GridDimZ: c.GridDimZ,
 		BlockDimX: c.BlockDimX, BlockDimY: c.BlockDimY, BlockDimZ: c.BlockDimZ, SharedMemBytes: c.SharedMemBytes, KernelParams: l.Params,
 	}
 	b.attributes = attributes{cooperative: p.Config.Cooperative, priority: p.Priority}

@@ -19,6 +19,7 @@ type model struct {
 	family  *family
 	root    *level
 	sources map[*source]struct{} // of the executables that have the graph as it is now
+	mailbox core.GraphMailbox    // for its kernels' panics
 
 	relay  *relay // of the call of Graph.Capture in progress
 	turns  []turn // in the order in which they were captured

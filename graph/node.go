@@ -121,7 +121,7 @@ func (g *Graph) add(name string, p Params, after []Node, added func(*binding)) (
 // f has left in the binding.
 func (g *Graph) withBound(name string, p Params, f func(*binding) error) error {
 	return g.held(name, func() error {
-		return bind(g.h.Device(), p, func(b *binding) error {
+		return bind(g.h.Device(), &g.level.model.mailbox, p, func(b *binding) error {
 			b.join(g.level.model.family)
 			return g.locked(func() error { return f(b) })
 		})

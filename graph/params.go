@@ -57,14 +57,15 @@ func (b *binding) explain(err error) error {
 }
 
 // bind calls f with p's binding, and then releases the set that is left in it. The
-// caller has the context current, and not the family's lock.
-func bind(dev *core.Device, p Params, f func(*binding) error) (err error) {
+// caller has the context current, and not the family's lock. mailbox may be nil.
+func bind(dev *core.Device, mailbox *core.GraphMailbox, p Params, f func(*binding) error) (err error) {
 	if p == nil {
 		return fault.Unset("node's parameters")
 	}
 	b := &binding{params: p.clone()}
 	b.uses, err = core.Record(dev, func(op *core.Op) error {
 		b.op = op
+		op.ReportTo(mailbox)
 		return p.bind(b)
 	})
 	switch {
@@ -94,6 +95,7 @@ func (b *binding) finish() (err error) {
 	if err := cmp.Or(g.level.model.usable(), g.whole()); err != nil {
 		return err
 	}
+	g.level.model.mailbox.Renew()
 	for _, s := range g.level.sets(nil) {
 		err = cmp.Or(err, b.op.UseSet(s))
 	}

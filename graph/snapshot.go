@@ -164,8 +164,13 @@ func (rd *reader) function(raw libcuda.CUfunction) (*function, error) {
 	if err != nil {
 		return nil, err
 	}
-	rd.functions[raw] = &function{*snapshot.NewKernel(ffi.GoString(name)), offsets, sizes}
-	return rd.functions[raw], nil
+	f := &function{*snapshot.NewKernel(ffi.GoString(name)), offsets, sizes}
+	if k := launch.GoKernelOf(raw); k != nil {
+		// Where it reports a panic is not the caller's choice, and differs between like graphs.
+		f.names.Name, f.sizes = k.Name, sizes[:len(k.Params)]
+	}
+	rd.functions[raw] = f
+	return f, nil
 }
 
 func (rd *reader) kernel(node libcuda.CUgraphNode) (*snapshot.Kernel, error) {

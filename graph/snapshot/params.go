@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/cugo/cugo/internal/compiler/abi"
 )
 
 // A Kernel is the parameters of a launch.
 type Kernel struct {
 	Symbol      string   `json:"symbol"`
-	Name        string   `json:"name"` // demangled, without parameter types
+	Name        string   `json:"name"` // as in Go, or demangled and without parameter types
 	Grid        Dim3     `json:"grid"`
 	Block       Dim3     `json:"block"`
 	SharedBytes int      `json:"sharedBytes,omitempty"`
@@ -21,8 +23,10 @@ type Kernel struct {
 	Cluster     Dim3     `json:"cluster,omitzero"` // zero if there is none
 }
 
-// NewKernel returns a kernel with a symbol and its name.
+// NewKernel returns a kernel with a symbol and its name. Both entries of a Go kernel count as
+// the general one, since each launch chooses between them.
 func NewKernel(symbol string) *Kernel {
+	symbol = strings.TrimSuffix(symbol, abi.FastSuffix)
 	const longest = 1 << 14 // A short symbol can stand for a name of any length.
 	k := &Kernel{Symbol: symbol, Name: symbol}
 	if len(symbol) < longest {

@@ -144,7 +144,7 @@ func (s *Span) Await(a Access) error {
 	}
 	l := &c.res.ledger
 	l.mu.Lock()
-	conflicts := l.conflicts(c)
+	conflicts := l.conflicts(c, nil)
 	l.mu.Unlock()
 	if dev := c.res.Dev; c.res.managed && !dev.Migrates { // Any running kernel would make the host fault.
 		for _, q := range dev.allQueues() {
@@ -157,6 +157,19 @@ func (s *Span) Await(a Access) error {
 		}
 	}
 	return nil
+}
+
+// writerMayPanic reports whether the first bytes of s are written by work on a stream other
+// than reader that may turn out to have panicked.
+func (s *Span) writerMayPanic(size int, reader *queue) bool {
+	c, needed := s.claim(Read, 0, size)
+	if !needed {
+		return false
+	}
+	l := &c.res.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.conflicts(c, reader), func(m Mark) bool { return m.q.panics.used.Load() })
 }
 
 // A Declaration is an access that a user has declared, or the reason why it cannot be made.

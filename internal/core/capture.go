@@ -28,6 +28,7 @@ type Capture struct {
 	members []*queue // the stream it began on, then the forks
 	held    map[*Resource]struct{}
 	set     *Set
+	box     *mailbox // once a kernel needs one
 }
 
 func newCapture(d *Device) *Capture {
@@ -44,6 +45,8 @@ type Target struct {
 	// conditionals around that work.
 	Lane  Lane
 	Depth int
+	// Mailbox is where the graph's kernels report panics. If it is nil, the capture has its own.
+	Mailbox *GraphMailbox
 	// OnTurn, if not nil, is told the last nodes of each operation that uses a lane's memory.
 	OnTurn func(lane Lane, last []libcuda.CUgraphNode)
 }

@@ -20,5 +20,6 @@
 // methods here.
 //
 // Locks are taken in this order: a stream (or all those of one capture), an event, a capture,
-// ledgers by their resources' ids, and then any one of Resource, timeline and Device.
+// ledgers by their resources' ids, and then any one of Resource, timeline and Device. The lock
+// mail comes after all of them.
 package core

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -21,6 +22,8 @@ type Event struct {
 	capture *Capture    // in which it was last recorded
 	follows dependences // of the work that it stands for
 	steps   frontier    // in a capture, those that it stands for
+	work    view        // outside a capture, that it stands for
+	panics  error       // of that work, once they have been found
 }
 
 // NewEvent creates an event. The caller has the context current.
@@ -84,12 +87,16 @@ func (op *Op) Record(e *Event) error {
 // recorded notes that this operation has recorded e, whose lock the caller holds.
 func (op *Op) recorded(e *Event) {
 	e.capture, e.follows, e.steps = op.capture, nil, nil
+	e.work, e.panics = view{}, nil
 	if op.capture != nil {
 		op.capture.branches.possible.Store(true)
 		e.steps = slices.Clone(op.q.followsSteps)
 		return
 	}
 	e.follows = op.q.history.upTo(op.Mark().seq)
+	if !op.foreign {
+		e.work = op.q.view(op.Mark().seq)
+	}
 	// Whoever waits for e may then use what the work so far has written. With a fence here, the
 	// wait that this calls for adds nothing to the wait for e.
 	op.FenceAfter()
@@ -102,8 +109,12 @@ func (op *Op) Wait(e *Event) error {
 		wait := func() error { return libcuda.StreamWaitEvent(op.q.raw, e.raw, 0) }
 		switch {
 		case e.capture == nil && op.capture == nil:
+			if err := wait(); err != nil {
+				return err
+			}
 			op.inherit(e.follows)
-			return wait()
+			op.inheritPanics(e.work)
+			return nil
 		case e.capture == op.capture, e.capture == nil && e.borrowed:
 			op.q.followSteps(e.steps)
 			return wait()
@@ -151,7 +162,10 @@ func (e *Event) Done() (done bool, err error) {
 			return err
 		}
 		done = true
-		return cmp.Or(libcuda.EventSynchronize(raw), e.follows.err()) // The call flushes printf output.
+		if e.panics == nil {
+			e.panics = e.work.err()
+		}
+		return cmp.Or(libcuda.EventSynchronize(raw), errors.Join(e.panics, e.follows.err())) // The call flushes printf output.
 	})
 	if isNotReady(err) {
 		return false, nil

@@ -194,24 +194,28 @@ func (h *history) forgetUpTo(seq uint64) {
 
 // A coverage is what one wait for a stream answers for.
 type coverage struct {
-	Mark
-	list dependences
+	view   // for panics, and to wait for
+	listed uint64
+	list   dependences // up to the operation listed
 }
 
 // coverage returns the work that the stream has been given so far.
 func (q *queue) coverage() coverage {
 	seq := q.submitted.Load()
-	return coverage{Mark{q, seq}, q.history.upTo(seq)}
+	return coverage{q.viewToReport(seq), seq, q.history.upTo(seq)}
 }
 
 // report returns the failures of the work, which has ended, and clears them from the stream.
 func (c coverage) report() error {
-	if len(c.list) == 0 {
-		return nil
+	c.clearList()
+	return errors.Join(joinPanics(c.reportPanics()), c.list.err())
+}
+
+func (c coverage) clearList() {
+	if len(c.list) > 0 {
+		c.list.noteReported(c.q.res.id)
+		c.q.history.forgetUpTo(c.listed)
 	}
-	c.list.noteReported(c.q.res.id)
-	c.q.history.forgetUpTo(c.seq)
-	return c.list.err()
 }
 
 // newOutcome returns an outcome of this operation.

@@ -98,7 +98,7 @@ func (l *ledger) renew(c *claim, at Mark) bool {
 	switch {
 	case c.write && s.write.q == at.q && (ownRead || len(s.reads) == 0):
 		s.write.seq, s.reads = at.seq, s.reads[:0]
-	case !c.write && ownRead && (s.write.q == at.q || s.write.Passed()):
+	case !c.write && ownRead && (s.write.q == at.q || s.write.over()):
 		s.reads[0].seq = at.seq
 	default:
 		return false
@@ -106,17 +106,18 @@ func (l *ledger) renew(c *claim, at Mark) bool {
 	return true
 }
 
-// conflicts returns the operations that must end before the host makes a claim.
-func (l *ledger) conflicts(c claim) (waits frontier) {
+// conflicts returns the operations that must end before a stream makes a claim or, with nil, the host.
+func (l *ledger) conflicts(c claim, from *queue) (waits frontier) {
 	for i := l.find(c.from); i < len(l.segments) && l.segments[i].start < c.to; i++ {
-		waits = l.addConflicts(waits, &l.segments[i], c.write, nil)
+		waits = l.addConflicts(waits, &l.segments[i], c.write, from)
 	}
 	return waits
 }
 
 // addConflicts adds the unfinished operations in s that an access from a stream must follow.
+// A write that has finished with a panic counts too, so that whoever uses its result is told.
 func (l *ledger) addConflicts(waits frontier, s *segment, write bool, from *queue) frontier {
-	if s.write.q != from && !s.write.Passed() {
+	if s.write.q != from && !s.write.over() {
 		waits, l.fencedWrites = waits.with(s.write), 0
 	}
 	if !write {
@@ -157,7 +158,7 @@ func (l *ledger) hasGrown() bool {
 func (l *ledger) compact() {
 	for i := range l.segments {
 		s := &l.segments[i]
-		if s.write.Passed() {
+		if s.write.over() {
 			s.write = Mark{}
 		}
 		s.reads = slices.DeleteFunc(s.reads, Mark.Passed)
@@ -177,7 +178,7 @@ func (f frontier) with(m Mark) frontier {
 			return f
 		}
 	}
-	return append(slices.DeleteFunc(f, Mark.Passed), m)
+	return append(slices.DeleteFunc(f, Mark.over), m)
 }
 
 // reaches reports whether f has m, or a later mark on m's stream.

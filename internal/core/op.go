@@ -35,6 +35,8 @@ type Op struct {
 	held   []*Resource // references to drop when it has ended
 	calls  *outcome    // of the callbacks that it queues
 
+	mailboxes []*mailbox // of the graph that it is about to launch
+
 	usedLane     bool // in a capture, it has taken a workspace or scratch memory
 	scratchSlots int
 }

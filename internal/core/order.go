@@ -132,11 +132,17 @@ func (op *Op) followConflicts() error {
 // follow makes the stream wait for an operation on another, as it would for an event.
 func (op *Op) follow(m Mark) error {
 	q := op.q
-	_ = Poll(context.Background(), func() (bool, error) { return m.q.submitted.Load() >= m.seq, nil }) // It cannot fail.
-	if err := q.dev.Bound(func() error { return m.precede(q.raw) }); err != nil {
+	if err := op.waitFor(m); err != nil {
 		return err
 	}
 	q.follows = q.follows.with(m)
 	op.inherit(m.q.history.upTo(m.seq))
+	op.inheritPanics(m.q.view(m.seq))
 	return nil
+}
+
+// waitFor is follow without the other operation's failures.
+func (op *Op) waitFor(m Mark) error {
+	_ = Poll(context.Background(), func() (bool, error) { return m.q.submitted.Load() >= m.seq, nil }) // It cannot fail.
+	return op.q.dev.Bound(func() error { return m.precede(op.q.raw) })
 }

@@ -8,6 +8,7 @@ type Set struct {
 	hasCallbacks bool
 	callbacks    []*hostFunc // those from Op.OwnHostFunc
 	links        []*Link
+	mailboxes    []*mailbox
 	waits        []*Event // that its nodes wait for
 	records      []*Event // that its nodes record
 
@@ -66,6 +67,7 @@ func (op *Op) WillRun(s *Set) {
 		op.noteOrderError(op.q.fence())
 	}
 	op.claims = append(op.claims, s.claims.list...)
+	op.mailboxes = append(op.mailboxes, s.mailboxes...)
 	for _, f := range s.callbacks {
 		op.expectCall(f)
 	}
@@ -82,11 +84,15 @@ func (op *Op) Launched(s *Set) {
 	for _, e := range s.waits {
 		e.mu.Lock()
 		op.inherit(e.follows)
+		work := e.work
+		work.loose = true // The node may have been given another event since.
+		op.inheritPanics(work)
 		e.mu.Unlock()
 	}
 	for _, e := range s.records {
 		e.mu.Lock()
 		op.recorded(e)
+		e.work.loose = true
 		e.mu.Unlock()
 	}
 }
@@ -110,6 +116,7 @@ func (c *Capture) include(s *Set) error {
 	c.set.allocates, c.set.frees = append(c.set.allocates, s.allocates...), append(c.set.frees, s.frees...)
 	c.set.waits, c.set.records = append(c.set.waits, s.waits...), append(c.set.records, s.records...)
 	c.set.claims.add(s.claims.list)
+	c.set.addMailboxes(s.mailboxes...)
 	c.set.hasCallbacks = c.set.hasCallbacks || s.hasCallbacks
 	c.mu.Unlock()
 	return c.hold(s.res)

@@ -98,6 +98,7 @@ func (q *queue) free() (err error) {
 	d.mu.Lock()
 	delete(d.queues, q)
 	d.orphaned = slices.Concat(d.orphaned, q.coverage().list).unreported()
+	d.office.adopt(&q.panics)
 	d.mu.Unlock()
 	if q.workspace != nil {
 		err = q.workspace.Release()

@@ -30,6 +30,8 @@ type timeline struct {
 	// the stream's capture. The stream's lock guards it.
 	marked [32]uint64
 
+	panics panicLog
+
 	fenceMu sync.Mutex
 	fences  []fence // unfinished, oldest first
 	sealed  bool    // capturing or closed: the last fence covers all work
@@ -172,7 +174,7 @@ func (t *timeline) retireFences() (err error) {
 		err = nil
 	}
 	if n == len(t.fences) && t.sealed {
-		defer t.done.Store(t.submitted.Load()) // What follows the last fence is not work.
+		defer t.advance(t.submitted.Load()) // What follows the last fence is not work.
 	}
 	if n == 0 {
 		return err
@@ -182,12 +184,23 @@ func (t *timeline) retireFences() (err error) {
 		// It returns at once; unlike a query, it flushes the kernels' printf output.
 		err = errors.Join(err, libcuda.EventSynchronize(last.event))
 	}
-	t.done.Store(last.seq)
+	t.advance(last.seq)
 	for _, f := range t.fences[:n] {
 		t.dev.returnEvent(f.event)
 	}
 	t.fences = slices.Delete(t.fences, 0, n)
 	return err
+}
+
+// advance notes that the operations up to seq have finished. Their panics are found first, so
+// they are known to whoever sees a mark passed.
+func (t *timeline) advance(seq uint64) {
+	if t.panics.used.Load() {
+		mail.Lock()
+		t.panics.settle(seq)
+		mail.Unlock()
+	}
+	t.done.Store(seq)
 }
 
 func isNotReady(err error) bool {

@@ -112,7 +112,7 @@ func (q *queue) end(ctx context.Context) (coverage, error) {
 	return q.coverage(), err
 }
 
-// Synchronize waits for the stream's work, and reports its failed callbacks.
+// Synchronize waits for the stream's work, and reports its failures.
 func (s *Stream) Synchronize(ctx context.Context) error {
 	q, err := s.outsideCapture("waiting for the stream")
 	if err != nil {
@@ -138,15 +138,33 @@ func (s *Stream) Drain() error {
 	return c.Wait(context.Background())
 }
 
-// OutsideCapture runs f, which does an action that no graph can hold. If waits is true, f waits
-// for the stream's earlier work, whose failures are then returned as by [Stream.Synchronize].
-func (s *Stream) OutsideCapture(action string, waits bool, f func() error) error {
+// OutsideCapture runs f, which does an action that no graph can hold.
+func (s *Stream) OutsideCapture(action string, f func() error) error {
+	if _, err := s.outsideCapture(action); err != nil {
+		return err
+	}
+	return f()
+}
+
+// Download is [Stream.OutsideCapture] for an f that waits for the stream's earlier work and reads
+// the first size bytes of src. It returns that work's failures as [Stream.Synchronize] does, with
+// the panics of the work on other streams that has written those bytes.
+func (s *Stream) Download(name, action string, src *Span, size int, f func() error) error {
 	q, err := s.outsideCapture(action)
 	if err != nil {
 		return err
 	}
+	if src.writerMayPanic(size, q) {
+		err := s.Submit(name, func(op *Op) error {
+			defer op.Raw()
+			return op.CopyEnd(src, Read, 0, size)
+		})
+		if err != nil {
+			return err
+		}
+	}
 	earlier := q.coverage()
-	if err := f(); err != nil || !waits {
+	if err := f(); err != nil {
 		return err
 	}
 	return earlier.report()
@@ -175,15 +193,20 @@ func (d *Device) Synchronize(ctx context.Context) error {
 			return err
 		}
 	}
+	var panics []*kernelPanic
+	for _, m := range marks { // Several streams may follow one failure, which is to be named once.
+		panics = append(panics, m.reportPanics()...)
+	}
 	d.mu.Lock()
+	panics = append(d.office.report(), panics...)
 	failures := d.orphaned.unreported()
 	d.orphaned = nil
 	d.mu.Unlock()
 	for _, m := range marks {
-		_ = m.report() // Several streams may follow one failure, which is to be named once.
+		m.clearList()
 		failures = append(failures, m.list...)
 	}
-	return failures.err()
+	return errors.Join(joinPanics(panics), failures.err())
 }
 
 // idle reports whether all the streams have finished their work.

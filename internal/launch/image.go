@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -44,6 +45,8 @@ const (
 )
 
 var ptxVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*\.version\s+(\d+\.\d+)`) })
+
+var ptxTargetLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*\.target\s+sm_(\d{2,4})`) })
 
 // prepareImage returns an aligned, NUL-terminated copy of image. The driver is
 // not told an image's length, so one that is cut short must be caught here.
@@ -86,8 +89,9 @@ func mayPrint(image []byte) bool {
 	return bytes.HasPrefix(image, []byte(fatbinMagic)) || bytes.Contains(image, []byte("vprintf"))
 }
 
-// loadImage calls cuModuleLoadDataEx. The caller has the context current.
-func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
+// loadImage calls cuModuleLoadDataEx. With lines, the code keeps its places in the source, for
+// debuggers and profilers. The caller has the context current.
+func loadImage(dev *core.Device, image []byte, lines bool) (libcuda.CUmodule, error) {
 	image, err := prepareImage(image)
 	if err != nil {
 		return 0, err
@@ -98,6 +102,9 @@ func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
 	defer pinner.Unpin()
 	options := []libcuda.CUjit_option{libcuda.CU_JIT_ERROR_LOG_BUFFER, libcuda.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES}
 	values := []uintptr{uintptr(unsafe.Pointer(&log[0])), uintptr(len(log) - 1)} // C mixes pointers and numbers here.
+	if lines {
+		options, values = append(options, libcuda.CU_JIT_GENERATE_LINE_INFO), append(values, 1)
+	}
 
 	var raw libcuda.CUmodule
 	err = libcuda.ModuleLoadDataEx(&raw, unsafe.Pointer(&image[0]), uint32(len(options)), &options[0], (*unsafe.Pointer)(unsafe.Pointer(&values[0])))
@@ -109,6 +116,10 @@ func loadImage(dev *core.Device, image []byte) (libcuda.CUmodule, error) {
 
 func loadAdvice(dev *core.Device, image []byte, err error) string {
 	status, _ := errors.Unwrap(err).(libcuda.CUresult) //nolint:errorlint // One that comes with an explanation needs no advice.
+	if target := ptxTarget(image); status != 0 && target > 10*dev.Major+dev.Minor {
+		return fmt.Sprintf("the PTX is for sm_%d, and so needs a GPU of compute capability %d.%d or later; this one has %d.%d",
+			target, target/10, target%10, dev.Major, dev.Minor)
+	}
 	switch status {
 	case libcuda.CUDA_ERROR_NO_BINARY_FOR_GPU:
 		return fmt.Sprintf("the image has no code for this GPU; compile it for sm_%d%d, or to PTX", dev.Major, dev.Minor)
@@ -118,6 +129,14 @@ func loadAdvice(dev *core.Device, image []byte, err error) string {
 			describePTX(image), driver)
 	}
 	return ""
+}
+
+// ptxTarget returns the number in the image's target, as 80 for sm_80, or 0 if it has none.
+func ptxTarget(image []byte) (target int) {
+	if m := ptxTargetLine().FindSubmatch(image); m != nil && isPTX(image) {
+		target, _ = strconv.Atoi(string(m[1]))
+	}
+	return target
 }
 
 func describePTX(image []byte) string {

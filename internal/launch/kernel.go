@@ -2,6 +2,7 @@ package launch
 
 import (
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -14,9 +15,12 @@ import (
 type Kernel struct {
 	mod    *Module
 	raw    libcuda.CUfunction
+	golang *goKernel // nil unless it is written in Go
 	name   string
 	params signature
 
+	// The limits are those that hold for all its entries.
+	entries      []libcuda.CUfunction
 	maxThreads   int
 	staticShared int
 
@@ -32,18 +36,30 @@ func newKernel(m *Module, raw libcuda.CUfunction, name, symbol string) (*Kernel,
 	if err != nil {
 		return nil, err
 	}
-	k := &Kernel{mod: m, raw: raw, name: name, params: newSignature(sizes, m.declared.Params(symbol, len(sizes)))}
-	var threads, static, dynamic int32
-	err = errors.Join(
-		libcuda.FuncGetAttribute(&threads, libcuda.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw),
-		libcuda.FuncGetAttribute(&static, libcuda.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, raw),
-		libcuda.FuncGetAttribute(&dynamic, libcuda.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, raw))
-	if err != nil {
+	k := &Kernel{mod: m, name: name, params: newSignature(sizes, m.declared.Params(symbol, len(sizes)))}
+	if err := k.setEntries(raw); err != nil {
 		return nil, err
 	}
-	k.maxThreads, k.staticShared = int(threads), int(static)
-	k.dynamicShared.Store(int64(dynamic))
 	return k, nil
+}
+
+// setEntries gives a new kernel its functions, the general one first, and reads their limits.
+func (k *Kernel) setEntries(entries ...libcuda.CUfunction) error {
+	k.raw, k.entries, k.maxThreads = entries[0], entries, math.MaxInt
+	k.dynamicShared.Store(math.MaxInt64)
+	for _, raw := range entries {
+		var threads, static, dynamic int32
+		err := errors.Join(
+			libcuda.FuncGetAttribute(&threads, libcuda.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, raw),
+			libcuda.FuncGetAttribute(&static, libcuda.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, raw),
+			libcuda.FuncGetAttribute(&dynamic, libcuda.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, raw))
+		if err != nil {
+			return err
+		}
+		k.maxThreads, k.staticShared = min(k.maxThreads, int(threads)), max(k.staticShared, int(static))
+		k.dynamicShared.Store(min(k.dynamicShared.Load(), int64(dynamic)))
+	}
+	return nil
 }
 
 // Module returns the kernel's module, or nil.
@@ -62,7 +78,7 @@ func (k *Kernel) Use(op *core.Op) (*core.Handle, error) {
 	return k.mod.Use(op)
 }
 
-// Name returns the name by which the kernel was first looked up. k may be nil.
+// Name returns a Go kernel's name, or that by which another was first looked up. k may be nil.
 func (k *Kernel) Name() string {
 	if k == nil {
 		return ""
@@ -71,6 +87,7 @@ func (k *Kernel) Name() string {
 }
 
 // Raw returns the driver's handle, even if the module has been closed since it was checked.
+// For a Go kernel it is the general entry.
 func (k *Kernel) Raw() libcuda.CUfunction { return k.raw }
 
 // AllowShared opts in to more dynamic shared memory than the default 48 KiB, if
@@ -107,5 +124,12 @@ func (k *Kernel) allowCluster(blocks int) error {
 }
 
 func (k *Kernel) set(attr libcuda.CUfunction_attribute, value int) error {
-	return k.mod.Do("opting in", func() error { return libcuda.FuncSetAttribute(k.raw, attr, int32(value)) })
+	return k.mod.Do("opting in", func() error {
+		for _, raw := range k.entries {
+			if err := libcuda.FuncSetAttribute(raw, attr, int32(value)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -13,11 +13,13 @@ import (
 // Prepared is a launch as the driver takes it. Each stream has one, so a launch allocates nothing.
 type Prepared struct {
 	Config libcuda.CUlaunchConfig
+	Func   libcuda.CUfunction // the entry that suits the arguments
 	Params *unsafe.Pointer
 	Empty  bool // the grid has no blocks, so the driver must not be called
 
 	attrs     [3]libcuda.CUlaunchAttribute
 	arguments arguments
+	values    []int64 // room for a guard
 }
 
 // Queue launches the kernel as part of an operation.
@@ -25,7 +27,7 @@ func (k *Kernel) Queue(op *core.Op, cfg *Config, args []any) error {
 	l, err := k.Prepare(op, cfg, args)
 	if err == nil && !l.Empty {
 		l.Config.HStream = op.Raw()
-		err = libcuda.LaunchKernelEx(&l.Config, k.raw, l.Params, nil)
+		err = libcuda.LaunchKernelEx(&l.Config, l.Func, l.Params, nil)
 	}
 	if err != nil {
 		return k.explain(cfg, err)
@@ -67,6 +69,11 @@ func (k *Kernel) Prepare(op *core.Op, cfg *Config, args []any) (l *Prepared, err
 	c.GridDimX, c.GridDimY, c.GridDimZ = cfg.Grid.raw()
 	c.BlockDimX, c.BlockDimY, c.BlockDimZ = cfg.Block.raw()
 	c.SharedMemBytes, c.NumAttrs = uint32(cfg.SharedBytes), 0
+	if k.golang != nil && (!l.Empty || cfg.Block.X != 0) {
+		if err := k.golang.checkBlock(cfg.Block); err != nil {
+			return nil, err
+		}
+	}
 	if threads := int(c.BlockDimX * c.BlockDimY * c.BlockDimZ); threads > k.maxThreads {
 		return nil, fault.Invalidf("the block %s has %d threads, and this kernel allows %d", cfg.Block.String(), threads, k.maxThreads)
 	}
@@ -82,7 +89,11 @@ func (k *Kernel) Prepare(op *core.Op, cfg *Config, args []any) (l *Prepared, err
 		}
 		c.Attrs, c.NumAttrs = &attrs[0], uint32(len(attrs))
 	}
+	l.Func = k.raw
 	l.Params, err = l.arguments.pack(op, &k.params, args)
+	if k.golang != nil && err == nil && !l.Empty {
+		err = k.golang.complete(op, l)
+	}
 	return l, err
 }
 

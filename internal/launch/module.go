@@ -25,6 +25,7 @@ type Module struct {
 	h       *core.Handle
 	raw     libcuda.CUmodule
 	options Options
+	golang  *goModule // nil unless its kernels are written in Go
 
 	mu       sync.Mutex
 	declared ctype.Declarations
@@ -42,18 +43,26 @@ type Options struct {
 // Load loads PTX, a cubin or a fatbin. The caller has the context current, and reclaims memory
 // if there is too little.
 func Load(dev *core.Device, image []byte, o Options) (*Module, error) {
+	var golang *goModule
 	if isPTX(image) {
 		image = decode.Text(image)
+		var err error
+		if golang, err = readGoModule(dev, image); err != nil {
+			return nil, err
+		}
 	}
-	raw, err := loadImage(dev, image)
+	raw, err := loadImage(dev, image, golang != nil)
 	if err != nil {
 		return nil, err
 	}
 	if mayPrint(image) {
 		dev.ExpectOutput()
 	}
-	m := &Module{raw: raw, options: o, kernels: map[libcuda.CUfunction]*Kernel{}}
-	r := &core.Resource{What: "module", Dev: dev, Stalls: true, Bytes: len(image), Free: func() error { return libcuda.ModuleUnload(raw) }}
+	m := &Module{raw: raw, options: o, golang: golang, kernels: map[libcuda.CUfunction]*Kernel{}}
+	r := &core.Resource{What: "module", Dev: dev, Stalls: true, Bytes: len(image), Free: func() error {
+		golang.forgetEntries()
+		return libcuda.ModuleUnload(raw)
+	}}
 	if o.Forever {
 		m.h = core.NewLastingHandle(r)
 	} else {
@@ -133,7 +142,7 @@ func (m *Module) symbol(name string) (string, error) {
 	return cmp.Or(m.options.Symbols[name], name), nil
 }
 
-// Kernel returns the kernel with a symbol or a C++ name. The caller has the context current.
+// Kernel returns the kernel with a symbol, a C++ name or a Go name. The caller has the context current.
 func (m *Module) Kernel(name string) (*Kernel, error) {
 	symbol, err := m.symbol(name)
 	if err != nil {
@@ -141,13 +150,15 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var fn libcuda.CUfunction
-	err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol))
+	if m.golang != nil {
+		return m.goKernel(symbol)
+	}
+	fn, err := m.function(symbol)
 	if errors.Is(err, libcuda.CUDA_ERROR_NOT_FOUND) {
 		if symbol, err = m.mangle(name, err); err != nil {
 			return nil, err
 		}
-		err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol))
+		fn, err = m.function(symbol)
 	}
 	if err != nil {
 		return nil, err
@@ -160,6 +171,11 @@ func (m *Module) Kernel(name string) (*Kernel, error) {
 		m.kernels[fn] = k
 	}
 	return k, err
+}
+
+func (m *Module) function(symbol string) (fn libcuda.CUfunction, err error) {
+	err = libcuda.ModuleGetFunction(&fn, m.raw, ffi.CString(symbol))
+	return fn, err
 }
 
 // Variable returns a view of a variable whose elements have the type elem. The caller has the

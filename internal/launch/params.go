@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
 )
@@ -27,17 +28,18 @@ var bytesType = typeWord(new(any(Bytes(nil))))
 // arguments holds one launch's argument bytes and the pointers to them.
 type arguments struct {
 	words    []uint64
-	pointers []unsafe.Pointer
+	pointers []unsafe.Pointer // with room for a reporter
+	reporter abi.Reporter
 }
 
 // pack checks args against a kernel's parameters, declares their buffers,
 // and returns them in the form that cuLaunchKernel takes.
 func (buf *arguments) pack(op *core.Op, sig *signature, args []any) (*unsafe.Pointer, error) {
 	if len(args) != len(sig.params) {
-		return nil, fault.Invalidf("it takes %d arguments, of %v bytes, and got %d", len(sig.params), sig.sizes, len(args))
+		return nil, fault.Invalidf("it takes %d arguments, %s, and got %d", len(sig.params), sig, len(args))
 	}
-	if len(buf.words) < sig.words || len(buf.pointers) < len(args) {
-		buf.words, buf.pointers = make([]uint64, max(2*sig.words, len(buf.words))), make([]unsafe.Pointer, max(2*len(args), len(buf.pointers)))
+	if len(buf.words) < sig.words || len(buf.pointers) <= len(args) {
+		buf.words, buf.pointers = make([]uint64, max(2*sig.words, len(buf.words))), make([]unsafe.Pointer, max(2*len(args)+1, len(buf.pointers)))
 	}
 	for i := range args {
 		p := &sig.params[i]
@@ -58,7 +60,7 @@ func (buf *arguments) pack(op *core.Op, sig *signature, args []any) (*unsafe.Poi
 			err = p.pack(op, dst, &args[i])
 		}
 		if err != nil {
-			return nil, fmt.Errorf("argument %d: %w", i+1, err)
+			return nil, fmt.Errorf("argument %d%s: %w", i+1, p.label(), err)
 		}
 	}
 	return unsafe.SliceData(buf.pointers), nil
@@ -72,6 +74,8 @@ func (p *param) pack(op *core.Op, dst unsafe.Pointer, arg *any) error {
 	}
 	data := *dataWord(arg)
 	switch {
+	case a.mirror != nil:
+		return a.mirror.pack(op, dst, arg)
 	case a.word == nil:
 		return packBuffer(op, dst, core.Null, core.Read)
 	case a.direct:

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/base/fault"
+	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/cxx/ctype"
 	"github.com/cugo/cugo/internal/dtype"
@@ -23,7 +25,8 @@ type signature struct {
 
 type param struct {
 	size, word int
-	typ        *ctype.Type
+	typ        *ctype.Type             // in a C++ kernel
+	golang     *abi.Param              // or else this
 	readOnly   bool                    // by [Options.ReadOnly]
 	accepted   atomic.Pointer[argType] // the Go types that have passed the checks, as a list
 }
@@ -42,10 +45,38 @@ func newSignature(sizes []int, types []*ctype.Type) signature {
 	return sig
 }
 
+// String describes the parameters, after their number.
+func (sig *signature) String() string {
+	if len(sig.params) == 0 || sig.params[0].golang == nil {
+		return fmt.Sprintf("of %v bytes", sig.sizes)
+	}
+	var params []string
+	for i := range sig.params {
+		p := sig.params[i].golang
+		params = append(params, p.Name+" "+p.Type.Name)
+	}
+	return "(" + strings.Join(params, ", ") + ")"
+}
+
+// label returns what follows the parameter's number in an error.
+func (p *param) label() string {
+	if p.golang == nil || p.golang.Name == "" {
+		return ""
+	}
+	return " (" + p.golang.Name + ")"
+}
+
+func (p *param) canTakeBuffer() bool {
+	if p.golang != nil {
+		return p.golang.Type.Buffers() != nil
+	}
+	return p.size == pointerSize
+}
+
 // markReadOnly must come before the first launch.
 func (sig *signature) markReadOnly(params []int) error {
 	for _, i := range params {
-		if i < 0 || i >= len(sig.params) || sig.params[i].size != pointerSize {
+		if i < 0 || i >= len(sig.params) || !sig.params[i].canTakeBuffer() {
 			return fault.Invalidf("it has no pointer as parameter %d: its parameters, from 0, have %v bytes", i, sig.sizes)
 		}
 		sig.params[i].readOnly = true
@@ -72,6 +103,7 @@ type argType struct {
 	direct  bool           // an interface holds the value itself, a pointer, and not its address
 	raw     bool           // it is Bytes
 	plain   bool           // its bytes need only be copied
+	mirror  *mirror        // how to pack it for a Go kernel, unless it is raw or plain
 	buffers []bufferField
 	signs   []int // the offsets of the bytes whose top bit must be clear
 	next    *argType
@@ -104,6 +136,15 @@ const pointerSize = 8
 
 // check returns the way to pass a type, which is nil for an untyped nil.
 func (p *param) check(t reflect.Type) (a *argType, err error) {
+	if t == reflect.TypeFor[Bytes]() {
+		return &argType{word: bytesType, raw: true}, nil
+	}
+	if t != nil && t.Kind() == reflect.Slice {
+		return nil, fmt.Errorf("the %s is Go memory, which a kernel cannot reach: upload it and pass the buffer", t)
+	}
+	if p.golang != nil {
+		return p.checkGo(t)
+	}
 	if t == nil {
 		if p.size != pointerSize {
 			return nil, fmt.Errorf("nil is a pointer of %d bytes, but the parameter has %d", pointerSize, p.size)
@@ -112,12 +153,6 @@ func (p *param) check(t reflect.Type) (a *argType, err error) {
 			return nil, fmt.Errorf("the kernel takes %s, not nil%s", p.typ.Name, p.typ.Advice())
 		}
 		return new(argType), nil
-	}
-	if t == reflect.TypeFor[Bytes]() {
-		return &argType{word: bytesType, raw: true}, nil
-	}
-	if t.Kind() == reflect.Slice {
-		return nil, fmt.Errorf("the %s is Go memory, which a kernel cannot reach: upload it and pass the buffer", t)
 	}
 	zero := reflect.Zero(t).Interface()
 	a = &argType{word: typeWord(&zero), direct: *dataWord(&zero) == nil}

@@ -105,9 +105,11 @@ func CopyBox(s *core.Stream, name string, dst, src Box, e Extent) error {
 		_, err := submit()
 		return err
 	}
-	return s.Fail(name, s.OutsideCapture(sliceCopy, dst.Span.IsGo(), func() error {
-		return blocking(s, slice, other, access, submit)
-	}))
+	run := func() error { return blocking(s, slice, other, access, submit) }
+	if access == core.Read {
+		return s.Fail(name, s.Download(name, sliceCopy, other, src.Reach(e), run))
+	}
+	return s.Fail(name, s.OutsideCapture(sliceCopy, run))
 }
 
 // check fails unless the box holds e, which is not empty.

@@ -26,7 +26,7 @@ const sliceCopy = "a copy from or to a Go slice (use pinned memory)"
 // Upload returns new device memory that holds a Go slice's bytes.
 func Upload(s *core.Stream, name string, data *core.Span) (*core.Span, error) {
 	var span *core.Span
-	err := s.OutsideCapture(sliceCopy, false, func() (err error) {
+	err := s.OutsideCapture(sliceCopy, func() (err error) {
 		if span, err = s.Alloc(name, data.Size()); err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func Upload(s *core.Stream, name string, data *core.Span) (*core.Span, error) {
 }
 
 func upload(s *core.Stream, name string, dst, src *core.Span) error {
-	return s.OutsideCapture(sliceCopy, false, func() error {
+	return s.OutsideCapture(sliceCopy, func() error {
 		if src.Size() == 0 {
 			return nil
 		}
@@ -49,7 +49,7 @@ func upload(s *core.Stream, name string, dst, src *core.Span) error {
 }
 
 func download(s *core.Stream, name string, dst, src *core.Span) error {
-	return s.OutsideCapture(sliceCopy, true, func() error {
+	return s.Download(name, sliceCopy, src, dst.Size(), func() error {
 		if dst.Size() == 0 {
 			return s.Drain()
 		}

@@ -16,6 +16,7 @@ var (
 	ErrCapturing  = errors.New("not allowed during a capture")
 	ErrInCallback = errors.New("not allowed in a host callback")
 	ErrFatal      = errors.New("fatal device error")
+	ErrPanic      = errors.New("a kernel panicked")
 	ErrNoDevice   = errors.New("no usable GPU")
 )
 
