@@ -1,0 +1,83 @@
+// Package panicky has Go kernels that panic on demand, for the tests of which waits are told.
+package panicky
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/cugo/cugo/cuda"
+	gt "github.com/cugo/cugo/internal/testutil/gputest"
+)
+
+// PTX is the kernels, compiled.
+//
+//go:embed kernels.ptx
+var PTX []byte
+
+// A Rig is the kernels on a test's device.
+type Rig struct {
+	Dev    *cuda.Device
+	S      *cuda.Stream
+	Module *cuda.Module
+	// Mark takes a slice and an int, and each thread sets the element at that index plus its own.
+	// MarkAt takes a pointer to the index.
+	Mark, MarkAt *cuda.Kernel
+
+	t testing.TB
+}
+
+// Open returns a rig that lasts until the test ends.
+func Open(t testing.TB) *Rig {
+	t.Helper()
+	dev, s := gt.Open(t)
+	m := gt.Own(dev.LoadModule(PTX))(t)
+	return &Rig{dev, s, m, gt.Get(m.Kernel("mark[int32]"))(t), gt.Get(m.Kernel("markAt"))(t), t}
+}
+
+// Stream returns a new stream.
+func (r *Rig) Stream() *cuda.Stream { return gt.Own(r.Dev.NewStream())(r.t) }
+
+// Event returns a new event.
+func (r *Rig) Event() *cuda.Event { return gt.Own(r.Dev.NewEvent())(r.t) }
+
+// Word returns a buffer of one element, 0, that is ready for any stream.
+func (r *Rig) Word() *cuda.Buffer[int32] {
+	s := gt.Get(r.Dev.NewStream())(r.t)
+	x := gt.Own(cuda.Upload(s, []int32{0}))(r.t)
+	gt.Do(r.t, s.Synchronize(r.t.Context()), s.Close())
+	return x
+}
+
+// Run launches one thread that marks x[index]. For a [Rig.Word], any index but 0 panics, and
+// serves as that panic's name.
+func (r *Rig) Run(s *cuda.Stream, x *cuda.Buffer[int32], index int) error {
+	return r.Mark.Launch(s, cuda.LaunchConfig{}, x, index)
+}
+
+// Hears waits for s, which must report the panics with those indices.
+func (r *Rig) Hears(s *cuda.Stream, indices ...int) {
+	r.t.Helper()
+	Want(r.t, s.Synchronize(r.t.Context()), indices...)
+}
+
+var indexText = regexp.MustCompile(`out of range \[\d+\]`)
+
+// Want fails the test unless err is the panics with those indices, in order. An index of 0
+// stands for no panic.
+func Want(t testing.TB, err error, indices ...int) {
+	t.Helper()
+	var want []string
+	for _, i := range indices {
+		if i != 0 {
+			want = append(want, fmt.Sprintf("out of range [%d]", i))
+		}
+	}
+	if !slices.Equal(indexText.FindAllString(fmt.Sprint(err), -1), want) || err != nil && want == nil {
+		t.Errorf("want the panics %d, got: %v", indices, err)
+	} else if err != nil {
+		gt.Refused(t, err, cuda.ErrPanic)
+	}
+}
