@@ -3,12 +3,9 @@ package cuda_test
 import (
 	"cmp"
 	"testing"
-	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
-	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
-	"github.com/cugo/cugo/sys/libcuda"
 )
 
 func BenchmarkLaunch(b *testing.B) {
@@ -51,7 +48,7 @@ func BenchmarkChecks(b *testing.B) {
 	dev, s := gt.Open(b)
 	k := gt.Load(b, dev)
 	x, y := gt.Own(cuda.Upload(s, make([]float32, 256)))(b), gt.Own(cuda.Upload(s, make([]float32, 256)))(b)
-	gt.Replace(b, &ffi.Driver, "cuLaunchKernelEx", func(*libcuda.CUlaunchConfig, libcuda.CUfunction, *unsafe.Pointer, *unsafe.Pointer) error { return nil })
+	gt.SkipLaunches(b)
 	b.ReportAllocs()
 	for b.Loop() {
 		if err := k.Saxpy.Launch(s, cuda.Linear(256), float32(2), x, y, int32(256)); err != nil {

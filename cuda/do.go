@@ -43,6 +43,9 @@ func useSpan(op *core.Op, span *core.Span) (*core.Handle, error) {
 // The resources in uses stay alive until that work, or the graph that captures it, is finished.
 // The work waits for other streams' work that conflicts with the declared accesses, and later
 // work waits for it in turn. Each resource must be one that the stream's device can reach.
+//
+// If another goroutine's Do is running with accesses that conflict, Do waits for it to return.
+// So f must not wait for a goroutine that makes such a call.
 func (s *Stream) Do(f func(libcuda.CUstream) error, uses ...Resource) error {
 	const name = "cuda.Stream.Do"
 	if f == nil {

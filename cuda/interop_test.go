@@ -3,6 +3,7 @@ package cuda_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -115,4 +116,44 @@ func TestAGlobalCaptureSurvivesWaitsAndCloses(t *testing.T) {
 			spare.Close(), y.Close(), libcuda.StreamEndCapture(s.Raw(), &graph), libcuda.GraphDestroy(graph))
 	}))
 	gt.Holds(t, s, x, 1)
+}
+
+func TestConflictingCallsOfDoTakeTurns(t *testing.T) {
+	dev, s := gt.Open(t)
+	add, x := gt.Load(t, dev).Add, gt.Own(cuda.Upload(s, []int32{0}))(t)
+	const goroutines, rounds = 4, 50
+	var inside atomic.Int32
+	var all sync.WaitGroup
+	for range goroutines {
+		s := gt.Own(dev.NewStream())(t)
+		raw := func(libcuda.CUstream) error { // By itself, the launch is ordered with nothing, and its sum is not atomic.
+			defer inside.Add(-1)
+			if inside.Add(1) > 1 {
+				return errors.New("two calls overlap")
+			}
+			time.Sleep(10 * time.Microsecond)
+			return add.Launch(s, cuda.Linear(1), x.Unordered(), int32(1), int32(1))
+		}
+		all.Go(func() {
+			for range rounds {
+				if err := s.Do(raw, x); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	gt.Holds(t, s, x, goroutines*rounds)
+}
+
+func TestOtherCallsOfDoDoNotWait(t *testing.T) {
+	dev, s := gt.Open(t)
+	side, x := gt.Own(dev.NewStream())(t), gt.Own(cuda.Alloc[int32](s, 3))(t)
+	part := func(i int) *cuda.Buffer[int32] { return gt.Get(x.Slice(i, i+1))(t) }
+	nothing := func(libcuda.CUstream) error { return nil }
+	gt.Do(t, s.Do(func(libcuda.CUstream) error {
+		beside, uses := make(chan error), []cuda.Resource{cuda.Reads(part(0)), part(2)}
+		go func() { beside <- side.Do(nothing, uses...) }()
+		return errors.Join(<-beside, side.Do(nothing, x))
+	}, cuda.Reads(part(0)), part(1)))
 }

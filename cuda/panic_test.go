@@ -3,15 +3,16 @@ package cuda_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
-	"unsafe"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
-	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/internal/testutil/panicky"
 	"github.com/cugo/cugo/internal/testutil/testenv"
@@ -152,14 +153,13 @@ func TestAPipelineOutlivesItsPanics(t *testing.T) {
 
 func TestAPanicIsNotHiddenByOneThatIsBeingReported(t *testing.T) {
 	r := panicky.Open(t)
-	s, x, k := r.S, r.Word(), gt.Load(t, r.Dev)
+	s, x := r.S, r.Word()
 	gt.Do(t, r.Run(s, x, 1))
-	earlier := func() error { // It begins before the second launch, and ends after it has run.
-		return (*core.Stream)(s).Download("test", "a test", (*core.Span)(unsafe.Pointer(x)), 0, func() error {
-			return errors.Join(k.Delay(s, 0), r.Run(s, x, 2), (*core.Stream)(s).Drain())
-		})
+	// This wait begins before the second launch, and ends after it has run.
+	err := (*core.Stream)(s).Download("test", "a test", typed.Untyped(x), 0, func() error { return errors.Join(r.Run(s, x, 2), (*core.Stream)(s).Drain()) })
+	if got := panicky.Indices(err); !slices.Equal(got, []int{1}) {
+		t.Errorf("got %v", err)
 	}
-	testenv.WantError(t, earlier(), "out of range [1]")
 	r.Hears(s, 2)
 }
 
@@ -212,10 +212,53 @@ func TestWaitsThatRaceWithLaunchesReportEachPanicOnce(t *testing.T) {
 	gt.Do(t, <-stopped)
 }
 
-// skipKernels makes launches cheap on the simulator, whose own work would be counted.
-func skipKernels(t *testing.T) {
-	if sim.Enabled() {
-		gt.Replace(t, &ffi.Driver, "cuLaunchKernelEx", func(*libcuda.CUlaunchConfig, libcuda.CUfunction, *unsafe.Pointer, *unsafe.Pointer) error { return nil })
+// Streams launch, record, wait for each other and are waited for at random. A model of sets says
+// what each wait must return.
+func TestPanicsSpreadAsEventsOrderWork(t *testing.T) {
+	r := panicky.Open(t)
+	type set = map[int]bool
+	x, random := r.Word().Unordered(), rand.New(rand.NewPCG(3, 4))
+	const n = 4
+	var streams [n]*cuda.Stream
+	var events [n]*cuda.Event
+	var pending, known, recorded [n]set // known includes what a stream has reported
+	for i := range n {
+		streams[i], events[i], pending[i], known[i] = r.Stream(), r.Event(), set{}, set{}
+	}
+	check := func(step int, err error, want set) {
+		got := panicky.Indices(err)
+		if len(got) != min(len(want), 4) || slices.ContainsFunc(got, func(i int) bool { return !want[i] }) || (err == nil) != (len(want) == 0) {
+			t.Fatalf("step %d: want the panics %v, got: %v", step, want, err)
+		}
+	}
+	for step := 1; step < testenv.Size(20_000, 2000); step++ {
+		s, e := random.IntN(n), random.IntN(n)
+		switch action := random.IntN(40); {
+		case action < 12:
+			gt.Do(t, r.Run(streams[s], x, 0))
+		case action == 12:
+			gt.Do(t, r.Run(streams[s], x, step))
+			pending[s][step], known[s][step] = true, true
+			fallthrough // Without an event, it would hide the stream's next panic.
+		case action < 24:
+			gt.Do(t, events[e].Record(streams[s]))
+			recorded[e] = maps.Clone(pending[s])
+		case action < 36:
+			gt.Do(t, streams[s].WaitEvent(events[e]))
+			for i := range recorded[e] {
+				if !known[s][i] {
+					pending[s][i], known[s][i] = true, true
+				}
+			}
+		case action < 38:
+			check(step, events[e].Synchronize(t.Context()), recorded[e])
+		default:
+			check(step, streams[s].Synchronize(t.Context()), pending[s])
+			clear(pending[s])
+		}
+	}
+	for i, s := range streams {
+		check(0, s.Synchronize(t.Context()), pending[i])
 	}
 }
 
@@ -229,7 +272,9 @@ func heapBytes() int {
 func TestMemoryStaysFlatWithoutAWait(t *testing.T) {
 	r := panicky.Open(t)
 	x, y, side, e := r.Word(), r.Word(), r.Stream(), r.Event()
-	skipKernels(t)
+	if sim.Enabled() { // It would take minutes.
+		gt.SkipLaunches(t)
+	}
 	for name, test := range map[string]struct {
 		steps int
 		step  func() error

@@ -31,7 +31,9 @@ func (p allocation) bind(b *binding) error {
 //
 // The buffer is valid only for work that is ordered after this node and before a
 // [Free] node, in this graph or a later one, or a call of [FreeOn]. Work on a stream
-// after FreeOn is refused; only the simulator finds any other use outside that time.
+// outside that time is refused, unless raw calls could have launched the graph: in
+// [cuda.Stream.Do], or once [Graph.Raw] or [Exec.Raw] has been called. Only the simulator
+// finds a node that uses the buffer outside that time.
 // The caller closes it, and what is still allocated is freed once nothing uses it.
 //
 // The graph can be launched again only once the memory is freed, or with
@@ -45,7 +47,7 @@ func Alloc[T any](g *Graph, n int, after ...Node) (node Node, buf *cuda.Buffer[T
 	if err = cmp.Or(g.unset(), err); err != nil {
 		return node, nil, fault.Wrap(name, err)
 	}
-	span := core.NewGraphMemory(g.h.Device(), size)
+	span := core.NewGraphMemory(g.h.Device(), size, g.level.model.exposed)
 	if node, err = g.add(name, allocation{span}, after, func(b *binding) { span.Place(b.raw.Alloc().Dptr) }); err != nil {
 		_ = span.Close() // It has no memory yet.
 		return node, nil, err

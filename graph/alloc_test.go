@@ -126,3 +126,24 @@ func TestTheRulesOfAllocationsAreNamed(t *testing.T) {
 		gt.Refused(t, err, cuda.ErrInvalid, "graph.Alloc")
 	}
 }
+
+func TestStreamWorkNeedsTheAllocation(t *testing.T) {
+	r := newRig(t)
+	g, _, buf, first := r.allocating(8)
+	freeing, _ := r.chainOf(graph.Free[int32]{Buffer: buf})
+	refused := func() {
+		t.Helper()
+		for _, err := range []error{cuda.Fill(r.s, first, 1), r.adding(buf, 1)(r.s), gt.Err(cuda.Download(r.s, buf))} {
+			gt.Refused(t, err, cuda.ErrInvalid, "graph.Alloc is not allocated")
+		}
+	}
+	refused()
+	exec := r.run(g)
+	gt.Holds(t, r.s, first, 3)
+	free := r.run(freeing)
+	refused()
+
+	gt.Do(t, r.s.Do(func(raw libcuda.CUstream) error { return libcuda.GraphLaunch(exec.Raw(), raw) }, buf))
+	gt.Holds(t, r.s, first, 3)
+	gt.Do(t, free.Launch(r.s))
+}

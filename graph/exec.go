@@ -27,8 +27,9 @@ type execState struct {
 	epoch    int       // of that model, when it was made
 	clusters []cluster // No update changes them.
 
-	mu     sync.Mutex // taken before the family's lock
-	source *source
+	mu      sync.Mutex // taken before the family's lock
+	source  *source
+	exposed bool // other code has the raw handle
 }
 
 // A source is the graph that an executable was last made or updated from.
@@ -255,9 +256,11 @@ func (e *Exec) Close() error { return fault.Wrap("graph.Exec.Close", e.handle().
 
 // Raw returns the driver's handle, or 0 after Close. A raw launch keeps nothing
 // alive, so keep e open until it has finished.
-func (e *Exec) Raw() libcuda.CUgraphExec {
-	if e.handle() == nil || e.h.Err() != nil {
-		return 0
-	}
-	return e.state.raw
+func (e *Exec) Raw() (raw libcuda.CUgraphExec) {
+	_ = e.locked(func(state *execState) error {
+		raw, state.exposed = state.raw, true
+		state.source.model.exposed.Store(true)
+		return nil
+	})
+	return raw
 }

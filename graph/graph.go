@@ -205,5 +205,6 @@ func (g *Graph) Raw() libcuda.CUgraph {
 	if g.unset() != nil || g.h.Err() != nil {
 		return 0
 	}
+	g.level.model.exposed.Store(true)
 	return g.level.raw
 }

@@ -20,6 +20,7 @@ type model struct {
 	root    *level
 	sources map[*source]struct{} // of the executables that have the graph as it is now
 	mailbox core.GraphMailbox    // for its kernels' panics
+	exposed *atomic.Bool         // raw calls may launch its nodes; its allocations share this
 
 	relay  *relay // of the call of Graph.Capture in progress
 	turns  []turn // in the order in which they were captured
@@ -65,7 +66,7 @@ type record struct {
 var lastModel atomic.Uint64
 
 func newModel(dev *core.Device, raw libcuda.CUgraph) *model {
-	m := &model{id: lastModel.Add(1), dev: dev, family: newFamily()}
+	m := &model{id: lastModel.Add(1), dev: dev, family: newFamily(), exposed: new(atomic.Bool)}
 	m.root = &level{model: m, raw: raw}
 	return m
 }

@@ -111,6 +111,7 @@ func (e *Exec) update(name string, next *Graph, explain bool) error {
 				}
 				if err == nil {
 					state.source = fresh
+					fresh.model.exposed.CompareAndSwap(false, state.exposed)
 				}
 				return err
 			})

@@ -92,8 +92,10 @@ func (op *Op) useSpan(s *Span) error {
 }
 
 func (op *Op) useMemory(s *Span) error {
-	if r := s.owner.res; r.ofGraph && !op.Capturing() && r.graphState() == freedOnStream {
-		return errFreedOnStream
+	if s.owner.res.ofGraph && !op.Capturing() {
+		if err := op.checkAllocated(s); err != nil {
+			return err
+		}
 	}
 	return op.Use(s.owner)
 }

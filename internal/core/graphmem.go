@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/intervals"
@@ -22,13 +23,28 @@ func (r *Resource) graphState() graphState { return graphState(r.state.Load()) }
 
 func (r *Resource) setGraphState(s graphState) { r.state.Store(uint32(s)) }
 
-var errFreedOnStream = fault.Invalidf("the buffer from graph.Alloc has been freed: launch its graph again first")
+var errUnallocated = fault.Invalidf("the buffer from graph.Alloc is not allocated: its graph has not been launched, or a node has freed it since")
+
+// checkAllocated fails if graph memory is sure not to be there when this operation runs.
+func (op *Op) checkAllocated(s *Span) error {
+	r := s.owner.res
+	switch r.graphState() {
+	case freedOnStream:
+		return fault.Invalidf("the buffer from graph.Alloc has been freed: launch its graph again first")
+	case unallocated:
+		// Raw calls may launch the graph, and unordered work may run in the midst of a launch.
+		if !r.exposed.Load() && !op.lending && s.sharing != unordered {
+			return errUnallocated
+		}
+	}
+	return nil
+}
 
 // NewGraphMemory returns memory that a graph's nodes will allocate and free. The
 // driver would keep for good what the last launch left allocated, so that is freed
-// when the last reference goes.
-func NewGraphMemory(d *Device, size int) *Span {
-	r := &Resource{What: "buffer", Dev: d, Bytes: size, ofGraph: true}
+// when the last reference goes. exposed says whether other code has a handle that can launch the graph.
+func NewGraphMemory(d *Device, size int, exposed *atomic.Bool) *Span {
+	r := &Resource{What: "buffer", Dev: d, Bytes: size, ofGraph: true, exposed: exposed}
 	r.Free = func() error {
 		graphMemory.Lock()
 		graphMemory.ranges.Remove(r.address, r.address+libcuda.CUdeviceptr(size))
@@ -89,7 +105,7 @@ func (op *Op) Frees(s *Span) (libcuda.CUdeviceptr, error) {
 	case op.capture != nil:
 		op.capture.set.frees = append(op.capture.set.frees, r)
 	case !r.state.CompareAndSwap(uint32(allocated), uint32(freedOnStream)):
-		return 0, fault.Invalidf("the buffer is not allocated: its graph has not been launched since it was last freed")
+		return 0, errUnallocated
 	}
 	op.claims = append(op.claims, claimAll(r, true))
 	return s.addr, nil

@@ -21,6 +21,7 @@ type Op struct {
 	capture *Capture // that records the work, or nil
 	foreign bool     // code other than cugo's is capturing the stream
 	bound   bool     // the stream's context is current
+	lending bool     // it is declaring what raw calls will use
 	binding device.Binding
 
 	claims    []claim

@@ -38,6 +38,7 @@ type Resource struct {
 	record   *leaks.Record       // for a test
 	managed  bool
 	state    atomic.Uint32 // of graph memory: a graphState
+	exposed  *atomic.Bool  // of graph memory: raw calls may have launched its graph
 
 	mu     sync.Mutex
 	refs   int32

@@ -152,3 +152,12 @@ func launcher(t testing.TB) func() {
 }
 
 func TestALaunchAllocatesNothing(t *testing.T) { gt.NoAllocsInLaunches(t, launcher(t)) }
+
+// BenchmarkChecks times all of a launch but the driver's part.
+func BenchmarkChecks(b *testing.B) {
+	run := launcher(b)
+	gt.SkipLaunches(b)
+	for b.Loop() {
+		run()
+	}
+}

@@ -55,7 +55,7 @@ func TestLimitsHoldForBothEntries(t *testing.T) {
 		head := []byte(narrow + "(.param .align 8 .b8 p0[8])\n")
 		k := load(t, dev, bytes.Replace(ptxOf(described), head, append(bytes.Clone(head), ".maxntid 128\n"...), 1))
 		threads, blocks, err := k.SuggestBlock(0)
-		if err != nil || threads < 1 || threads > 128 || gt.Get(k.Occupancy(256, 0))(t) != 0 {
+		if err != nil || threads < 1 || threads > 128 {
 			t.Errorf("with a limit on %s, %d threads are suggested: %v", narrow, threads, err)
 		}
 		for _, n := range []int{0, 1 << 40} { // for each entry

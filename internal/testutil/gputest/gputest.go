@@ -52,9 +52,14 @@ func NoAllocs(t testing.TB, f func()) {
 func NoAllocsInLaunches(t testing.TB, f func()) {
 	t.Helper()
 	if sim.Enabled() {
-		Replace(t, &ffi.Driver, "cuLaunchKernelEx", func(*libcuda.CUlaunchConfig, libcuda.CUfunction, *unsafe.Pointer, *unsafe.Pointer) error { return nil })
+		SkipLaunches(t)
 	}
 	testenv.WantNoAllocs(t, f)
+}
+
+// SkipLaunches keeps kernels from reaching the driver, until the test ends.
+func SkipLaunches(t testing.TB) {
+	Replace(t, &ffi.Driver, "cuLaunchKernelEx", func(*libcuda.CUlaunchConfig, libcuda.CUfunction, *unsafe.Pointer, *unsafe.Pointer) error { return nil })
 }
 
 // Forget runs f, which drops objects without closing them. The test fails

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
@@ -63,20 +64,24 @@ func (r *Rig) Hears(s *cuda.Stream, indices ...int) {
 	Want(r.t, s.Synchronize(r.t.Context()), indices...)
 }
 
-var indexText = regexp.MustCompile(`out of range \[\d+\]`)
+var indexText = regexp.MustCompile(`out of range \[(\d+)\]`)
+
+// Indices returns those of the panics that an error names, in order.
+func Indices(err error) (indices []int) {
+	for _, match := range indexText.FindAllStringSubmatch(fmt.Sprint(err), -1) {
+		i, _ := strconv.Atoi(match[1])
+		indices = append(indices, i)
+	}
+	return indices
+}
 
 // Want fails the test unless err is the panics with those indices, in order. An index of 0
 // stands for no panic.
 func Want(t testing.TB, err error, indices ...int) {
 	t.Helper()
-	var want []string
-	for _, i := range indices {
-		if i != 0 {
-			want = append(want, fmt.Sprintf("out of range [%d]", i))
-		}
-	}
-	if !slices.Equal(indexText.FindAllString(fmt.Sprint(err), -1), want) || err != nil && want == nil {
-		t.Errorf("want the panics %d, got: %v", indices, err)
+	want := slices.DeleteFunc(indices, func(i int) bool { return i == 0 })
+	if !slices.Equal(Indices(err), want) || err != nil && len(want) == 0 {
+		t.Errorf("want the panics %d, got: %v", want, err)
 	} else if err != nil {
 		gt.Refused(t, err, cuda.ErrPanic)
 	}
