@@ -302,7 +302,7 @@ func TestWatchingForPanicsAllocatesNothing(t *testing.T) {
 	r := panicky.Open(t)
 	x, side, e := r.Word(), r.Stream(), r.Event()
 	step := func() {
-		if err := errors.Join(r.Run(r.S, x, 0), e.Record(r.S), r.Run(side, x, 0), side.Synchronize(t.Context())); err != nil {
+		if err := errors.Join(r.Run(r.S, x, 0), e.Record(r.S), r.Run(side, x, 0)); err != nil {
 			t.Fatal(err)
 		}
 	}

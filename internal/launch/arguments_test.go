@@ -34,10 +34,10 @@ func TestBuffersBecomeSlicesAndPointers(t *testing.T) {
 type (
 	point struct{ X, Y int32 }
 	job   struct {
-		tag  int8
-		rows [2][]float32
-		at   point
-		sum  *float64
+		Tag  int8
+		Rows [2][]float32
+		At   point
+		Sum  *float64
 	}
 	jobMirror struct {
 		Tag  int8
@@ -45,7 +45,7 @@ type (
 		At   point
 		Sum  *cuda.Buffer[float64]
 	}
-	only       struct{ x []float32 }
+	only       struct{ X []float32 }
 	onlyMirror struct{ X *cuda.Buffer[float32] } // An interface holds it as it would the pointer.
 )
 
@@ -61,7 +61,7 @@ func TestStructsAndTheirMirrors(t *testing.T) {
 		got.wantArgs(t, words(9, 0, 0, 0, x.Raw(), 7, 7, 2<<32|1, sum.Raw()), words(x.Raw(), 7, 7), words(4<<32|3), []byte{0}, []byte{5, 6, 7}, []byte{1})
 	}
 	gt.Do(t, x.Close())
-	gt.Refused(t, run(), cuda.ErrClosed, "argument 1 (a): for .rows[1]")
+	gt.Refused(t, run(), cuda.ErrClosed, "argument 1 (a): for .Rows[1]")
 }
 
 func refuses[F any](t *testing.T, s *cuda.Stream, arg any, text string) {
@@ -86,7 +86,7 @@ func TestWrongTypesAreRefused(t *testing.T) {
 	refuses[func(point)](t, s, struct{ X, Y float32 }{}, "takes launch_test.point, not struct")
 	refuses[func([2]int32)](t, s, [4]int16{}, "takes [2]int32, not [4]int16")
 	refuses[func(job)](t, s, onlyMirror{}, "a *cuda.Buffer for each slice or pointer, not launch_test.onlyMirror")
-	refuses[func(job)](t, s, job{}, "for .rows[0], the kernel takes []float32, as a *cuda.Buffer[float32], not []float32")
+	refuses[func(job)](t, s, job{}, "for .Rows[0], the kernel takes []float32, as a *cuda.Buffer[float32], not []float32")
 	type original = point
 	{
 		type point struct{ X, Y int64 }
@@ -102,7 +102,7 @@ func TestWrongTypesAreRefused(t *testing.T) {
 func TestOnlyWrittenBuffersOrderStreams(t *testing.T) {
 	dev, s := gt.Open(t)
 	described := kernelOf[func(job)]()
-	described.Params[0].Writes = []int{32} // rows[1]
+	described.Params[0].Writes = []int{32} // Rows[1]
 	k, helpers, side := load(t, dev, ptxOf(described)), gt.Load(t, dev), gt.Own(dev.NewStream())(t)
 	read, written := gt.Own(cuda.Upload(s, []float32{1}))(t), gt.Own(cuda.Upload(s, []float32{2}))(t)
 	gt.Holds(t, side, read, 1)
