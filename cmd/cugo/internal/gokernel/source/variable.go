@@ -1,0 +1,156 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Use is a place where a package-level variable is or could be changed.
+type Use struct {
+	Pos token.Pos
+	// Certain says that it is changed there. Otherwise a pointer into it is passed on.
+	Certain bool
+	In      token.Pos // the name of the function or the variable whose declaration has the place
+}
+
+// Changes returns the places that may change a variable, in all the packages that have been read.
+func (p *Program) Changes(v *types.Var) (uses []Use) {
+	for _, pkg := range p.loaded {
+		if pkg.Types != v.Pkg() && (pkg.Library || !v.Exported()) {
+			continue
+		}
+		if pkg.uses == nil {
+			pkg.uses = map[*types.Var][]Use{}
+			for _, f := range pkg.files {
+				p.findChanges(f)
+			}
+		}
+		uses = append(uses, pkg.uses[v]...)
+	}
+	return uses
+}
+
+func (p *Program) findChanges(f *File) {
+	ast.PreorderStack(f.File, nil, func(n ast.Node, stack []ast.Node) bool {
+		name, _ := n.(*ast.Ident)
+		v, ok := p.info.Uses[name].(*types.Var)
+		if !ok || v.Kind() != types.PackageVar {
+			return true
+		}
+		if changed, certain := p.change(name, stack); changed {
+			use := Use{Pos: name.Pos(), Certain: certain}
+			if fn, ok := stack[1].(*ast.FuncDecl); ok {
+				use.In = fn.Name.Pos()
+			} else if spec, ok := stack[2].(*ast.ValueSpec); ok {
+				use.In = spec.Names[0].Pos()
+			}
+			f.Package.uses[v] = append(f.Package.uses[v], use)
+		}
+		return true
+	})
+}
+
+// change follows a use of a variable outwards, through its elements and fields.
+func (p *Program) change(e ast.Expr, stack []ast.Node) (changed, certain bool) {
+	for _, outer := range slices.Backward(stack) {
+		switch n := outer.(type) {
+		case *ast.ParenExpr, *ast.StarExpr:
+			e = n.(ast.Expr)
+			continue
+		case *ast.IndexExpr:
+			if n.X == e {
+				e = n
+				continue
+			}
+		case *ast.SliceExpr:
+			if n.X == e {
+				e = n
+				continue
+			}
+		case *ast.SelectorExpr:
+			s := p.info.Selections[n]
+			if s == nil || s.Kind() == types.FieldVal {
+				e = n
+				continue
+			}
+			if _, byPointer := s.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer); byPointer {
+				return true, false
+			}
+		case *ast.UnaryExpr:
+			return n.Op == token.AND, false
+		case *ast.BinaryExpr:
+			return false, false
+		case *ast.IncDecStmt:
+			return true, true
+		case *ast.AssignStmt:
+			if slices.Contains(n.Lhs, e) {
+				return true, true
+			}
+		case *ast.RangeStmt:
+			if n.X != e {
+				return true, true
+			}
+			return n.Value != nil && leadsToMemory(p.info.TypeOf(n.Value)), false
+		case *ast.CallExpr:
+			switch callee := p.calleeName(n); {
+			case (callee == "copy" || callee == "clear") && n.Args[0] == e:
+				return true, true
+			case reader.MatchString(callee):
+				return false, false
+			}
+		}
+		break
+	}
+	return leadsToMemory(p.info.TypeOf(e)), false
+}
+
+// reader matches common functions that neither change nor keep what they are given.
+var reader = regexp.MustCompile(`^(len|cap|copy|(fmt|log)\.\w*[pP]rint\w*|slices\.(BinarySearch|Contains|Index|Equal|Compare|Max|Min|Clone|Values|All)|\S+/cugo/cuda\.Upload)$`)
+
+// calleeName returns the name of a built-in function, or of an imported one with its path.
+func (p *Program) calleeName(call *ast.CallExpr) string {
+	switch fun := ast.Unparen(call.Fun).(type) {
+	case *ast.Ident:
+		if _, ok := p.info.Uses[fun].(*types.Builtin); ok {
+			return fun.Name
+		}
+	case *ast.SelectorExpr:
+		name, _ := fun.X.(*ast.Ident)
+		if pkg, ok := p.info.Uses[name].(*types.PkgName); ok {
+			return pkg.Imported().Path() + "." + fun.Sel.Name
+		}
+	}
+	return ""
+}
+
+// leadsToMemory reports whether a copy of a value can change what the original holds.
+// A type that is not known may.
+func leadsToMemory(t types.Type) bool {
+	if t == nil {
+		return true
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Kind() == types.UnsafePointer || t.Kind() == types.Invalid
+	case *types.Array:
+		return leadsToMemory(t.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return leadsToMemory(f.Type()) })
+	}
+	return true
+}
+
+// setElsewhere returns an error if the go command or the linker gives a variable its value.
+func (p *Program) setElsewhere(f *File, decl *ast.GenDecl, spec *ast.ValueSpec, name *ast.Ident) error {
+	embeds := func(doc *ast.CommentGroup) bool {
+		return doc != nil && slices.ContainsFunc(doc.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//go:embed") })
+	}
+	if spec.Values == nil && (embeds(decl.Doc) || embeds(spec.Doc) || strings.Contains(f.Text, "//go:linkname "+name.Name+" ")) {
+		return p.Errorf(name.Pos(), "%s gets its value when the program is built: upload it, and pass it as a slice", name)
+	}
+	return nil
+}

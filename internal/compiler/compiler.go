@@ -1,0 +1,80 @@
+// Package compiler turns kernels in the intermediate form of package ir into PTX that can be
+// launched. docs/compiler.md describes the steps and their reasons.
+package compiler
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/cugo/cugo/internal/compiler/abi"
+	"github.com/cugo/cugo/internal/compiler/bounds"
+	"github.com/cugo/cugo/internal/compiler/emit"
+	"github.com/cugo/cugo/internal/compiler/ir"
+	"github.com/cugo/cugo/internal/compiler/opt"
+)
+
+// oldestGPU is the compute capability that PTX is written for, unless a kernel needs more.
+const oldestGPU = 75
+
+// A Kernel is a function, and the symbol of its entry, which is a name in PTX without a $.
+type Kernel struct {
+	*ir.Func
+	Symbol string
+}
+
+// Compile returns one module's PTX, and the descriptions that it carries. It changes the
+// functions. trace may be nil.
+func Compile(kernels []Kernel, trace opt.Trace) (ptx []byte, described []abi.Kernel, err error) {
+	capability := oldestGPU
+	for _, k := range kernels {
+		capability = max(capability, k.Capability)
+	}
+	m := emit.NewModule(capability)
+	var failures []error
+	for _, k := range kernels {
+		d, err := compile(m, k, trace)
+		described, failures = append(described, d), append(failures, err)
+	}
+	if err := errors.Join(failures...); err != nil {
+		return nil, nil, err
+	}
+	return m.PTX(described), described, nil
+}
+
+func compile(m *emit.Module, k Kernel, trace opt.Trace) (d abi.Kernel, err error) {
+	general := k.Func
+	if err := opt.Common(general, trace); err != nil {
+		return d, err
+	}
+	d = abi.Kernel{Symbol: k.Symbol, Name: k.Name, Block: k.BlockDim}
+	origins := general.Origins()
+	if d.Params, err = describeParams(general, origins); err != nil {
+		return d, err
+	}
+	if err := checkLifetimes(general, origins); err != nil {
+		return d, err
+	}
+	if err := checkSizes(general); err != nil {
+		return d, err
+	}
+	fast, guard := general.Clone(), bounds.NewGuard(general)
+	if err := opt.Entry(fast, guard, trace); err != nil {
+		return d, err
+	}
+	if d.Guard = guard.Program(); d.Guard == nil { // It assumes nothing, so it serves for all launches.
+		d.Panics = reports(fast)
+		return d, m.Add(fast, d.Symbol, d.Panics)
+	}
+	if err := opt.Entry(general, nil, trace); err != nil {
+		return d, err
+	}
+	d.Panics = reports(general) || reports(fast)
+	if err := m.Add(general, d.Symbol, d.Panics); err != nil {
+		return d, err
+	}
+	return d, m.Add(fast, d.FastSymbol(), d.Panics)
+}
+
+func reports(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return len(b.Values) > 0 && b.Values[0].Op == ir.Report })
+}
