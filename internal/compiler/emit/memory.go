@@ -9,26 +9,30 @@ import (
 	"github.com/cugo/cugo/internal/compiler/ir"
 )
 
+// offset writes a product and a sum, from which the driver's compiler makes better code than from one mad.
 func (e *entry) offset(v *ir.Value) {
 	class, p, i := e.class(v), e.register(v.Args[0]), v.Args[1]
-	scale := literal(e.f.Const(class, v.Int))
-	index, narrow := e.narrow(i, ir.SExt)
-	switch small := v.Int == int64(int32(v.Int)); {
-	case i.Op == ir.Const:
+	if i.Op == ir.Const {
 		e.op("add."+signed(class), e.dest(v), p, literal(e.f.Const(class, i.Int*v.Int)))
-	case class == ir.I32 && narrow:
-		e.op("mad.lo.s32", e.dest(v), index(), scale, p)
-	case class == ir.I32:
-		low := e.temp(ir.I32)
-		e.op("cvt.u32.u64", low, e.register(i))
-		e.op("mad.lo.s32", e.dest(v), low, scale, p)
-	case narrow && small:
-		e.op("mad.wide.s32", e.dest(v), index(), scale, p)
-	case i.Op == ir.ZExt && small && v.Int > 0:
-		e.op("mad.wide.u32", e.dest(v), e.operand(i.Args[0]), scale, p)
-	default:
-		e.op("mad.lo.s64", e.dest(v), e.register(i), scale, p)
+		return
 	}
+	scale, bytes := literal(e.f.Const(class, v.Int)), e.temp(class)
+	switch small := v.Int == int64(int32(v.Int)); {
+	case class == ir.I32 && (i.Op == ir.SExt || i.Op == ir.ZExt):
+		e.op("mul.lo.s32", bytes, e.operand(i.Args[0]), scale)
+	case class == ir.I32:
+		e.op("cvt.u32.u64", bytes, e.register(i))
+		e.op("mul.lo.s32", bytes, bytes, scale)
+	case v.Int == 1:
+		bytes = e.register(i)
+	case i.Op == ir.SExt && small:
+		e.op("mul.wide.s32", bytes, e.operand(i.Args[0]), scale)
+	case i.Op == ir.ZExt && small && v.Int > 0:
+		e.op("mul.wide.u32", bytes, e.operand(i.Args[0]), scale)
+	default:
+		e.op("mul.lo.s64", bytes, e.register(i), scale)
+	}
+	e.op("add."+signed(class), e.dest(v), p, bytes)
 }
 
 // address returns what goes between an instruction's brackets.
