@@ -5,8 +5,8 @@
 //
 //	bench [-run pattern] [-v] [-seed n] [-cpuprofile file] [bcsstk13.mtx]
 //
-// The cases against C need cc and a CUDA toolkit, and the others python3 with torch.
-// The case cg needs the matrix.
+// The cases against C need cc and a CUDA toolkit, go-kernels needs the toolkit's nvcc, and the
+// others need python3 with torch. The case cg needs the matrix.
 package main
 
 import (
@@ -28,9 +28,9 @@ import (
 //go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 func main() {
-	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each contraction of tccg and einsum-mixed to standard error")
+	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each kernel of go-kernels, and each contraction of tccg and einsum-mixed, to standard error")
 	profile := flag.String("cpuprofile", "", "write our side's profile to a `file`, with each case as a label")
-	seed := flag.Uint64("seed", 1, "draw the contractions of einsum-mixed from this `number`")
+	seed := flag.Uint64("seed", 1, "draw the contractions of einsum-mixed and the inputs of go-kernels from this `number`")
 	flag.Parse()
 	chosen, err := regexp.Compile(*pattern)
 	if err != nil || flag.NArg() > 1 {
@@ -103,6 +103,7 @@ func (b *bench) run() (err error) {
 	for _, c := range b.casesAgainstC() {
 		try(c.name, func() error { return b.againstC(c) })
 	}
+	try("go-kernels go-kernels-worst", b.goKernels)
 	try("gemm-bf16", b.gemmBF16)
 	try("einsum-small", b.einsumSmall)
 	try("einsum-mixed einsum-mixed-worst einsum-mixed-total einsum-mixed-cutensor", b.mixed)

@@ -11,7 +11,7 @@ import (
 	"github.com/cugo/cugo/tensor"
 )
 
-// An outcome is the nanoseconds that one contraction of the mix takes in each way.
+// An outcome is the nanoseconds that one contraction or kernel takes in each way.
 type outcome []float64
 
 // These are the ways, in the order of an outcome.

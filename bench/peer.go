@@ -25,6 +25,11 @@ type peer struct {
 	out *bufio.Reader
 }
 
+// toolkit returns the folder of the CUDA toolkit.
+func toolkit() string {
+	return cmp.Or(os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), "/usr/local/cuda")
+}
+
 // startC builds the C program against the toolkit, and starts it.
 func startC() (*peer, error) {
 	dir, err := os.MkdirTemp("", "cugo-bench")
@@ -36,7 +41,7 @@ func startC() (*peer, error) {
 	if err := errors.Join(os.WriteFile(source, peerSource, 0o644), os.WriteFile(ptx, kernelsPTX, 0o644)); err != nil {
 		return nil, err
 	}
-	toolkit := cmp.Or(os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), "/usr/local/cuda")
+	toolkit := toolkit()
 	build := exec.Command("cc", "-O2", "-o", exe, source, "-I"+toolkit+"/include", "-L"+toolkit+"/lib64", "-L"+toolkit+"/lib64/stubs",
 		"-Wl,-rpath,"+toolkit+"/lib64", "-lcuda", "-lcublas", "-pthread")
 	if log, err := build.CombinedOutput(); err != nil {

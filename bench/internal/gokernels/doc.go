@@ -4,3 +4,5 @@
 //
 // Matrices are row-major.
 package gokernels
+
+//go:generate go tool cugo gen .
