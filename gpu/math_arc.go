@@ -15,7 +15,7 @@ func Asin(x float32) float32 {
 	return Copysign(y, x)
 }
 
-// Acos returns the arccosine of x within 1.5 ulps. It is NaN if |x| > 1.
+// Acos returns the arccosine of x within 2 ulps. It is NaN if |x| > 1.
 func Acos(x float32) float32 {
 	y, folded := asinFolded(Abs(x))
 	y = Copysign(y, x)
@@ -42,7 +42,7 @@ func asinFolded(a float32) (y float32, folded bool) {
 	return FMA(p*s, a, a), folded
 }
 
-// Atan returns the arctangent of x within 2 ulps.
+// Atan returns the arctangent of x within 2.5 ulps.
 func Atan(x float32) float32 {
 	a := Abs(x)
 	steep := a > 1

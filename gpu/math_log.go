@@ -111,7 +111,7 @@ func logAsSum(x float32) (high, low float32) {
 	p := FMA(4.5741233e-4, square, 0.0022302417)
 	p = FMA(p, square, 0.012500048)
 	const twelfth = 0x1.555556p-4
-	low = FMA(uLow, FMA(square, 0.25, 1), FMA(cube, p*square, cubeLow*twelfth))
+	low = FMA(uLow, FMA(square, 0.25, 1), FMA(cube, FMA(p, square, 1.0/12-twelfth), cubeLow*twelfth))
 	series := FMA(cube, twelfth, u)
 	low += FMA(cube, twelfth, u-series)
 

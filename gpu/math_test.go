@@ -1,10 +1,13 @@
 package gpu_test
 
 import (
+	"embed"
 	"flag"
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 
 	"github.com/cugo/cugo/gpu"
@@ -86,6 +89,27 @@ func byAtMost(absolute, relative float64) inaccuracy {
 			y = math.Nextafter32(y, gpu.Inf(-direction))
 		}
 		return y
+	}
+}
+
+//go:embed math*.go
+var mathSources embed.FS
+
+func TestDocumentedBoundsAreTheTestedOnes(t *testing.T) {
+	claim := regexp.MustCompile(`(?m)^// ([A-Z]\w*) .* within ([\d.]+) ulp`)
+	files, _ := mathSources.ReadDir(".")
+	claims := 0
+	for _, file := range files {
+		source, _ := mathSources.ReadFile(file.Name())
+		for _, match := range claim.FindAllStringSubmatch(string(source), -1) {
+			claims++
+			if bound := fmt.Sprint(mathtest.Specs[match[1]].Bound); bound != match[2] {
+				t.Errorf("%s claims %s ulps, and is tested for %s", match[1], match[2], bound)
+			}
+		}
+	}
+	if claims < 30 {
+		t.Errorf("only %d doc comments give a bound", claims)
 	}
 }
 

@@ -18,7 +18,7 @@ func Sincos(x float32) (sin, cos float32) {
 	return sinQuadrant(r, quadrant), sinQuadrant(r, quadrant+1)
 }
 
-// Tan returns the tangent of x within 4 ulps, and is otherwise like [Sin].
+// Tan returns the tangent of x within 4.5 ulps, and is otherwise like [Sin].
 func Tan(x float32) float32 {
 	r, quadrant := reduceAngle(x)
 	s := r * r

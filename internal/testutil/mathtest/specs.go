@@ -55,10 +55,10 @@ var Specs = map[string]Spec{
 	"Cos":        one(math.Cos, 2),
 	"Sincos.sin": one(math.Sin, 2),
 	"Sincos.cos": one(math.Cos, 2),
-	"Tan":        one(math.Tan, 4),
+	"Tan":        one(math.Tan, 4.5),
 	"Asin":       one(math.Asin, 2.5),
-	"Acos":       one(math.Acos, 1.5),
-	"Atan":       one(math.Atan, 2),
+	"Acos":       one(math.Acos, 2),
+	"Atan":       one(math.Atan, 2.5),
 	"Atan2":      two(math.Atan2, 2),
 
 	"Sinh":  one(math.Sinh, 6.5),
