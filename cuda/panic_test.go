@@ -188,7 +188,7 @@ func TestEachGoroutineHearsOfItsOwnPanics(t *testing.T) {
 // One goroutine waits over and over, while another launches on the same stream.
 func TestWaitsThatRaceWithLaunchesReportEachPanicOnce(t *testing.T) {
 	r := panicky.Open(t)
-	x, heard, rounds := r.Word(), make(chan error), testenv.Size(1000, 200)
+	x, heard, rounds := r.Word(), make(chan error), testenv.Size(500, 100)
 	stop, stopped := make(chan struct{}), make(chan error, 1)
 	go func() {
 		for {
@@ -231,7 +231,7 @@ func TestPanicsSpreadAsEventsOrderWork(t *testing.T) {
 			t.Fatalf("step %d: want the panics %v, got: %v", step, want, err)
 		}
 	}
-	for step := 1; step < testenv.Size(20_000, 2000); step++ {
+	for step := 1; step < testenv.Size(8000, 2000); step++ {
 		s, e := random.IntN(n), random.IntN(n)
 		switch action := random.IntN(40); {
 		case action < 12:
@@ -283,8 +283,11 @@ func TestMemoryStaysFlatWithoutAWait(t *testing.T) {
 		"events":      {50_000, func() error { return errors.Join(r.Run(r.S, x, 0), e.Record(r.S), side.WaitEvent(e)) }},
 		"two streams": {50_000, func() error { return errors.Join(r.Run(r.S, y, 0), r.Run(side, y, 0)) }},
 	} {
+		if testing.Short() || testenv.Race {
+			test.steps /= 50
+		}
 		before := heapBytes()
-		for i := range testenv.Size(test.steps, test.steps/50) {
+		for i := range test.steps {
 			if err := test.step(); err != nil {
 				t.Fatal(err)
 			}

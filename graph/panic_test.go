@@ -10,6 +10,7 @@ import (
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/graph/snapshot"
+	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/internal/testutil/panicky"
@@ -161,6 +162,21 @@ func TestReplaysNeedNoLaunchOfTheirOwn(t *testing.T) {
 		r.Hears(s, 50)
 	}
 	equal(t, launches, 0)
+}
+
+func TestGraphsThatAreNeverWaitedForHoldFewMailboxes(t *testing.T) {
+	r := newPanicRig(t)
+	var runner graph.Runner
+	defer runner.Close()
+	e, side, event := gt.Own(r.capture(r.body).Instantiate())(t), r.Stream(), r.Event()
+	for range testenv.Size(1000, 500) {
+		gt.Do(t, e.Launch(r.S), e.Launch(side), runner.Run(side, r.body), event.Record(side))
+		// A raw wait keeps the queues short, and tells the streams nothing.
+		gt.Do(t, r.Dev.Do(func() error { return libcuda.EventSynchronize(event.Raw()) }))
+	}
+	if n := (*core.DeviceRef)(r.Dev).Peek().MailboxesInUse(); n > 500 {
+		t.Errorf("%d mailboxes are in use", n)
+	}
 }
 
 func TestUpdatesChangeWhatPanics(t *testing.T) {

@@ -90,6 +90,7 @@ func (b *mailbox) release() {
 
 // A postOffice has a device's mailboxes, which are never freed, since that stalls the device.
 type postOffice struct {
+	made     int
 	spare    []*mailbox
 	ofGraphs map[*mailbox]struct{} // Raw launches may use these without being watched.
 	foreign  *mailbox              // for all the graphs that other code captures
@@ -99,6 +100,17 @@ type postOffice struct {
 
 	opening  sync.Mutex // taken before mail
 	handOver libcuda.CUfunction
+}
+
+// MailboxesInUse returns the number that work or graphs still hold, for a test of leaks.
+func (d *Device) MailboxesInUse() int {
+	mail.Lock()
+	defer mail.Unlock()
+	n := d.office.made - len(d.office.spare)
+	if d.office.foreign != nil {
+		n--
+	}
+	return n
 }
 
 // takeMailbox returns an empty mailbox with one reference. The caller has made sure of a spare one.
@@ -119,6 +131,7 @@ func (d *Device) lockMail(n int) error {
 			return err
 		}
 		mail.Lock()
+		d.office.made += len(slab)
 		for i := range slab {
 			d.office.spare = append(d.office.spare, &slab[i])
 		}

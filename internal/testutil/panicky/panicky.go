@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/internal/core"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
 
@@ -30,10 +31,19 @@ type Rig struct {
 	t testing.TB
 }
 
-// Open returns a rig that lasts until the test ends.
+// Open returns a rig that lasts until the test ends. The test fails if it leaks a mailbox.
 func Open(t testing.TB) *Rig {
 	t.Helper()
+	var opened *core.Device
+	var before int
+	t.Cleanup(func() { // It runs after the device has been waited for.
+		if core.Reap(); opened != nil && opened.MailboxesInUse() > before {
+			t.Errorf("%d mailboxes are still in use, and %d were before", opened.MailboxesInUse(), before)
+		}
+	})
 	dev, s := gt.Open(t)
+	opened = (*core.DeviceRef)(dev).Peek()
+	before = opened.MailboxesInUse()
 	m := gt.Own(dev.LoadModule(PTX))(t)
 	return &Rig{dev, s, m, gt.Get(m.Kernel("mark[int32]"))(t), gt.Get(m.Kernel("markAt"))(t), t}
 }
