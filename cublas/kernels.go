@@ -1,37 +1,18 @@
 package cublas
 
 import (
-	_ "embed"
-
+	"github.com/cugo/cugo/cublas/internal/kernels"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/launch"
 )
 
-//go:generate go tool cugo gen --arch compute_60 --images-only kernels.cu
+var program = launch.Program{PTX: kernels.PTX}
 
-//go:embed kernels.ptx
-var kernelsPTX string
-
-var program = launch.Program{PTX: kernelsPTX}
-
-// kernelArgs has the one argument of each kernel, as kernels.cu lays it out.
+// kernelArgs has the one argument of each kernel.
 type kernelArgs struct {
-	move struct {
-		to, from          layout
-		count, rows, cols int
-		size              int32
-		fill              FillMode
-		conjugate, widen  bool
-	}
-	pointers struct {
-		out, count, base, step int
-		list                   [256]int
-	}
-	index int
-}
-
-type layout struct {
-	base, list, step, row, col int
+	move     kernels.Movement
+	pointers kernels.Addresses
+	index    int
 }
 
 func queue[T any](c *call, name string, threads int, arg *T) {
@@ -46,27 +27,27 @@ func queue[T any](c *call, name string, threads int, arg *T) {
 func (c *call) pointerArray(o *operand, count int) int {
 	out, p := c.scratch(8*count), &c.kernels.pointers
 	if o.addrs == nil {
-		p.out, p.count, p.base, p.step = out, count, max(o.addr, 256), o.step*o.elem.Size // One without elements may have no address.
+		p.Out, p.Count, p.Base, p.Step = out, count, max(o.addr, 256), o.step*o.elem.Size // One without elements may have no address.
 		queue(c, "pointers", count, p)
 	}
-	for i := 0; i < len(o.addrs); i += len(p.list) {
-		p.out, p.count, p.base = out+8*i, copy(p.list[:], o.addrs[i:]), 0
-		queue(c, "pointers", p.count, p)
+	for i := 0; i < len(o.addrs); i += len(p.List) {
+		p.Out, p.Count, p.Base = out+8*i, copy(p.List[:], o.addrs[i:]), 0
+		queue(c, "pointers", p.Count, p)
 	}
 	return out
 }
 
-func (c *call) layoutOf(o *operand) layout {
+func (c *call) layoutOf(o *operand) kernels.Layout {
 	size := o.elem.Size
-	l := layout{base: o.addr, step: o.step * size, row: size, col: o.stride * size}
+	l := kernels.Layout{Base: o.addr, Step: o.step * size, Row: size, Col: o.stride * size}
 	switch {
 	case !o.colMajor:
-		l.row, l.col = l.col, l.row
+		l.Row, l.Col = l.Col, l.Row
 	case o.reversed:
-		l.base, l.col = l.base+(o.cols-1)*l.col, -l.col
+		l.Base, l.Col = l.Base+(o.cols-1)*l.Col, -l.Col
 	}
 	if o.addrs != nil {
-		l.list = c.pointerArray(o, o.count)
+		l.List = c.pointerArray(o, o.count)
 	}
 	return l
 }
@@ -78,9 +59,10 @@ func (c *call) move(to, from operand) {
 		to, from = to.t(), from.t()
 	}
 	m := &c.kernels.move
-	m.to, m.from, m.count, m.rows, m.cols = c.layoutOf(&to), c.layoutOf(&from), to.count, min(to.rows, from.rows), min(to.cols, from.cols)
-	m.size, m.fill, m.conjugate, m.widen = int32(from.elem.Size), from.fill, to.conj != from.conj, to.elem != from.elem
-	queue(c, "move", m.count*m.rows*m.cols, m)
+	m.To, m.From, m.Count, m.Rows, m.Cols = c.layoutOf(&to), c.layoutOf(&from), to.count, min(to.rows, from.rows), min(to.cols, from.cols)
+	m.Size, m.Conjugate, m.Widen = int32(from.elem.Size), to.conj != from.conj, to.elem != from.elem
+	m.OnlyLower, m.OnlyUpper = from.fill == Lower, from.fill == Upper
+	queue(c, "move", m.Count*m.Rows*m.Cols, m)
 }
 
 // alignment is what every kernel of cuBLAS accepts of an address, in bytes.

@@ -2,25 +2,20 @@ package graph
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph/internal/kernels"
 	"github.com/cugo/cugo/graph/snapshot"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/launch"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
-//go:generate go tool cugo gen --arch compute_60 --images-only kernels.cu
-
-//go:embed kernels.ptx
-var kernelsPTX string
-
 // program is the kernels that this package adds to graphs itself.
-var program = launch.Program{PTX: kernelsPTX}
+var program = launch.Program{PTX: kernels.PTX}
 
 // Kernel launches a kernel, as [cuda.Kernel.Launch] does. For a programmatic
 // launch, use an edge with [Programmatic] data instead of the configuration's field.

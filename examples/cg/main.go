@@ -9,7 +9,7 @@
 //
 // A must be symmetric and positive definite. The file is in Matrix Market
 // format, and may be gzipped; "-" is standard input. With no file, A is the 2-D
-// Poisson matrix. Read solver.go first, then compare in this file.
+// Poisson matrix. Read solver.go and kernels.go first, then compare in this file.
 package main
 
 import (

@@ -10,13 +10,11 @@ import (
 	"github.com/cugo/cugo/graph"
 )
 
-//go:generate go tool cugo gen --arch compute_60 kernels.cu
-
 // A solver solves Ax = b on the GPU, where A is n×n and b is all ones. Its scalars live on
 // the GPU too, so every iteration is the same calls with the same arguments, and can be a graph.
 type solver struct {
 	n int
-	k *Kernels // from kernels.cu
+	k *Kernels // from kernels.go
 
 	// A, in compressed sparse rows, and its diagonal.
 	starts, columns  *cuda.Buffer[int32]
@@ -86,7 +84,7 @@ func (v *solver) start(s *cuda.Stream) error {
 	s = sc.Stream()
 
 	_ = cuda.Fill(s, v.progress, 0)
-	_ = v.k.Begin(s, cuda.Linear(v.n), int32(v.n), v.diagonal, v.x, v.r, v.p)
+	_ = v.k.Begin(s, cuda.Linear(v.n), v.diagonal, v.x, v.r, v.p)
 	_ = cublas.DotTo(s, v.rz, vec(v.r), vec(v.p))
 	return sc.Err()
 }
@@ -97,20 +95,19 @@ func (v *solver) iterate(s *cuda.Stream) error {
 	defer sc.Close()
 	s = sc.Stream()
 
-	n := int32(v.n)
 	byElements := cuda.Linear(v.n)
-	byRows := cuda.Blocks((v.n+7)/8, 64) // Blocks of eight rows spread even a small matrix over the GPU.
+	byRows := cuda.Blocks((v.n+7)/8, 8*rowThreads) // Blocks of eight rows spread even a small matrix over the GPU.
 
 	// Ap, and p·Ap
-	_ = v.k.Multiply(s, byRows, n, v.starts, v.columns, v.values, v.p, v.ap)
+	_ = v.k.Multiply(s, byRows, v.starts, v.columns, v.values, v.p, v.ap)
 	_ = cublas.DotTo(s, v.pAp, vec(v.p), vec(v.ap))
 
 	// x += α p, r -= α Ap and z = r / diagonal, where α = r·z / p·Ap
-	_ = v.k.Advance(s, byElements, n, v.rz, v.pAp, v.lastRZ, v.p, v.ap, v.diagonal, v.x, v.r, v.z)
+	_ = v.k.Advance(s, byElements, v.rz, v.pAp, v.lastRZ, v.p, v.ap, v.diagonal, v.x, v.r, v.z)
 
 	// p = z + β p, where β is the new r·z over the last
 	_ = cublas.DotTo(s, v.rz, vec(v.r), vec(v.z))
-	_ = v.k.NextDirection(s, byElements, n, v.rz, v.lastRZ, v.z, v.p)
+	_ = v.k.NextDirection(s, byElements, v.rz, v.lastRZ, v.z, v.p)
 
 	// r·r, which tells when to stop
 	_ = cublas.DotTo(s, v.rr, vec(v.r), vec(v.r))
@@ -125,12 +122,6 @@ func (v *solver) step(s *cuda.Stream) error {
 	return cuda.Copy(s, v.hostProgress, v.progress)
 }
 
-// A goal says when to stop.
-type goal struct {
-	tolerance float64 // for |r| / |b|
-	limit     int     // of iterations
-}
-
 // loop queues, in a capture, all the iterations: a while node whose last kernel
 // decides whether to go on. The host hears only how the last one went.
 func (v *solver) loop(s *cuda.Stream, g goal) error {
@@ -143,7 +134,7 @@ func (v *solver) loop(s *cuda.Stream, g goal) error {
 		if err := v.iterate(s); err != nil {
 			return err
 		}
-		return v.k.Decide(s, cuda.Blocks(1, 1), more, v.progress, int32(v.n), g.tolerance, float64(g.limit))
+		return v.k.Decide(s, cuda.Blocks(1, 1), more, v.progress, v.n, g)
 	})
 	_ = cuda.Copy(s, v.hostProgress, v.progress)
 	return sc.Err()

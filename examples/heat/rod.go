@@ -7,8 +7,6 @@ import (
 	"github.com/cugo/cugo/graph"
 )
 
-//go:generate go tool cugo gen --arch compute_60 kernels.cu
-
 const (
 	sweeps      = 40 // in a step; an even number ends in the buffer where it began
 	quenchEvery = 25 // steps
@@ -49,7 +47,7 @@ func (r *rod) step(s *cuda.Stream, t int) error {
 	n := r.now.Len()
 	from, to := r.now, r.next
 	for range sweeps {
-		_ = r.kernels.Diffuse(s, cuda.Linear(n), int32(n), from, to, torch(n, t))
+		_ = r.kernels.Diffuse(s, cuda.Linear(n), from, to, torch(n, t))
 		from, to = to, from
 	}
 	if quenched(t) {
@@ -74,7 +72,7 @@ func onCPU(n, steps int) []float64 {
 		at := torch(n, t)
 		for range sweeps {
 			for i := range n {
-				to[i] = 0.5*from[i] + 0.25*(from[max(i-1, 0)]+from[min(i+1, n-1)]) + max(0, 1-math.Abs(float64(i)-at)/8)
+				to[i] = nextTemperature(from, i, at)
 			}
 			from, to = to, from
 		}

@@ -12,7 +12,7 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"sys/", "gpu", "half", "internal/compiler", "internal/compiler/", "graph/snapshot", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
+	{"sys/", "gpu", "half", "internal/compiler", "internal/compiler/", "graph/snapshot", "graph/internal/", "cublas/internal/", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
 	{"internal/device", "internal/sim/"},
 	{"internal/core"},
 	{"internal/launch", "internal/library", "internal/strided"},
@@ -88,9 +88,19 @@ func TestPackagesImportOnlyLowerRows(t *testing.T) {
 	}
 }
 
+// The compiler's front end is for go generate alone.
+func TestOnlyTheCommandLinksGoTools(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...") {
+		pkg, deps, _ := strings.Cut(strings.TrimPrefix(line, module+"/"), " ")
+		if strings.Contains(deps, "golang.org/x/tools/") && !matches(pkg+"/")("cmd/cugo/") && !slices.ContainsFunc(tooling, matches(pkg)) {
+			t.Errorf("%s links golang.org/x/tools", pkg)
+		}
+	}
+}
+
 func TestUsersLinkOnlySmallDependencies(t *testing.T) {
 	allowed := []string{module, "github.com/ebitengine/purego", "github.com/ianlancetaylor/demangle", "github.com/google/renameio/v2", "github.com/hashicorp/golang-lru/v2", "golang.org/x/text"}
-	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./nvrtc", "./graph", "./cublas", "./nccl") {
+	for _, line := range goList(t, "-deps", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", "./cuda", "./gpu", "./nvrtc", "./graph", "./cublas", "./nccl") {
 		if from, pkg, _ := strings.Cut(line, " "); !slices.Contains(allowed, from) || strings.HasPrefix(pkg, module+"/internal/sim/") {
 			t.Errorf("a user's binary would link %s", pkg)
 		}

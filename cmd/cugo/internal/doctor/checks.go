@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -18,11 +17,6 @@ import (
 	"github.com/cugo/cugo/nvrtc"
 	"github.com/cugo/cugo/tensor"
 )
-
-//go:generate go tool cugo gen --arch compute_60 --name kernels kernels.cu
-
-//go:embed kernels.cu
-var source string
 
 // A Device is a GPU, and how it did.
 type Device struct {
@@ -158,7 +152,7 @@ func (t *trial) kernel() (string, error) {
 	if t.err != nil {
 		return "", t.err
 	}
-	return "PTX, compiled by the driver", t.verify(k.Saxpy(t.s, cuda.Linear(x.Len()), 2, x, y, side*side), y, times(3))
+	return "PTX, compiled by the driver", t.verify(k.Saxpy(t.s, cuda.Linear(x.Len()), 2, x, y), y, times(3))
 }
 
 func (t *trial) graph() (string, error) {
@@ -167,7 +161,7 @@ func (t *trial) graph() (string, error) {
 		return "", t.err
 	}
 	g := own[*graph.Graph](t)(graph.Capture(t.s, func(s *cuda.Stream) error {
-		return cmp.Or(k.Saxpy(s, cuda.Linear(x.Len()), 1, x, y, side*side), k.Saxpy(s, cuda.Linear(x.Len()), 1, y, x, side*side))
+		return cmp.Or(k.Saxpy(s, cuda.Linear(x.Len()), 1, x, y), k.Saxpy(s, cuda.Linear(x.Len()), 1, y, x))
 	}))
 	exec := own[*graph.Exec](t)(g.Instantiate())
 	err := exec.Launch(t.s)
@@ -175,7 +169,7 @@ func (t *trial) graph() (string, error) {
 }
 
 func (t *trial) compile() (string, error) {
-	mod, x, y := own[*cuda.Module](t)(nvrtc.Load(t.s.Device(), source, nvrtc.WithCacheDir(""))), t.operand(), t.operand()
+	mod, x, y := own[*cuda.Module](t)(nvrtc.Load(t.s.Device(), cxxSaxpy, nvrtc.WithCacheDir(""))), t.operand(), t.operand()
 	k, err := mod.Kernel("saxpy")
 	return "CUDA C++, with NVRTC", t.verify(cmp.Or(err, k.Launch(t.s, cuda.Linear(x.Len()), float32(2), x, y, int32(x.Len()))), y, times(3))
 }
