@@ -49,7 +49,9 @@ memcheck() {
 		graph Branches|Loops|Condition|SetsAHandle
 		examples/cg .
 		examples/heat .
+		examples/tour .
 		cmd/cugo/internal/gen/sample .
+		cmd/cugo/internal/gen/gosample .
 		tensor .
 		cutensor Permute
 		einsum .

@@ -25,10 +25,7 @@ type files map[string]string
 func project(t *testing.T, content files) {
 	gt.NeedNVRTC(t)
 	dir := filepath.Join(t.TempDir(), "my-app")
-	for name, text := range content {
-		path := filepath.Join(dir, name)
-		gt.Do(t, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
-	}
+	testenv.WriteFiles(t, dir, content)
 	t.Chdir(dir)
 }
 

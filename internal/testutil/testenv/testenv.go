@@ -1,4 +1,4 @@
-// Package testenv helps tests that need a C compiler or a process of their own.
+// Package testenv helps tests that need a C compiler, or a process or a module of their own.
 package testenv
 
 import (

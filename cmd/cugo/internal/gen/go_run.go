@@ -3,6 +3,7 @@ package gen
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,12 +14,13 @@ import (
 	"github.com/cugo/cugo/internal/cxx/csource"
 )
 
-var compileGo = gokernel.Compile
-
 // fromGo makes the files for the Go package in dir.
 func (r *run) fromGo(dir string) error {
 	if err := refuseCxxFlags(r.Compile); err != nil {
 		return err
+	}
+	if matches, _ := fs.Glob(os.DirFS(dir), "*.go"); matches == nil {
+		return fmt.Errorf("%s has no Go file: give the folder of a package, or name a .cu file", dir)
 	}
 	r.setOutput(dir, "kernels")
 	options := gokernel.Options{Dir: dir, Skip: r.Skip}
@@ -38,7 +40,7 @@ func (r *run) fromGo(dir string) error {
 	if err != nil {
 		return err
 	}
-	p, err := compileGo(options)
+	p, err := gokernel.Compile(options)
 	if err != nil {
 		return err
 	}
