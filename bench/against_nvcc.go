@@ -119,13 +119,16 @@ func (r *rig) race(p pair, twin *cuda.Kernel) (outcome, error) {
 			return nil, err
 		}
 	}
-	start, errStart := r.s.Device().NewEvent()
-	defer start.Close()
-	end, errEnd := r.s.Device().NewEvent()
-	defer end.Close()
-	if err := cmp.Or(errStart, errEnd); err != nil {
+	start, err := r.s.Device().NewEvent()
+	if err != nil {
 		return nil, err
 	}
+	defer start.Close()
+	end, err := r.s.Device().NewEvent()
+	if err != nil {
+		return nil, err
+	}
+	defer end.Close()
 	batch := r.size(3, 1)
 	timed := func(launch func() error) side {
 		return func() (int64, error) {

@@ -78,7 +78,7 @@ func IsInf(x float32, sign int) bool {
 }
 
 // IsNaN reports whether x is not a number.
-func IsNaN(x float32) bool { return x != x } //nolint:gocritic // Only a NaN differs from itself.
+func IsNaN(x float32) bool { return x != x }
 
 // Floor returns the greatest integer that is at most x.
 func Floor(x float32) float32 { return float32(math.Floor(float64(x))) }

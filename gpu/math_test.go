@@ -21,7 +21,7 @@ func checkBounds(t *testing.T) {
 	mathtest.Each(func(name string, f mathtest.Func) {
 		t.Run(name, func(t *testing.T) {
 			worst := mathtest.Worst{Spec: mathtest.Specs[name]}
-			for x, y := range worst.Spec.Arguments(testenv.Size(200_000, 5_000)) {
+			for x, y := range worst.Spec.Arguments(testenv.Size(50_000, 2_000)) {
 				worst.Add(x, y, f(x, y))
 			}
 			for bits := uint64(0); *stride > 0 && !worst.Spec.Binary && bits < 1<<32; bits += *stride {

@@ -3,7 +3,7 @@ package gpu
 import "math"
 
 // Sin returns the sine of x within 2 ulps, for any finite x. It is NaN for an infinity.
-// Above 2**17 in magnitude it takes about twice as long.
+// Above 2**17 in magnitude it takes a few times as long.
 func Sin(x float32) float32 { return sinQuadrant(reduceAngle(x)) }
 
 // Cos returns the cosine of x within 2 ulps, and is otherwise like [Sin].

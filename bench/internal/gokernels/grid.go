@@ -37,7 +37,10 @@ func convolve(dst, src, filter []float32, width, height int) {
 }
 
 // A block of the transpose has TransposeTile × TransposeRows threads, and moves a square tile.
-const TransposeTile, TransposeRows = 32, 8
+const (
+	TransposeTile = 32
+	TransposeRows = 8
+)
 
 // transpose writes the transpose of src, which has height rows, to dst.
 //

@@ -55,7 +55,7 @@ func LoadKernels(dev *cuda.Device) (*Kernels, error) {
 	if err := cuda.CheckSource("formula.go", kernelsSource, "235d4b34a3fec3b7caf063f795b803e1"); err != nil {
 		return nil, err
 	}
-	if err := cuda.CheckSource("grid.go", kernelsSource2, "78869cfe2e32422e4b814098a842f1bb"); err != nil {
+	if err := cuda.CheckSource("grid.go", kernelsSource2, "d2177cbaab03fe0cf4be0c2259234074"); err != nil {
 		return nil, err
 	}
 	if err := cuda.CheckSource("matrix.go", kernelsSource3, "acf63634e7ea934fa723ab5cb31c60d7"); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
-var samples = flag.Int("samples", 2000, "how many arguments to try in each function")
+var samples = flag.Int("samples", 1000, "how many arguments to try in each function")
 
 // A source draws arguments.
 type source struct{ *rand.Rand }

@@ -46,7 +46,9 @@ func erfBelowOne(a float64) float64 {
 	p = math.FMA(p, s, 0.005223977595495589)
 	p = math.FMA(p, s, -0.02686617064184376)
 	p = math.FMA(p, s, 0.11283791670936469)
-	// The two largest terms do not pass through a rounded sum.
+	// The two largest terms add exactly where a is near 1. What the products lose joins the others.
 	const c1, c0 = -0.3761263890318334, 0.12837916709551256
-	return math.FMA(math.FMA(p, s*s, math.FMA(c1, s, c0)), a, a)
+	q := float64(c1 * s)
+	lost := math.FMA(math.FMA(a, a, -s), -0.25, math.FMA(c1, s, -q)) // -0.25 is about the slope in s.
+	return math.FMA((c0+q)+math.FMA(p, s*s, lost), a, a)
 }
