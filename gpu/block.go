@@ -1,5 +1,7 @@
 package gpu
 
+import "math/bits"
+
 // BlockSum returns the sum of the block's values of v to all its threads. See [BlockReduce] for the rules.
 func BlockSum[T Number](v T) T { return reduceBlock(v, add[T], commutative) }
 
@@ -66,19 +68,19 @@ const maxWarps = 32
 
 // A warpScan is the inclusive scan of one value from each warp of a block.
 type warpScan[T any] struct {
-	prefixes *[maxWarps]T
-	warps    uint32 // a mask of those that took part
+	prefixes    *[maxWarps]T
+	first, last uint32 // the warps that have a prefix
 }
 
 // before returns what the warps before the caller's come to, if there are any.
 func (s warpScan[T]) before() (v T, ok bool) {
-	if earlier := below(s.warps, warpIndex()); earlier != 0 {
-		return s.prefixes[uint(highest(earlier))%maxWarps], true
+	if warp := warpIndex(); warp > s.first {
+		return s.prefixes[(warp-1)%maxWarps], true
 	}
 	return v, false
 }
 
-func (s warpScan[T]) total() T { return s.prefixes[uint(highest(s.warps))%maxWarps] }
+func (s warpScan[T]) total() T { return s.prefixes[s.last%maxWarps] }
 
 // scanWarps scans the v of each warp's last live lane.
 //
@@ -86,43 +88,44 @@ func (s warpScan[T]) total() T { return s.prefixes[uint(highest(s.warps))%maxWar
 // So the next call can start while slower threads still read the results of this one.
 func scanWarps[T any](v T, live uint32, op func(a, b T) T) warpScan[T] {
 	memory := Shared[struct{ totals, prefixes [maxWarps]T }]()
-	size, warp, leader := BlockDim(), warpIndex(), live>>uint(Lane()) == 1
-	threads := size.X * size.Y * size.Z
-	count := (threads + WarpSize - 1) / WarpSize
-	warps := uint32(allLanes) >> (uint(maxWarps-count) % maxWarps)
+	size, warp, leader := BlockDim(), warpIndex(), live>>uint32(Lane()) == 1
+	threads := uint32(size.X * size.Y * size.Z)
+	scan := warpScan[T]{prefixes: &memory.prefixes, last: (threads - 1) / WarpSize}
 	if leader {
 		memory.totals[warp] = v
 	}
-	if SyncThreadsCount(true) == threads {
-		if warp == 0 {
-			memory.prefixes[Lane()] = scanDense(memory.totals[Lane()], count, op)
+	if uint32(SyncThreadsCount(true)) == threads {
+		if WarpAny(warp == 0) { // The vote tells the assembler that the warp does not split here.
+			memory.prefixes[Lane()] = scanDense(memory.totals[Lane()], int(scan.last+1), op)
 		}
-	} else if warps = liveWarps(count); leader && below(warps, warp) == 0 {
-		// Some threads have returned, so no warp is sure to have enough lanes for the scan.
-		memory.prefixes[warp] = v
-		for next := warp + 1; next < maxWarps; next++ {
-			if warps>>uint(next)&1 != 0 {
-				v = op(v, memory.totals[next])
-				memory.prefixes[next] = v
+	} else {
+		// Some threads have returned, so no warp is sure to have enough lanes. One thread does it all.
+		warps := liveWarps(scan.last)
+		if scan.first = uint32(bits.TrailingZeros32(warps)); leader && warp == scan.first {
+			for next := warp; next <= scan.last; next++ {
+				if next > warp && warps>>next&1 != 0 {
+					v = op(v, memory.totals[next%maxWarps])
+				}
+				memory.prefixes[next%maxWarps] = v
 			}
 		}
 	}
 	SyncThreads()
-	return warpScan[T]{&memory.prefixes, warps}
+	return scan
 }
 
 // liveWarps returns a mask of those of the block's warps that have a thread left.
-func liveWarps(count int) (warps uint32) {
-	for warp := range count {
+func liveWarps(last uint32) (warps uint32) {
+	for warp := range last + 1 {
 		if SyncThreadsAny(warp == warpIndex()) {
-			warps |= 1 << uint(warp)
+			warps |= 1 << warp
 		}
 	}
 	return warps
 }
 
 // warpIndex returns the position of the caller's warp in the block.
-func warpIndex() int {
+func warpIndex() uint32 {
 	thread, size := ThreadIdx(), BlockDim()
-	return int(uint32((thread.Z*size.Y+thread.Y)*size.X+thread.X) / WarpSize % maxWarps)
+	return uint32((thread.Z*size.Y+thread.Y)*size.X+thread.X) / WarpSize % maxWarps
 }

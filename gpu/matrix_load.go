@@ -40,21 +40,21 @@ func LoadSharedB[T Half](s []T, stride int, layout Layout) MatrixB[T] {
 // the matrix does not fit in s, or unless its stride and its offset in a buffer are even.
 func LoadAccumulator(s []float32, stride int) Accumulator {
 	upper, lower := accumulatorIn(s, stride)
-	a, b := loadWhole(upper), loadWhole(lower)
+	a, b := reinterpret[[2]float32](*upper), reinterpret[[2]float32](*lower)
 	return Accumulator{a[0], a[1], b[0], b[1]}
 }
 
 // Store writes the thread's share of the matrix to where [LoadAccumulator] would read it.
 func (c Accumulator) Store(s []float32, stride int) {
 	upper, lower := accumulatorIn(s, stride)
-	storeWhole(upper, [2]float32{c[0], c[1]})
-	storeWhole(lower, [2]float32{c[2], c[3]})
+	*upper, *lower = reinterpret[uint64]([2]float32{c[0], c[1]}), reinterpret[uint64]([2]float32{c[2], c[3]})
 }
 
-func accumulatorIn(s []float32, stride int) (upper, lower *[2]float32) {
-	checkMatrix[[2]float32](s, 16, 8, stride)
+// accumulatorIn returns the thread's two pairs of elements, as words that take one access each.
+func accumulatorIn(s []float32, stride int) (upper, lower *uint64) {
+	checkMatrix[uint64](s, 16, 8, stride)
 	row, col := Accumulator{}.Position(0)
-	return unchecked[[2]float32](s, row*stride+col), unchecked[[2]float32](s, (row+8)*stride+col)
+	return unchecked[uint64](s, row*stride+col), unchecked[uint64](s, (row+8)*stride+col)
 }
 
 // tiles are the 8 or 16 rows and 16 columns of a factor, in the order that [tile] describes.

@@ -20,16 +20,16 @@ func ShuffleXor[T any](v T, mask int) T { return shuffle("bfly", "31", v, mask) 
 
 // shuffle moves v a word at a time. The bound is the furthest lane that the mode may read.
 func shuffle[T any](mode, bound string, v T, n int) T {
-	var buffer struct {
+	var from, to struct {
 		_     [0]T // for its alignment
 		words [16]uint32
 	}
-	if sizeOf[T]() > 4*len(buffer.words) {
+	if sizeOf[T]() > 4*len(from.words) {
 		refuse("a value that passes between threads may have at most 64 bytes")
 	}
-	*pointerTo[T](&buffer) = v
+	*pointerTo[T](&from) = v
 	for i := range (sizeOf[T]() + 3) / 4 {
-		buffer.words[i] = Asm[uint32]("shfl.sync."+mode+".b32 $0, $1, $2, "+bound+", "+wholeWarp+";", buffer.words[i], uint32(n)%WarpSize)
+		to.words[i] = Asm[uint32]("shfl.sync."+mode+".b32 $0, $1, $2, "+bound+", "+wholeWarp+";", from.words[i], uint32(n)%WarpSize)
 	}
-	return *pointerTo[T](&buffer)
+	return *pointerTo[T](&to)
 }

@@ -95,7 +95,7 @@ func scanDense[T any](v T, n int, op func(a, b T) T) T {
 // scanSparse scans any set of lanes. Each keeps a link to the last lane that its v does not cover
 // yet, and doubles its reach by taking over that lane's value and link.
 func scanSparse[T any](v T, live uint32, op func(a, b T) T) T {
-	link := int32(highest(below(live, Lane())))
+	link := int32(previousLane(live))
 	for reach := 1; reach < bits.OnesCount32(live); reach *= 2 {
 		if before, next := Shuffle(v, int(link)), Shuffle(link, int(link)); link >= 0 {
 			v, link = op(before, v), next
@@ -104,14 +104,14 @@ func scanSparse[T any](v T, live uint32, op func(a, b T) T) T {
 	return v
 }
 
-// fromPrevious returns the v of the nearest live lane before the caller's, if there is one.
+// fromPrevious returns the v of [previousLane], if there is one.
 func fromPrevious[T any](v T, live uint32) (previous T, ok bool) {
-	lane := highest(below(live, Lane()))
+	lane := previousLane(live)
 	return Shuffle(v, lane), lane >= 0
 }
 
-// below returns the bits of a mask that come before bit i.
-func below(mask uint32, i int) uint32 { return mask & (1<<(uint(i)%WarpSize) - 1) }
+// previousLane returns the nearest live lane before the caller's, or -1.
+func previousLane(live uint32) int { return highest(live & (1<<uint32(Lane()) - 1)) }
 
 // highest returns the position of a mask's highest bit, or -1 if it has none.
 func highest(mask uint32) int { return bits.Len32(mask) - 1 }
