@@ -31,7 +31,7 @@ var rows = [][]string{
 var families = []string{"internal/sim/", "cmd/cugo/internal/"}
 
 // tooling may import anything, and only tests and other tooling may import it.
-var tooling = []string{"internal/tools/", "internal/testutil/"}
+var tooling = []string{"internal/tools/", "internal/testutil/", "gpu/internal/"}
 
 func matches(pkg string) func(name string) bool {
 	return func(name string) bool {
