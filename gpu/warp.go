@@ -44,9 +44,10 @@ func WarpExclusiveScan[T any](v, start T, op func(a, b T) T) T {
 	return start
 }
 
-// The conversions keep a caller's product from being fused into the sum. Two lanes that add each
-// other's values would then round differently.
-func add[T Number](a, b T) T   { return T(a) + T(b) }
+// add must not be fused with a caller's product: two lanes that add each other's values would
+// then round differently.
+func add[T Number](a, b T) T { return T(a) + T(b) } //nolint:unconvert // A conversion forbids fusing.
+
 func lesser[T Real](a, b T) T  { return min(a, b) }
 func greater[T Real](a, b T) T { return max(a, b) }
 
