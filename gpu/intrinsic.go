@@ -5,7 +5,13 @@ import "fmt"
 // The compiler knows the functions of this file by name, and ignores their bodies.
 // The rest of the package is ordinary Go on top of them.
 
-const hostOnly = "gpu: this function works only in a kernel that runs on a device: launch the kernel through the method that cugo gen wrote"
+// onlyOnDevice panics on the host. The test keeps linters from taking the callers' code for dead.
+func onlyOnDevice[T any]() (zero T) {
+	if !OnDevice() {
+		panic("gpu: this function works only in a kernel that runs on a device: launch the kernel through the method that cugo gen wrote")
+	}
+	return zero
+}
 
 // OnDevice reports whether the code has been compiled as part of a kernel. The compiler drops
 // the branch that is not taken, so that branch may use all of Go.
@@ -14,11 +20,11 @@ func OnDevice() bool { return false }
 // Shared returns memory that the threads of a block share. There is one T for each block and
 // each place in the source that calls Shared. It starts with arbitrary contents, and T may
 // hold no pointers or slices. A kernel can have 48 KiB in this way; see [DynamicShared] for more.
-func Shared[T any]() *T { panic(hostOnly) }
+func Shared[T any]() *T { return onlyOnDevice[*T]() }
 
 // DynamicShared returns the shared memory whose size is the launch's SharedBytes, with as many
 // elements as fit. Every call returns the same memory. It starts with arbitrary contents.
-func DynamicShared[T any]() []T { panic(hostOnly) }
+func DynamicShared[T any]() []T { return onlyOnDevice[[]T]() }
 
 // Asm runs PTX instructions, whose text must be a constant. It is the way to anything that
 // this package lacks.
@@ -39,15 +45,16 @@ func DynamicShared[T any]() []T { panic(hostOnly) }
 //
 // The instructions stay in order with the thread's loads and stores. They may write to the
 // result before they have read all of the operands.
-func Asm[Result any](text string, operands ...any) Result { panic(hostOnly) }
+func Asm[Result any](text string, operands ...any) Result { return onlyOnDevice[Result]() }
 
 // PureAsm is [Asm] for instructions whose result depends on nothing but the operands' values.
 // The compiler may move, merge or remove them.
-func PureAsm[Result any](text string, operands ...any) Result { panic(hostOnly) }
+func PureAsm[Result any](text string, operands ...any) Result { return onlyOnDevice[Result]() }
 
 // RequireCapability says that the code around it needs a GPU of at least this compute
 // capability, which must be constant. All the kernels of the package then need it.
-// Without any such call, they need 7.5.
+// Without any such call, kernels that use inline PTX need 7.5, and that includes most of this
+// package. Those that use only indices and shared memory need 6.0.
 func RequireCapability(major, minor int) {}
 
 // Printf prints from a kernel, to the program's standard output. The text appears when the
@@ -58,7 +65,7 @@ func RequireCapability(major, minor int) {}
 func Printf(format string, args ...any) { fmt.Printf(format, args...) }
 
 // register returns one of PTX's special registers.
-func register(name string) int { panic(hostOnly) }
+func register(name string) int { return onlyOnDevice[int]() }
 
 // loadWhole and storeWhole move a T of 4, 8 or 16 bytes in one instruction. In a kernel they
 // panic if p is not a multiple of that size.
@@ -66,7 +73,7 @@ func loadWhole[T any](p *T) T         { return *p }
 func storeWhole[T any](p *T, value T) { *p = value }
 
 // setConditional calls the device runtime's cudaGraphSetConditional.
-func setConditional(handle uint64, value uint32) { panic(hostOnly) }
+func setConditional(handle uint64, value uint32) { onlyOnDevice[struct{}]() }
 
 // refuse stops the generation of a kernel that can reach it, with a constant message.
 func refuse(message string) { panic("gpu: " + message) }

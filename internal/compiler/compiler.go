@@ -13,8 +13,9 @@ import (
 	"github.com/cugo/cugo/internal/compiler/opt"
 )
 
-// oldestGPU is the compute capability that PTX is written for, unless a kernel needs more.
-const oldestGPU = 75
+// The compute capabilities that PTX is written for, unless a kernel asks for more: one for the
+// compiler's own instructions, and one that inline PTX may count on.
+const oldestGPU, oldestForAsm = 60, 75
 
 // A Kernel is a function, and the symbol of its entry, which is a name in PTX without a $.
 type Kernel struct {
@@ -28,6 +29,11 @@ func Compile(kernels []Kernel, trace opt.Trace) (ptx []byte, described []abi.Ker
 	capability := oldestGPU
 	for _, k := range kernels {
 		capability = max(capability, k.Capability)
+		for v := range k.All() {
+			if v.Op == ir.Asm || v.Op == ir.PureAsm {
+				capability = max(capability, oldestForAsm)
+			}
+		}
 	}
 	m := emit.NewModule(capability)
 	var failures []error

@@ -48,7 +48,7 @@ func Apply(f *ir.Func, guard *Guard) {
 	if guard != nil {
 		a.wanted = wanted(f)
 	}
-	decided := map[*ir.Value]bool{} // comparisons by their results, and checks that cannot fail
+	decided := map[*ir.Value]*ir.Value{} // values by simpler ones, and checks that cannot fail by nil
 	for _, b := range f.Blocks {
 		known := a.nothing
 		if len(b.Preds) == 1 {
@@ -56,17 +56,24 @@ func Apply(f *ir.Func, guard *Guard) {
 		} else if parent := a.nest.Parent(b); parent != nil {
 			known = a.atEnd[parent]
 		}
+		if l := a.nest.Of(b); l != nil && l.Header == b {
+			a.defineCounters(l)
+		}
 		for v := range b.All() {
 			switch {
 			case v.Type.IsInt():
-				a.define(v, known)
+				if same := a.identity(v, known); same != nil {
+					decided[v], a.values[v] = same, a.integer(same)
+				} else if a.values[v] == nil {
+					a.define(v, known)
+				}
 			case v.Op.ComparesInts():
 				if result, ok := a.decide(v, known); ok {
-					decided[v] = result
+					decided[v] = a.Bool(result)
 				}
 			case v.Op != ir.Check:
 			case a.passes(v.Args[0], known):
-				decided[v] = true
+				decided[v] = nil
 			case v.Flags&ir.Gather == 0:
 				known = a.assume(known, ir.Condition{Value: v.Args[0], Holds: true})
 			}
@@ -101,6 +108,9 @@ func (a *analysis) spanOf(v *ir.Value, known *facts) span {
 func (a *analysis) spanOfAtom(t *atom, known *facts) span {
 	const deepest = 4
 	v := t.value
+	if t.factors != nil {
+		return a.refine(t.span, a.product(a.spanOfForm(t.factors[0], a.nothing), a.spanOfForm(t.factors[1], known.about(t.factors[1]))))
+	}
 	if v == nil || !v.Op.Pure() || v.Op.Floats() || len(known.natural) == 0 || a.depth == deepest {
 		return t.span
 	}
@@ -124,9 +134,6 @@ func (a *analysis) spanOfAtom(t *atom, known *facts) span {
 func (a *analysis) define(v *ir.Value, known *facts) {
 	if v.Op == ir.Const {
 		a.values[v] = &integer{form{n: v.Int}, point(v.Int), true}
-		return
-	}
-	if v.Op == ir.Phi && a.defineCounter(v) {
 		return
 	}
 	if v.Op == ir.Div || v.Op == ir.Rem || v.Op == ir.DivU || v.Op == ir.RemU {

@@ -1,28 +1,64 @@
 package bounds
 
 import (
+	"math"
 	"slices"
 
 	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/compiler/ir"
 )
 
-// defineCounter defines a phi of a loop's header that moves in one direction, and reports whether it is one.
-func (a *analysis) defineCounter(phi *ir.Value) bool {
-	l := a.nest.Of(phi.Block)
-	if l == nil || l.Header != phi.Block {
-		return false
+// defineCounters defines those phis of a loop's header that move in one direction.
+func (a *analysis) defineCounters(l *ir.Loop) {
+	var iterations *atom
+	var followers []counter
+	for _, phi := range l.Header.Phis {
+		if !phi.Type.IsInt() {
+			continue
+		}
+		c := counter{analysis: a, Loop: l, phi: phi, outside: a.atEnd[l.Preheader]}
+		c.start = a.spanOf(phi.From(l.Preheader), c.outside)
+		step, minus := l.Step(phi)
+		if step == nil {
+			if s, ok := c.geometric(phi.From(l.Latch)); ok {
+				a.values[phi] = &integer{formOf(a.newAtom(phi, s)), s, true}
+			}
+			continue
+		}
+		progress := c.defineSum(step, minus, 1)
+		if progress == nil {
+			progress = c.defineSum(step, minus, -1)
+		}
+		if progress == nil {
+			followers = append(followers, c)
+		} else if step.Op == ir.Const && step.Int != 0 {
+			iterations = progress
+		}
 	}
-	c := counter{analysis: a, Loop: l, phi: phi, outside: a.atEnd[l.Preheader]}
-	c.start = a.spanOf(phi.From(l.Preheader), c.outside)
-	if step, minus := l.Step(phi); step != nil {
-		return c.defineSum(step, minus, 1) || c.defineSum(step, minus, -1)
+	for _, c := range followers {
+		if iterations != nil {
+			c.follow(iterations)
+		}
 	}
-	s, ok := c.geometric(phi.From(l.Latch))
-	if ok {
-		a.values[phi] = &integer{formOf(a.newAtom(phi, s)), s, true}
+}
+
+// follow handles a counter that the loop does not test, given the number of iterations so far.
+func (c counter) follow(iterations *atom) {
+	step, minus := c.Step(c.phi)
+	size, moved := c.form(step), formOf(iterations)
+	factor := size.n
+	if len(size.terms) > 0 {
+		product := c.newAtom(nil, c.product(c.spanOfForm(size, c.nothing), iterations.span))
+		product.factors, factor, moved = []form{size, moved}, 1, formOf(product)
 	}
-	return ok
+	if minus {
+		factor = -factor
+	}
+	if f, ok := c.form(c.phi.From(c.Preheader)).add(factor, moved); ok && factor != math.MinInt64 {
+		if s, ok := c.fit(c.phi, c.spanOfForm(f, c.outside)); ok {
+			c.values[c.phi] = &integer{f, s, true}
+		}
+	}
 }
 
 type counter struct {
@@ -77,10 +113,11 @@ func (c counter) settle(s span, ahead int64) (span, bool) {
 
 // defineSum handles a counter that goes up or down by a fixed step. Its form is its first value
 // plus an atom for its progress, which ties the two together and shows the size of the steps.
-func (c counter) defineSum(step *ir.Value, minus bool, direction int64) bool {
+// It returns that atom, or nil if the loop's tests do not bound the counter.
+func (c counter) defineSum(step *ir.Value, minus bool, direction int64) *atom {
 	last, ahead, ok := c.last(direction)
 	if !ok {
-		return false
+		return nil
 	}
 	forwards := direction
 	if minus {
@@ -89,7 +126,7 @@ func (c counter) defineSum(step *ir.Value, minus bool, direction int64) bool {
 	size := c.towards(forwards, c.spanOf(step, c.outside))
 	if !size.natural() {
 		if forwards < 0 || !c.speculateAtLeast(step, 0) {
-			return false
+			return nil
 		}
 		size = c.spanOf(step, c.outside)
 	}
@@ -97,7 +134,7 @@ func (c counter) defineSum(step *ir.Value, minus bool, direction int64) bool {
 	reached := span{start.lo, c.combine(abi.Max, start.hi, c.plus(last, size.hi))}
 	s, ok := c.settle(c.towards(direction, reached), ahead)
 	if !ok {
-		return false
+		return nil
 	}
 	reached = c.towards(direction, s)
 	unit, units := c.form(step).primitive()
@@ -110,7 +147,7 @@ func (c counter) defineSum(step *ir.Value, minus bool, direction int64) bool {
 		f = formOf(c.newAtom(c.phi, s))
 	}
 	c.values[c.phi] = &integer{f, s, true}
-	return true
+	return progress
 }
 
 // geometric returns the span of a counter that is divided or multiplied by a constant.

@@ -26,6 +26,12 @@ func (k *facts) with(f form) *facts {
 	return &more
 }
 
+// about returns the facts that mention the last atom of a form, and none that came later.
+func (k *facts) about(f form) *facts {
+	last := f.terms[len(f.terms)-1].atom
+	return &facts{natural: slices.DeleteFunc(slices.Clone(k.natural), func(fact form) bool { return fact.terms[len(fact.terms)-1].atom != last })}
+}
+
 // onEdge returns the facts at the start of a block, when it is entered from a predecessor.
 func (a *analysis) onEdge(from, to *ir.Block) *facts {
 	if from.End != ir.Branch {
@@ -78,7 +84,7 @@ func (a *analysis) assumeComparison(known *facts, op ir.Op, x, y *ir.Value) *fac
 	}
 	// A test such as i%2 == 0 can make an index valid in a way that no range shows.
 	for _, t := range slices.Concat(fx.terms, fy.terms) {
-		if v := t.value; v != nil && !t.uniform && t.span.hi.launch.known && (op == ir.Eq || op == ir.Ne) && (v.Op == ir.Rem || v.Op == ir.RemU || v.Op == ir.And) {
+		if v := t.value; v != nil && !t.uniform && t.span.hi.launch.known && !t.span.hi.loose && (op == ir.Eq || op == ir.Ne) && (v.Op == ir.Rem || v.Op == ir.RemU || v.Op == ir.And) {
 			more.partial = true
 		}
 	}

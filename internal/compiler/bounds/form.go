@@ -15,6 +15,8 @@ type atom struct {
 	uniform bool
 	// multiple, if known, is a positive number that divides it.
 	multiple number
+	// factors, if there are any, are two forms whose product it is.
+	factors []form
 	// order is higher for later atoms, and for all that are not uniform.
 	order int
 }

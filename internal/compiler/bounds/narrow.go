@@ -9,7 +9,7 @@ import (
 
 // rewrite applies what the analysis has found. A 64-bit operation whose result fits in 32 bits
 // becomes a 32-bit one that is widened, and the builder then removes the widenings between them.
-func (a *analysis) rewrite(decided map[*ir.Value]bool) {
+func (a *analysis) rewrite(decided map[*ir.Value]*ir.Value) {
 	n := &narrowing{analysis: a, changed: map[*ir.Value]*ir.Value{}}
 	var phis [][2]*ir.Value
 	for _, b := range a.Blocks {
@@ -24,11 +24,11 @@ func (a *analysis) rewrite(decided map[*ir.Value]bool) {
 		}
 		for _, v := range values {
 			to.Pos = v.Pos
-			switch result, ok := decided[v]; {
+			switch simpler, ok := decided[v]; {
 			case !ok:
 				n.keep(to, v)
-			case v.Op != ir.Check:
-				n.changed[v] = a.Bool(result)
+			case simpler != nil:
+				n.changed[v] = n.current(to, simpler)
 			}
 		}
 	}

@@ -32,11 +32,44 @@ func (a *analysis) excess(op ir.Op, x, y *ir.Value, known *facts) []limit {
 	return []limit{over(a.Const(x.Type, 0), x, 0), over(x, y, gap(op))}
 }
 
+// always reports whether a comparison is true in every launch.
+func (a *analysis) always(op ir.Op, x, y *ir.Value, known *facts) bool {
+	return !slices.ContainsFunc(a.excess(op, x, y, known), func(l limit) bool { return !l.static.atMost(0) })
+}
+
+// identity returns the operand that an operation always gives back as it is, or nil.
+func (a *analysis) identity(v *ir.Value, known *facts) *ir.Value {
+	switch v.Op {
+	case ir.Min, ir.Max, ir.MinU, ir.MaxU:
+		notAbove := ir.Le
+		if v.Op == ir.MinU || v.Op == ir.MaxU {
+			notAbove = ir.LeU
+		}
+		for i, lesser := range v.Args {
+			if greater := v.Args[1-i]; a.always(notAbove, lesser, greater, known) {
+				if v.Op == ir.Min || v.Op == ir.MinU {
+					return lesser
+				}
+				return greater
+			}
+		}
+	case ir.And:
+		if mask := v.Args[1]; mask.Op == ir.Const && mask.Int&(mask.Int+1) == 0 && a.spanOf(v.Args[0], known).within(0, mask.Int) {
+			return v.Args[0]
+		}
+	case ir.SignExtend:
+		if a.spanOf(v.Args[0], known).within(-1<<(v.Int-1), 1<<(v.Int-1)-1) {
+			return v.Args[0]
+		}
+	}
+	return nil
+}
+
 // decide returns the result of a comparison, if it is the same in every launch.
 func (a *analysis) decide(v *ir.Value, known *facts) (result, ok bool) {
 	for _, holds := range []bool{true, false} {
 		op, x, y, _ := ir.Condition{Value: v, Holds: holds}.Comparison()
-		if x.Type.IsInt() && !slices.ContainsFunc(a.excess(op, x, y, known), func(l limit) bool { return !l.static.atMost(0) }) {
+		if x.Type.IsInt() && a.always(op, x, y, known) {
 			return holds, true
 		}
 	}

@@ -32,7 +32,10 @@ func between(lo, hi int64) span {
 
 func anyOf(t ir.Type) span { return between(t.Limits()) }
 
-func (s span) within(lo, hi int64) bool { return s.lo.static.atLeast(lo) && s.hi.static.atMost(hi) }
+// within tests both ends against both numbers, since the ends cross where no thread can get.
+func (s span) within(lo, hi int64) bool {
+	return s.lo.static.atLeast(lo) && s.hi.static.atMost(hi) && s.lo.static.n <= hi && s.hi.static.n >= lo
+}
 
 func (s span) natural() bool { return s.lo.static.atLeast(0) }
 

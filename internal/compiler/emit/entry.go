@@ -24,6 +24,7 @@ type entry struct {
 	variables []string
 	prologue  []*ir.Value
 
+	written map[*ir.Block]bool
 	code    map[*ir.Value]*code
 	current *code
 	pos     *ir.Pos
@@ -38,18 +39,19 @@ type code struct {
 
 // Add writes a function as an entry. It takes an abi.Reporter too if reports is set.
 func (m *Module) Add(f *ir.Func, symbol string, reports bool) error {
-	e := &entry{Module: m, f: f, origins: f.Origins(), registers: map[*ir.Value][]string{}, symbols: map[*ir.Symbol]string{}, code: map[*ir.Value]*code{}}
+	e := &entry{Module: m, f: f, origins: f.Origins(), registers: map[*ir.Value][]string{}, symbols: map[*ir.Symbol]string{}, code: map[*ir.Value]*code{}, written: map[*ir.Block]bool{}}
 	blocks := layout(f)
-	ends := make([]*code, len(blocks))
+	ends, following := make([]*code, len(blocks)), slices.Concat(blocks[1:], []*ir.Block{nil})
 	for i, b := range blocks {
-		for _, v := range b.Values {
+		e.written[b] = true
+		for v := range b.All() {
 			e.pos, e.code[v] = v.Pos, new(code)
 			e.current = e.code[v]
 			e.value(v)
 		}
 		ends[i] = new(code)
 		e.current = ends[i]
-		e.end(b, blocks[min(i+1, len(blocks)-1)])
+		e.end(b, following[i])
 	}
 	for i, b := range blocks {
 		e.keep(ends[i])
@@ -128,7 +130,7 @@ func (e *entry) body(blocks []*ir.Block, ends []*code) {
 		if b.NoUnroll {
 			e.write(`.pragma "nounroll";`)
 		}
-		for _, v := range b.Values {
+		for v := range b.All() {
 			if c := e.code[v]; c.kept && len(c.lines) > 0 {
 				locate(v.Pos)
 				e.write(c.lines...)
@@ -167,48 +169,35 @@ func (e *entry) newLabel() string {
 }
 
 // end writes the end of a block, which next follows in the text.
+//
+// A phi has a second register, which each predecessor sets before it branches, and which the
+// phi is copied from. That needs no code on the edges, so a loop ends in one conditional jump.
 func (e *entry) end(b, next *ir.Block) {
+	for _, s := range b.Succs {
+		for _, phi := range s.Phis {
+			e.op("mov."+plain(e.class(phi)), e.incoming(phi), e.operandLike(phi, phi.From(b)))
+		}
+	}
 	if len(b.Succs) == 0 {
 		e.op("ret")
 		return
 	}
 	last := b.Succs[0]
 	if b.End == ir.Branch {
-		// One edge is a conditional jump, which can have no moves of its own.
-		side := 0
-		if len(b.Succs[0].Phis) > 0 || len(b.Succs[1].Phis) == 0 && b.Succs[0] == next {
-			side = 1
+		guard, first := "@", last
+		if last = b.Succs[1]; first == next || e.written[last] && !e.written[first] {
+			guard, first, last = "@!", last, first
 		}
-		first, guard := b.Succs[side], [...]string{"@", "@!"}
-		if last = b.Succs[1-side]; len(first.Phis) == 0 {
-			e.op(guard[side]+e.register(b.Cond)+" bra", label(first))
-		} else {
-			other := e.newLabel()
-			e.op(guard[1-side]+e.register(b.Cond)+" bra", other)
-			e.edge(b, first)
-			e.op("bra.uni", label(first))
-			e.line(other + ":")
-		}
+		e.op(guard+e.register(b.Cond)+" bra", label(first))
 	}
-	if e.edge(b, last); last != next || next == b {
+	if last != next {
 		e.op("bra.uni", label(last))
 	}
 }
 
-// edge gives a block's phis their values, all at once.
-func (e *entry) edge(from, to *ir.Block) {
-	sources := make([]string, len(to.Phis))
-	for i, phi := range to.Phis {
-		sources[i] = e.operandLike(phi, phi.From(from))
-		if slices.ContainsFunc(to.Phis[:i], func(earlier *ir.Value) bool { return e.dest(earlier) == sources[i] }) {
-			saved := e.temp(e.class(phi))
-			e.op("mov."+classes[e.class(phi)].declared, saved, sources[i])
-			sources[i] = saved
-		}
+func (e *entry) incoming(phi *ir.Value) string {
+	if e.dest(phi); len(e.registers[phi]) == 1 {
+		e.registers[phi] = append(e.registers[phi], e.temp(e.class(phi)))
 	}
-	for i, phi := range to.Phis {
-		if e.dest(phi) != sources[i] {
-			e.op("mov."+classes[e.class(phi)].declared, e.dest(phi), sources[i])
-		}
-	}
+	return e.registers[phi][1]
 }

@@ -29,6 +29,8 @@ var instructions = map[ir.Op]string{
 
 func (e *entry) value(v *ir.Value) {
 	switch v.Op {
+	case ir.Phi:
+		e.op("mov."+plain(e.class(v)), e.dest(v), e.incoming(v))
 	case ir.Extract:
 		e.current.uses = v.Args
 	case ir.Local:
@@ -53,6 +55,8 @@ func (e *entry) value(v *ir.Value) {
 		e.extreme(v)
 	case ir.Select:
 		e.op("selp."+plain(e.class(v)), e.dest(v), e.operandLike(v, v.Args[1]), e.operandLike(v, v.Args[2]), e.register(v.Args[0]))
+	case ir.Rotate:
+		e.op("shf.l.wrap.b32", e.dest(v), e.register(v.Args[0]), e.register(v.Args[0]), e.operand(v.Args[1]))
 	case ir.SignExtend:
 		e.op(fmt.Sprint("cvt.s32.s", v.Int), e.dest(v), e.register(v.Args[0]))
 	case ir.FConvert:
@@ -164,6 +168,13 @@ func (e *entry) extreme(v *ir.Value) {
 	name, t, x, y := strings.TrimPrefix(v.Op.String(), "f"), plain(v.Type), e.operand(v.Args[0]), e.operand(v.Args[1])
 	if v.Type == ir.F32 && e.capability >= 80 {
 		e.op(name+".NaN.f32", e.dest(v), x, y)
+		return
+	}
+	if c := v.Args[1]; c.Op == ir.Const && !math.IsNaN(c.Float()) && (c.Float() != 0 || c.Int == 0) {
+		// A NaN fails the comparison, and so is kept. The choice of comparison orders the zeros.
+		beyond := e.temp(ir.Bool)
+		e.op("setp."+map[ir.Op]string{ir.FMin: "gt.", ir.FMax: "le."}[v.Op]+t, beyond, x, y)
+		e.op("selp."+t, e.dest(v), y, x, beyond)
 		return
 	}
 	ordinary, unordered := e.temp(v.Type), e.temp(ir.Bool)

@@ -88,7 +88,7 @@ func (b *Builder) Do(op Op, args ...*Value) *Value {
 
 // With emits an operation on x and a constant, which has x's type unless it is a count of bits.
 func (b *Builder) With(op Op, x *Value, n int64) *Value {
-	if op == Shl || op == Shr || op == ShrU {
+	if Shl <= op && op <= Rotate {
 		return b.Do(op, x, b.Const(I32, n))
 	}
 	return b.Do(op, x, b.Const(x.Type, n))

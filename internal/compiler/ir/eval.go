@@ -117,6 +117,8 @@ func (v *Value) evalInt(t Type, x, y int64) (int64, bool) {
 		n = x >> uint32(y)
 	case ShrU:
 		n = int64(ux >> uint32(y))
+	case Rotate:
+		n = int64(bits.RotateLeft32(uint32(x), int(y&31)))
 	case SignExtend:
 		n = x << (64 - v.Int) >> (64 - v.Int)
 	case Clz:

@@ -36,6 +36,7 @@ const (
 	Shl        // shl x n: n is an unsigned I32, and may be more than the width, as in Go
 	Shr        // shr x n
 	ShrU       // shru x n
+	Rotate     // rotate x n: an I32 to the left, by n modulo 32
 	SignExtend // signextend x: the low Int bits of an I32, as a signed number
 	Clz        // clz x: an I32, the number of leading zeros
 	Popc       // popc x: an I32, the number of ones
@@ -105,7 +106,7 @@ const (
 )
 
 var opNames = [opCount]string(strings.Fields(`const param special addr site
-	add sub mul mulhighu div divu rem remu min max minu maxu and or xor shl shr shru signextend clz popc reverse not
+	add sub mul mulhighu div divu rem remu min max minu maxu and or xor shl shr shru rotate signextend clz popc reverse not
 	eq ne lt le ltu leu feq flt fle
 	fadd fsub fmul fdiv fmin fmax fma fneg fabs sqrt floor ceil ftrunc roundeven
 	sext zext trunc inttofloat uinttofloat floattoint floattouint fconvert bitcast

@@ -1,6 +1,9 @@
 package ir
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+)
 
 // simplifySum has the rules for Add, Sub and Mul.
 func (b *Builder) simplifySum(v, x, y *Value) *Value {
@@ -14,8 +17,6 @@ func (b *Builder) simplifySum(v, x, y *Value) *Value {
 		return b.exact(Add, x, -y.Int, v)
 	case op == Add && y.Op == Const && xc != 0:
 		return b.exact(Add, xs, xc+y.Int, v, x)
-	case op == Mul && y.Op == Const && x.Op == Mul && x.Args[1].Op == Const:
-		return b.Do(Mul, x.Args[0], b.Do(Mul, x.Args[1], y))
 	case op == Sub:
 		if difference := b.simplifyDifference(x, y); difference != nil {
 			return difference
@@ -25,19 +26,25 @@ func (b *Builder) simplifySum(v, x, y *Value) *Value {
 		return nil // The rest would lose NoWrap, which only narrow indices need.
 	}
 	ys, yc := y.Split()
-	// Multiplying out (x+c)×y lets neighbouring rows share x×y.
-	const near = 64
+	// Multiplying out (x+c)×y lets neighbouring rows share x×y. With the large constants of a
+	// hash, these rules would only add products.
+	const near, far = 64, 1 << 31
+	within := func(n, most int64) bool { return -most <= n && n <= most }
+	scaled := func(v *Value) bool { return v.Op == Mul && v.Args[1].Op == Const && within(v.Args[1].Int, far) }
 	switch {
+	case !within(xc, far) || !within(yc, far) || y.Op == Const && !within(y.Int, far):
 	case v.Op != Mul && y.Op != Const && (xc != 0 || yc != 0):
 		return b.Do(Add, b.Do(v.Op, xs, ys), b.Do(v.Op, b.Const(I64, xc), b.Const(I64, yc)))
 	case v.Op != Mul:
-	case xc != 0 && (y.Op == Const || -near <= xc && xc <= near):
+	case xc != 0 && (y.Op == Const || within(xc, near)):
 		return b.Do(Add, b.Do(Mul, xs, y), b.With(Mul, y, xc))
-	case yc != 0 && -near <= yc && yc <= near:
+	case yc != 0 && within(yc, near):
 		return b.Do(Add, b.Do(Mul, x, ys), b.With(Mul, x, yc))
-	case y.Op != Const && x.Op == Mul && x.Args[1].Op == Const:
+	case y.Op == Const && scaled(x):
+		return b.Do(Mul, x.Args[0], b.Do(Mul, x.Args[1], y))
+	case scaled(x):
 		return b.Do(Mul, b.Do(Mul, x.Args[0], y), x.Args[1])
-	case y.Op == Mul && y.Args[1].Op == Const:
+	case scaled(y):
 		return b.Do(Mul, b.Do(Mul, x, y.Args[0]), y.Args[1])
 	}
 	return nil
@@ -82,6 +89,9 @@ func (b *Builder) simplifyInt(op Op, x, y *Value) *Value {
 		return b.Const(x.Type, 0)
 	}
 	if y.Op != Const {
+		if x.Type == I32 && (op == Or || op == Xor) {
+			return cmp.Or(b.rotation(x, y), b.rotation(y, x))
+		}
 		return nil
 	}
 	ones, width, n := int64(-1), 8*x.Type.Size(), unsigned(y.Type, y.Int)
@@ -109,6 +119,17 @@ func (b *Builder) simplifyInt(op Op, x, y *Value) *Value {
 		return b.Do(op, x.Args[0], b.Do(op, x.Args[1], y))
 	case op == And && (x.Width == Uint8 && n&0xff == 0xff || x.Width == Uint16 && n&0xffff == 0xffff):
 		return x
+	}
+	return nil
+}
+
+// rotation returns the Rotate whose two halves are given, or nil.
+func (b *Builder) rotation(left, right *Value) *Value {
+	if left.Op != Mul || right.Op != ShrU || left.Args[0] != right.Args[0] || right.Args[1].Op != Const {
+		return nil
+	}
+	if n := 32 - right.Args[1].Int; 0 < n && n < 32 && left.Args[1].IsConst(wrap(I32, 1<<n)) {
+		return b.With(Rotate, left.Args[0], n)
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func (v *Value) wellTyped() bool {
 		return t != Tuple && takes(slices.Repeat([]Type{t}, len(v.Args))...)
 	case Add <= op && op <= Xor:
 		return takes(t, t) && (t.IsInt() || t == Bool && op >= And)
-	case Shl <= op && op <= ShrU:
+	case Shl <= op && op <= Rotate:
 		return takes(t, I32) && t.IsInt()
 	case op.ComparesInts():
 		return t == Bool && takes(first, first) && (first.IsInt() || first == Ptr && op <= Ne)

@@ -108,7 +108,11 @@ func guard(f *ir.Func, l *ir.Loop, guarded *ir.Block, side int) {
 			c.Args[j] = cmp.Or(copies[arg], arg)
 		}
 		if v.Type != ir.Void {
-			*v = ir.Value{ID: v.ID, Op: ir.Phi, Type: v.Type, Block: join, Args: []*ir.Value{f.Const(v.Type, 0), c}}
+			unused := f.Const(v.Type, 0)
+			if base := c.Base(); base.Block != guarded { // This keeps a pointer in its space.
+				unused = base
+			}
+			*v = ir.Value{ID: v.ID, Op: ir.Phi, Type: v.Type, Block: join, Args: []*ir.Value{unused, c}}
 			join.Phis = append(join.Phis, v)
 		}
 	}

@@ -47,9 +47,12 @@ var perEntry = []pass{
 	{"split addresses", plain(splitAddresses)},
 	{"hoist", plain(hoist)},
 	clean,
+	{"rotate", plain(rotate)},
+	clean,
 	{"lower checks", plain(lowerChecks)},
 	{"vectorize", vectorize},
-	{"sweep", plain(func(f *ir.Func) { f.Sort(); sweep(f) })},
+	{"separate loops", plain(separateLoops)},
+	{"sweep", plain(func(f *ir.Func) { sweep(f) })},
 }
 
 // A Trace is called with the function after each pass. It may be nil.

@@ -108,7 +108,7 @@ func (f *frame) sharedMemory(site *ssa.Call, t types.Type, dynamic bool) value {
 		n := f.count(f.With(ir.DivU, f.register(string(ir.DynamicSharedBytes)), min(size, 1<<30))).leaves[0]
 		return scalars(f.Addr(dynamicShared), n, n)
 	case f.shared[site] == nil:
-		f.shared[site] = f.symbol("shared", ir.Shared, t)
+		f.shared[site] = &ir.Symbol{Name: "shared", Space: ir.Shared, Size: size, Align: widest}
 	}
 	return scalars(f.Addr(f.shared[site]))
 }
