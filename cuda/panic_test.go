@@ -2,7 +2,6 @@ package cuda_test
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"runtime"
@@ -32,13 +31,15 @@ func TestAPanicEndsOneThreadAndSaysWhere(t *testing.T) {
 	if p.Kernel != "mark[int32]" || p.Block != (cuda.Dim3{X: 1}) || p.Thread != (cuda.Dim3{X: 2}) {
 		t.Errorf("got %+v", *p)
 	}
-	inner, outer := p.Stack[0], p.Stack[1]
-	want := fmt.Sprintf("cuda.Stream.Synchronize: kernel mark[int32]: panic: runtime error: index out of range [7] with length 7, "+
-		"at kernels.go:%d, in block (1,0,0), thread (2,0,0)\n\t%s, at %s:%[1]d\n\t%[4]s, at %[3]s:%[5]d", inner.Line, inner.Func, inner.File, outer.Func, outer.Line)
+	const want = "cuda.Stream.Synchronize: kernel mark[int32]: panic: runtime error: index out of range [7] with length 7, " +
+		"at kernels.go:19, in block (1,0,0), thread (2,0,0)\n\tset[int32], at kernels.go:19\n\tmark[int32], at kernels.go:10"
 	if err.Error() != want {
 		t.Errorf("got  %v\nwant %s", err, want)
 	}
 	gt.Holds(t, r.S, x, 0, 0, 1, 1, 1, 1, 1)
+
+	gt.Do(t, r.MarkAt.Launch(r.S, cuda.LaunchConfig{}, x, cuda.Null[int32]()))
+	gt.Refused(t, r.S.Synchronize(t.Context()), cuda.ErrPanic, "kernel markAt: panic: runtime error: invalid memory address or nil pointer dereference, at kernels.go:15")
 }
 
 func TestAPanicReachesEveryWaitThatCoversIt(t *testing.T) {

@@ -2,7 +2,6 @@
 package panicky
 
 import (
-	_ "embed"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,11 +12,6 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 )
-
-// PTX is the kernels, compiled.
-//
-//go:embed kernels.ptx
-var PTX []byte
 
 // A Rig is the kernels on a test's device.
 type Rig struct {
@@ -44,8 +38,8 @@ func Open(t testing.TB) *Rig {
 	dev, s := gt.Open(t)
 	opened = (*core.DeviceRef)(dev).Peek()
 	before = opened.MailboxesInUse()
-	m := gt.Own(dev.LoadModule(PTX))(t)
-	return &Rig{dev, s, m, gt.Get(m.Kernel("mark[int32]"))(t), gt.Get(m.Kernel("markAt"))(t), t}
+	k := gt.Own(LoadKernels(dev))(t)
+	return &Rig{dev, s, k.Module, k.Untyped.MarkInt32, k.Untyped.MarkAt, t}
 }
 
 // Stream returns a new stream.
