@@ -292,8 +292,8 @@ func TestMemoryStaysFlatWithoutAWait(t *testing.T) {
 			if err := test.step(); err != nil {
 				t.Fatal(err)
 			}
-			if i%64 == 0 {
-				runtime.Gosched() // The simulator's queues have no limit, so it must get to run.
+			if i%256 == 0 && sim.Enabled() { // Its queues have no limit. A raw wait tells the streams nothing.
+				gt.Do(t, r.Dev.Do(libcuda.CtxSynchronize))
 			}
 		}
 		if grown := heapBytes() - before; grown > 2<<20 {
