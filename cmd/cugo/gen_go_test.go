@@ -64,14 +64,14 @@ func TestGenRefusesWhatIsNotOneGoPackage(t *testing.T) {
 func TestGenRefusalsForGo(t *testing.T) {
 	const generic = "package app\n\n//cugo:kernel\n//cugo:instance %s\nfunc f[T any](x T) {}\n"
 	longGoProject(t, files{
-		"none/k.go": "package none", "app/k.go": twice, "type/k.go": twice + "type Kernels int", "import/k.go": twice + "var errors int",
+		"none/k.go": "package none", "app/k.go": twice, "type/k.go": twice + "type Kernels int", "import/k.go": twice + "var errors int", "new/k.go": twice + "func new() {}",
 		"mirror/k.go": twice + "type pair struct{ x []int }\ntype pairArg int\n//cugo:kernel\nfunc f(pair) {}",
 		"close/k.go":  fmt.Sprintf(generic, "Close=f[int]"),
 		"heap/k.go":   "package app\n\n//cugo:kernel\nfunc f(x []int) {\n\tx[0] = map[int]int{1: 2}[x[0]]\n}\n",
 	})
 	for args, want := range map[string]string{
 		"none": "package none has no kernel", "app --skip other": "other", "app --package lib": "differs from package app",
-		"type": "Kernels is already declared in k.go", "import": "errors is declared in k.go", "mirror": "--prefix", "close": "cannot be called Close", "heap": "k.go:5:",
+		"type": "Kernels is already declared in k.go", "import": "errors is declared in k.go", "new": "new is declared in k.go", "mirror": "--prefix", "close": "cannot be called Close", "heap": "k.go:5:",
 	} {
 		cugo(t, "", append([]string{"gen"}, strings.Fields(args)...)...).fails(failed, want)
 		if left := gt.Get(os.ReadDir(strings.Fields(args)[0]))(t); len(left) != 1 {

@@ -66,11 +66,11 @@ func topLevel(file *ast.File) (names []*ast.Ident) {
 	return names
 }
 
-// checkNames refuses names that the package already has, for declarations or for imports.
+// checkNames refuses names that the package already has, whether the file declares them or uses them.
 func (f *folder) checkNames(names scope, imports map[string]string) error {
-	for _, name := range slices.Sorted(maps.Values(imports)) {
+	for _, name := range append(slices.Sorted(maps.Values(imports)), "byte", "error", "new", "nil") {
 		if file := f.declared[name]; file != "" {
-			return fmt.Errorf("%s is declared in %s, and the generated file imports a package of that name: rename yours", name, file)
+			return fmt.Errorf("%s is declared in %s, and the generated file needs that name for an import or for Go's own: rename yours", name, file)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
