@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.8 # The committed PTX has code and line numbers from its standard library.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

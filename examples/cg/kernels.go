@@ -30,7 +30,9 @@ func multiply(starts, columns []int32, values, x, y []float64) {
 	row, lane := gpu.GlobalIdx().X/rowThreads, gpu.ThreadIdx().X%rowThreads
 	sum := 0.0
 	if row < len(y) {
-		for i, end := int(starts[row])+lane, int(starts[row+1]); i < end; i += rowThreads {
+		start, end := starts[row], starts[row+1]
+		columns, values := columns[start:end], values[start:end]
+		for i := lane; i < len(values); i += rowThreads {
 			sum += values[i] * x[columns[i]]
 		}
 	}
@@ -52,9 +54,8 @@ func advance(rz, pAp, lastRZ *float64, p, ap, diagonal, x, r, z []float64) {
 		return
 	}
 	alpha := *rz / *pAp
-	x[i] += alpha * p[i]
-	r[i] -= alpha * ap[i]
-	z[i] = r[i] / diagonal[i]
+	residual := r[i] - alpha*ap[i]
+	x[i], r[i], z[i] = x[i]+alpha*p[i], residual, residual/diagonal[i] // No load waits for a store.
 	if i == 0 {
 		*lastRZ = *rz
 	}
