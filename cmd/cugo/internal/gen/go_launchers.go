@@ -22,11 +22,7 @@ func (s *speller) addLaunchers(m *module, kernels []gokernel.Kernel) error {
 	for _, k := range kernels {
 		method := k.Method
 		if method == "" {
-			name := exported(k.Func.Name())
-			for _, t := range k.TypeArgs {
-				name += wordsOf(t)
-			}
-			method = m.claimMethod(name)
+			method = m.claimMethod(exported(k.Func.Name()) + wordsOf(k.TypeArgs))
 		}
 		var params []param
 		for p := range k.Signature.Params().Variables() {

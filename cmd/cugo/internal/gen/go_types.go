@@ -106,14 +106,14 @@ type declared interface {
 
 // nameOf returns an identifier for a type, such as "matrixFloat32" for matrix[float32].
 func nameOf(t declared) string {
-	name := t.Obj().Name()
-	for arg := range t.TypeArgs().Types() {
-		name += wordsOf(arg)
-	}
-	return name
+	return t.Obj().Name() + wordsOf(slices.Collect(t.TypeArgs().Types()))
 }
 
-// wordsOf returns a type as the end of an identifier, such as "Float16" for half.Float16.
-func wordsOf(t types.Type) string {
-	return exported("x " + types.TypeString(t, func(*types.Package) string { return "" }))[1:]
+// wordsOf returns type arguments as the end of an identifier, such as "Float16Int" for half.Float16 and int.
+func wordsOf(args []types.Type) string {
+	words := []string{"x"} // It stands for the identifier's start.
+	for _, t := range args {
+		words = append(words, types.TypeString(t, func(*types.Package) string { return "" }))
+	}
+	return exported(strings.Join(words, " "))[1:]
 }
