@@ -22,12 +22,12 @@ type analysis struct {
 	nest   *ir.Nest
 	wanted map[*ir.Value]bool // what is worth assuming to be small
 
-	values  map[*ir.Value]*integer
-	atoms   int
-	atEnd   map[*ir.Block]*facts
-	nothing *facts
-	closer  map[closerKey]span
-	depth   int // of closer looks that are under way
+	values         map[*ir.Value]*integer
+	atoms, sources int
+	atEnd          map[*ir.Block]*facts
+	nothing        *facts
+	closer         map[closerKey]span
+	depth          int // of closer looks that are under way
 }
 
 // An integer is what is known of a value wherever it is used.
@@ -159,6 +159,17 @@ func (a *analysis) newAtom(v *ir.Value, s span) *atom {
 	t := &atom{value: v, span: s, order: a.atoms, uniform: s.fixed()}
 	if !t.uniform {
 		t.order += math.MaxInt32 / 2
+	}
+	switch {
+	case t.uniform:
+	case v == nil || v.Op == ir.Special || v.Op == ir.Phi:
+		t.sources, a.sources = 1<<(a.sources%64), a.sources+1
+	case v.Op.Pure():
+		for _, arg := range v.Args {
+			if arg.Type.IsInt() {
+				t.sources |= a.form(arg).sources()
+			}
+		}
 	}
 	return t
 }

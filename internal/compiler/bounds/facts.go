@@ -12,9 +12,10 @@ import (
 type facts struct {
 	natural []form // These are at least 0.
 	nonzero []form
-	// partial says that some condition on an index could not be put in these terms. A guard that
-	// ignored it might turn away launches that are right.
-	partial bool
+	// A guard that ignored a condition might turn away launches that are right. partial says that
+	// one on an index could not be put in these terms. obscure says that of another kind, such as a
+	// test of data, which may still be what keeps a thread from reaching for a missing neighbour.
+	partial, obscure bool
 }
 
 // mostFacts bounds the time for each question. The oldest facts are dropped.
@@ -51,6 +52,9 @@ func (a *analysis) assume(known *facts, cond ir.Condition) *facts {
 			known = a.assumeComparison(known, ir.Ne, c.Value, a.Const(ir.I32, 0))
 		case c.Value.Op == ir.Param:
 			known = a.assumeComparison(known, ir.Eq, c.Value, a.Const(ir.I32, 0))
+		default:
+			more := *known
+			more.obscure, known = true, &more
 		}
 	}
 	return a.sharpen(known)
@@ -82,11 +86,9 @@ func (a *analysis) assumeComparison(known *facts, op ir.Op, x, y *ir.Value) *fac
 		notAbove(form{}, fx, 0)
 		notAbove(fx, fy, gap(op))
 	}
-	// A test such as i%2 == 0 can make an index valid in a way that no range shows.
 	for _, t := range slices.Concat(fx.terms, fy.terms) {
-		if v := t.value; v != nil && !t.uniform && t.span.hi.launch.known && !t.span.hi.loose && (op == ir.Eq || op == ir.Ne) && (v.Op == ir.Rem || v.Op == ir.RemU || v.Op == ir.And) {
-			more.partial = true
-		}
+		periodic := t.value != nil && slices.Contains([]ir.Op{ir.Rem, ir.RemU, ir.And}, t.value.Op) // as in i%2 == 0
+		more.obscure = more.obscure || !t.uniform && (periodic || !t.span.hi.launch.known || t.span.hi.loose)
 	}
 	return &more
 }

@@ -17,6 +17,8 @@ type atom struct {
 	multiple number
 	// factors, if there are any, are two forms whose product it is.
 	factors []form
+	// sources is a set of bits for the thread indices and the counters that it depends on.
+	sources uint64
 	// order is higher for later atoms, and for all that are not uniform.
 	order int
 }
@@ -70,6 +72,19 @@ func (f form) factorOf(a *atom) int64 {
 		}
 	}
 	return 0
+}
+
+func (f form) sources() (set uint64) {
+	for _, t := range f.terms {
+		set |= t.sources
+	}
+	return set
+}
+
+// opposes reports whether a term depends on something that one of the other sign in f depends on
+// too. The two may then never be at their limits together.
+func (t term) opposes(f form) bool {
+	return slices.ContainsFunc(f.terms, func(u term) bool { return t.sources&u.sources != 0 && sign(t.factor) != sign(u.factor) })
 }
 
 // split returns the part of f that is uniform, with its constant, and the rest.

@@ -62,6 +62,10 @@ func (n *narrowing) current(b *ir.Builder, v *ir.Value) *ir.Value {
 
 func (n *narrowing) keep(b *ir.Builder, v *ir.Value) {
 	c, narrow := *v, false
+	if op, x, y := n.rangeTest(v); x != nil {
+		n.changed[v] = b.Do(op, n.current(b, x), n.current(b, y))
+		return
+	}
 	if v.Type.IsInt() {
 		c.Op = n.cheaper(v)
 		operandsFit := !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return arg.Type == ir.I64 && !n.fits(arg) })
@@ -98,6 +102,25 @@ func (n *narrowing) keep(b *ir.Builder, v *ir.Value) {
 	} else {
 		n.changed[v] = b.Emit(c)
 	}
+}
+
+// rangeTest returns the one unsigned comparison that does for "0 <= i && i < n", or for its opposite.
+func (n *narrowing) rangeTest(v *ir.Value) (op ir.Op, x, y *ir.Value) {
+	if v.Type != ir.Bool || v.Op != ir.And && v.Op != ir.Or {
+		return 0, nil, nil
+	}
+	for i, first := range v.Args {
+		low, zero, index, _ := ir.Condition{Value: first, Holds: v.Op == ir.And}.Comparison()
+		high, same, end, _ := ir.Condition{Value: v.Args[1-i], Holds: v.Op == ir.And}.Comparison()
+		switch {
+		case low != ir.Le || high != ir.Lt || !zero.IsConst(0) || index != same || !n.natural(end):
+		case v.Op == ir.And:
+			return ir.LtU, index, end
+		default:
+			return ir.LeU, end, index
+		}
+	}
+	return 0, nil, nil
 }
 
 func (n *narrowing) natural(values ...*ir.Value) bool {

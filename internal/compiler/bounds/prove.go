@@ -98,6 +98,9 @@ func (a *analysis) passes(cond *ir.Value, known *facts) bool {
 		return true
 	}
 	excuse, complete := a.excuse(known)
+	if shift, _ := a.form(cond.Args[0]).split(); known.obscure && len(shift.terms) < len(a.form(cond.Args[0]).terms) {
+		complete = complete && shift.n == 0 && len(shift.terms) == 0
+	}
 	for _, n := range needed {
 		complete = complete && a.require(cmp.Or(a.apply(abi.Min, n, excuse), n), 0)
 	}

@@ -49,6 +49,7 @@ func (s *search) upper(f form, used uint64) limit {
 		found = append(found, s.substitute(rest, last, used)...)
 	}
 	best := s.plus(s.times(own.hi, last.factor), s.upper(rest, used))
+	best.loose = best.loose || last.opposes(rest)
 	for _, l := range found {
 		if last.uniform { // The guard knows it exactly.
 			l = limit{static: l.static}

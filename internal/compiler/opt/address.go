@@ -8,8 +8,13 @@ import (
 
 // splitAddresses takes an index apart where its terms change at different rates. The constant
 // becomes part of the instruction, and what a loop does not change can be hoisted.
-func splitAddresses(f *ir.Func) {
-	nest := f.Nest()
+func splitAddresses(f *ir.Func) { splitAll(f, f.Nest().Depth) }
+
+// splitConstants takes out only the constants. After unrolling, hoisting would need a register
+// for each copy's address.
+func splitConstants(f *ir.Func) { splitAll(f, func(*ir.Block) int { return 0 }) }
+
+func splitAll(f *ir.Func, loops func(*ir.Block) int) {
 	for _, b := range f.Blocks {
 		values, to := b.Values, f.At(b)
 		b.Values = nil
@@ -20,7 +25,7 @@ func splitAddresses(f *ir.Func) {
 				continue
 			}
 			to.Pos = v.Pos
-			v.ReplaceWith(splitAddress(to, nest, v))
+			v.ReplaceWith(splitAddress(to, loops, v))
 		}
 	}
 	f.Resolve()
@@ -31,7 +36,7 @@ type addressTerm struct {
 	scale int64
 }
 
-func splitAddress(b *ir.Builder, nest *ir.Nest, v *ir.Value) *ir.Value {
+func splitAddress(b *ir.Builder, loops func(*ir.Block) int, v *ir.Value) *ir.Value {
 	const most = 6
 	// depth is that of the outermost loop that a value could be hoisted to.
 	var depth func(v *ir.Value, levels int) int
@@ -40,7 +45,7 @@ func splitAddress(b *ir.Builder, nest *ir.Nest, v *ir.Value) *ir.Value {
 		case v.Op == ir.Const:
 			return -1
 		case levels == 0 || !v.Op.Pure() || v.Op.Floats():
-			return nest.Depth(v.Block)
+			return loops(v.Block)
 		}
 		for _, arg := range v.Args {
 			d = max(d, depth(arg, levels-1))
@@ -50,13 +55,12 @@ func splitAddress(b *ir.Builder, nest *ir.Nest, v *ir.Value) *ir.Value {
 	var terms []addressTerm
 	var add func(i *ir.Value, scale int64)
 	add = func(i *ir.Value, scale int64) {
-		exact := i.Type == ir.I64 || i.Flags&ir.NoWrap != 0
 		switch {
 		case i.Op == ir.SExt:
 			add(i.Args[0], scale)
-		case exact && i.Op == ir.Mul && i.Args[1].Op == ir.Const:
+		case exact(i) && i.Op == ir.Mul && i.Args[1].Op == ir.Const:
 			add(i.Args[0], scale*i.Args[1].Int)
-		case exact && (i.Op == ir.Add || i.Op == ir.Sub) && len(terms) < most && depth(i.Args[0], 3) != depth(i.Args[1], 3):
+		case exact(i) && (i.Op == ir.Add || i.Op == ir.Sub) && len(terms) < most && depth(i.Args[0], 3) != depth(i.Args[1], 3):
 			add(i.Args[0], scale)
 			if i.Op == ir.Sub {
 				scale = -scale
@@ -73,22 +77,20 @@ func splitAddress(b *ir.Builder, nest *ir.Nest, v *ir.Value) *ir.Value {
 	slices.Reverse(terms)
 	slices.SortStableFunc(terms, func(x, y addressTerm) int { return depth(x.index, 3) - depth(y.index, 3) })
 	for _, t := range terms {
-		if t.index.Type == ir.I32 {
-			t.index = b.Convert(ir.SExt, ir.I64, t.index)
-		}
-		p = b.Offset(p, t.index, t.scale)
+		p = b.Offset(p, widen(b, t.index), t.scale)
 	}
 	return p
 }
 
-// walkAddresses turns an address such as p + k×n, for the counter k of an innermost loop, into a
-// pointer that each iteration advances.
+// walkAddresses finds the addresses that an innermost loop moves by a distance that is not a
+// constant, such as p + k×n for its counter k. Each becomes a pointer that the loop advances.
 func walkAddresses(f *ir.Func) {
 	for _, l := range f.Nest().Loops {
+		_, unrolled := counterOf(l)
 		for _, b := range l.Blocks {
 			for _, v := range b.Values {
 				if l.Innermost && v.Op == ir.Offset && !l.Contains(v.Args[0].Block) && reach(v)&inGlobal != 0 {
-					walk(f, l, v)
+					walk(f, l, v, unrolled)
 				}
 			}
 		}
@@ -96,34 +98,41 @@ func walkAddresses(f *ir.Func) {
 	f.Resolve()
 }
 
-func walk(f *ir.Func, l *ir.Loop, v *ir.Value) {
-	exact := func(v *ir.Value) bool { return v.Type == ir.I64 || v.Flags&ir.NoWrap != 0 }
-	product := v.Args[1]
-	if product.Op == ir.SExt {
-		product = product.Args[0]
+// exact reports whether an operation on indices gives what it would in 64 bits.
+func exact(v *ir.Value) bool { return v.Type == ir.I64 || v.Flags&ir.NoWrap != 0 }
+
+func walk(f *ir.Func, l *ir.Loop, v *ir.Value, unrolled bool) {
+	k, factor := v.Args[1], f.Const(ir.I64, 1)
+	if k.Op == ir.SExt {
+		k = k.Args[0]
 	}
-	if product.Op != ir.Mul || !exact(product) {
+	if k.Op == ir.Mul && exact(k) {
+		if k, factor = k.Args[0], k.Args[1]; l.Contains(factor.Block) {
+			k, factor = factor, k
+		}
+	}
+	step, minus := l.Step(k)
+	if step == nil || minus || !exact(k.From(l.Latch)) || l.Contains(factor.Block) {
 		return
 	}
-	for i, k := range product.Args {
-		stride := product.Args[1-i]
-		step, minus := l.Step(k)
-		if step == nil || step.Op != ir.Const || minus || !exact(k.From(l.Latch)) || l.Contains(stride.Block) {
-			continue
-		}
-		before, after := f.At(l.Preheader), f.At(l.Latch)
-		before.Pos, after.Pos = v.Pos, v.Pos
-		widen := func(x *ir.Value) *ir.Value {
-			if x.Type == ir.I32 {
-				return before.Convert(ir.SExt, ir.I64, x)
-			}
-			return x
-		}
-		p := f.NewPhi(l.Header, ir.Ptr, nil, nil)
-		inside := slices.Index(l.Header.Preds, l.Latch)
-		p.Args[1-inside] = before.Offset(v.Args[0], before.Do(ir.Mul, widen(k.From(l.Preheader)), widen(stride)), v.Int)
-		p.Args[inside] = after.Offset(p, widen(stride), step.Int*v.Int)
-		v.ReplaceWith(p)
+	// An address that is one instruction from the counter gains only if the copies of the body can share the pointer.
+	if factor.Op == ir.Const && (step.Op == ir.Const || !unrolled) {
 		return
 	}
+	before, after := f.At(l.Preheader), f.At(l.Latch)
+	before.Pos, after.Pos = v.Pos, v.Pos
+	times := func(x *ir.Value) *ir.Value { return before.Do(ir.Mul, widen(before, x), widen(before, factor)) }
+	p := f.NewPhi(l.Header, ir.Ptr, nil, nil)
+	p.Flags = ir.Open
+	inside := slices.Index(l.Header.Preds, l.Latch)
+	p.Args[1-inside] = before.Offset(v.Args[0], times(k.From(l.Preheader)), v.Int)
+	p.Args[inside], p.Flags = after.Offset(p, times(step), v.Int), 0
+	v.ReplaceWith(p)
+}
+
+func widen(b *ir.Builder, x *ir.Value) *ir.Value {
+	if x.Type == ir.I32 {
+		return b.Convert(ir.SExt, ir.I64, x)
+	}
+	return x
 }
