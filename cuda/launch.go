@@ -20,7 +20,7 @@ import (
 // The sizes are always checked, and the types as far as the module reveals them; see
 // docs/kernels.md. For a kernel in Go, the types are always checked, and an argument is:
 //
-//   - for a []T, a [*Buffer], [*Pinned] or [*Managed] of T, or [Null] or nil for a nil slice;
+//   - for a []T, a [*Buffer], [*Pinned] or [*Managed] of T, or [Null] for a nil slice;
 //   - for a *T, one of those with at least one element, or [Null] for a nil pointer;
 //   - for a struct or an array that holds slices or pointers, one with the same fields in the
 //     same order, and a buffer in place of each of those;

@@ -21,12 +21,13 @@ func TestBuffersBecomeSlicesAndPointers(t *testing.T) {
 	got.wantArgs(t, words(x.Raw()+4, 2, 2), words(x.Raw()))
 	gt.Do(t, k.Launch(s, one, pinned, managed))
 	got.wantArgs(t, words(pinned.Raw(), 3, 3), words(managed.Raw()))
-	for _, args := range [][]any{{null, null}, {nil, nil}, {unset, null}, {empty, null}} {
+	for _, args := range [][]any{{null, null}, {nil, nil}, {empty, null}} {
 		gt.Do(t, k.Launch(s, one, x, x), k.Launch(s, one, args...))
 		got.wantArgs(t, words(0, 0, 0), words(0))
 	}
 	gt.Refused(t, k.Launch(s, one, x, empty), cuda.ErrInvalid, "argument 2 (b)", "the buffer is empty")
 	gt.Refused(t, k.Launch(s, one, x, unset), cuda.ErrInvalid, "argument 2 (b)", "the buffer is nil")
+	gt.Refused(t, k.Launch(s, one, unset, x), cuda.ErrInvalid, "argument 1 (a)", "the buffer is nil")
 	gt.Do(t, x.Close())
 	gt.Refused(t, k.Launch(s, one, x, null), cuda.ErrClosed, "argument 1 (a)")
 }
@@ -54,7 +55,7 @@ func TestStructsAndTheirMirrors(t *testing.T) {
 	k, got := load(t, dev, ptxOf(kernelOf[func(job, only, point, struct{}, [3]uint8, bool)]())), intercept(t)
 	x, sum := gt.Own(cuda.Alloc[float32](s, 7))(t), gt.Own(cuda.Alloc[float64](s, 1))(t)
 	run := func() error {
-		return k.Launch(s, one, jobMirror{9, [2]*cuda.Buffer[float32]{1: x}, point{1, 2}, sum}, onlyMirror{x}, point{3, 4}, struct{}{}, [3]uint8{5, 6, 7}, true)
+		return k.Launch(s, one, jobMirror{9, [2]*cuda.Buffer[float32]{cuda.Null[float32](), x}, point{1, 2}, sum}, onlyMirror{x}, point{3, 4}, struct{}{}, [3]uint8{5, 6, 7}, true)
 	}
 	for range 2 { // The second time, the types are known.
 		gt.Do(t, run())

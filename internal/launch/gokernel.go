@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"encoding/binary"
 	"unsafe"
 
 	"github.com/cugo/cugo/internal/base/fault"
@@ -15,6 +14,7 @@ type goKernel struct {
 	*abi.Kernel
 	fast    libcuda.CUfunction // if it has a guard
 	explain *core.Explainer
+	serial  uint32 // spreads kernels over a stream's verdicts
 }
 
 func (g *goKernel) block() Dim3 { return Dim3{g.Block[0], g.Block[1], g.Block[2]} }
@@ -37,7 +37,7 @@ func (g *goKernel) checkBlock(block Dim3) error {
 
 // complete chooses the entry for a launch whose arguments are packed, and adds its reporter.
 func (g *goKernel) complete(op *core.Op, l *Prepared) (err error) {
-	if g.Guard != nil && l.meets(g.Guard) {
+	if g.Guard != nil && l.meets(g) {
 		l.Func = g.fast
 	}
 	if g.Panics {
@@ -46,43 +46,6 @@ func (g *goKernel) complete(op *core.Op, l *Prepared) (err error) {
 		args.pointers[len(g.Params)] = unsafe.Pointer(&args.reporter)
 	}
 	return err
-}
-
-// meets reports whether a guard holds for the launch.
-func (l *Prepared) meets(g *abi.Guard) bool {
-	if len(l.values) < g.Size() {
-		l.values = make([]int64, 2*g.Size())
-	}
-	c := &l.Config
-	block, grid := [3]uint32{c.BlockDimX, c.BlockDimY, c.BlockDimZ}, [3]uint32{c.GridDimX, c.GridDimY, c.GridDimZ}
-	for i := range g.Inputs {
-		switch in := &g.Inputs[i]; in.Source {
-		case abi.Argument:
-			l.values[i] = integer(unsafe.Slice((*byte)(unsafe.Add(l.arguments.pointers[in.Index], in.Offset)), in.Size), in.Unsigned)
-		case abi.BlockDim:
-			l.values[i] = int64(block[in.Index])
-		case abi.GridDim:
-			l.values[i] = int64(grid[in.Index])
-		case abi.SharedBytes:
-			l.values[i] = int64(c.SharedMemBytes)
-		}
-	}
-	return g.Holds(l.values)
-}
-
-// integer returns the little-endian number in up to 8 bytes.
-func integer(bytes []byte, unsigned bool) int64 {
-	if len(bytes) == 8 {
-		return int64(binary.LittleEndian.Uint64(bytes))
-	}
-	var n int64
-	for i, b := range bytes {
-		n |= int64(b) << (8 * i)
-	}
-	if spare := 64 - 8*len(bytes); !unsigned {
-		return n << spare >> spare
-	}
-	return n
 }
 
 // explainer returns what turns a kernel's records into errors.

@@ -91,7 +91,7 @@ func (m *Module) goKernel(name string) (*Kernel, error) {
 	if k := m.kernels[general]; k != nil {
 		return k, nil
 	}
-	g := &goKernel{Kernel: described, explain: explainer(described.Name, m.golang.Sites)}
+	g := &goKernel{serial: goKernels.Add(1), Kernel: described, explain: explainer(described.Name, m.golang.Sites)}
 	entries := []libcuda.CUfunction{general}
 	if g.Guard != nil {
 		if g.fast, err = m.function(g.FastSymbol()); err != nil {

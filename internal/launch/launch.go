@@ -19,7 +19,7 @@ type Prepared struct {
 
 	attrs     [3]libcuda.CUlaunchAttribute
 	arguments arguments
-	values    []int64 // room for a guard
+	verdicts  [16]verdict
 }
 
 // Queue launches the kernel as part of an operation.

@@ -69,8 +69,9 @@ func (m *mirror) add(p *param, want *abi.Type, got reflect.Type, at place) (err 
 		return err
 	case want.Kind == abi.Struct && got.Kind() == reflect.Struct && len(want.Fields) == got.NumField():
 		for i := 0; i < len(want.Fields) && err == nil; i++ {
-			f, field := want.Fields[i], got.Field(i)
-			err = m.add(p, f.Type, field.Type, at.inner(int(field.Offset), f.Offset, "."+f.Name))
+			if f, field := want.Fields[i], got.Field(i); f.Name != "_" { // Nobody can give a blank field a buffer.
+				err = m.add(p, f.Type, field.Type, at.inner(int(field.Offset), f.Offset, "."+f.Name))
+			}
 		}
 		return err
 	}
@@ -104,7 +105,7 @@ func (m *mirror) pack(op *core.Op, dst unsafe.Pointer, arg *any) error {
 
 // pack writes a slice or a pointer to dst, which is zero.
 func (b *bufferPart) pack(op *core.Op, dst unsafe.Pointer, span *core.Span) error {
-	if span == core.Null || span == nil && b.slice {
+	if span == core.Null {
 		return nil
 	}
 	if err := packBuffer(op, dst, span, b.access); err != nil {

@@ -86,6 +86,10 @@ func (g *Guard) apply(op int64, x, y number) number {
 		return number{}
 	case x.base == nil && y.base == nil, op == abi.Add && y.base == nil, (op == abi.Min || op == abi.Max) && x.base == y.base:
 		return number{true, x.base, n}
+	case op == abi.Min, op == abi.Max: // Taking out the constant lets neighbouring indices share the node.
+		if gap, ok := abi.Apply(abi.Add, y.n, -x.n); ok && x.n != math.MinInt64 {
+			return number{true, g.intern(node{op: op, a: bare(x), b: number{true, y.base, gap}}).base, x.n}
+		}
 	case op == abi.Add:
 		return number{true, g.intern(node{op: op, a: bare(x), b: bare(y)}).base, n}
 	case op == abi.Multiply && y == constant(0):
@@ -114,6 +118,9 @@ func (g *Guard) require(x number, most int64) bool {
 	most, ok := abi.Apply(abi.Add, most, -x.n)
 	if !ok || x.n == math.MinInt64 {
 		return false
+	}
+	if n := x.base; n.op == abi.Max && n.input.Source == "" && (n.b.base != nil || n.b.n <= most) {
+		return g.require(n.a, most) && g.require(n.b, most)
 	}
 	if old, has := g.most[x.base]; !has || most < old {
 		g.most[x.base] = most
