@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/types"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -49,7 +50,18 @@ type Options struct {
 
 // Compile compiles a package's kernels. The error lists all that is refused, each as
 // file:line:column.
-func Compile(o Options) (*Package, error) {
+func Compile(o Options) (_ *Package, err error) {
+	current := o.Dir
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("a fault in cugo's compiler, in or just after %s: %v\n%s", current, r, debug.Stack())
+		}
+	}()
+	trace := func(pass string, f *ir.Func) {
+		if current = f.Name; o.Trace != nil {
+			o.Trace(pass, f)
+		}
+	}
 	program, err := source.Load(o.Dir, o.Ignore)
 	if err != nil {
 		return nil, err
@@ -67,6 +79,7 @@ func Compile(o Options) (*Package, error) {
 		if slices.Contains(o.Skip, k.Decl.Name.Name) {
 			continue
 		}
+		current = k.Decl.Name.Name
 		f, err := c.Kernel(k)
 		if err != nil {
 			failures = append(failures, err)
@@ -82,10 +95,9 @@ func Compile(o Options) (*Package, error) {
 		failures = append(failures, c.CheckTables())
 	}
 	var described []abi.Kernel
-	p.PTX, described, err = compiler.Compile(kernels, o.Trace)
+	p.PTX, described, err = compiler.Compile(kernels, trace)
 	if err := errors.Join(append(failures, err)...); err != nil {
-		usePaths(err, c.Paths)
-		return nil, errors.New(err.Error())
+		return nil, c.WithPaths(err)
 	}
 	for i := range p.Kernels {
 		p.Kernels[i].Kernel = described[i]
@@ -113,18 +125,4 @@ func symbol(name string, earlier []compiler.Kernel) string {
 		name += "_"
 	}
 	return name
-}
-
-// usePaths makes the positions in some errors name files by their paths, which an editor can open.
-func usePaths(err error, paths map[string]string) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range joined.Unwrap() {
-			usePaths(err, paths)
-		}
-	} else if e, ok := errors.AsType[*ir.Error](err); ok {
-		for at := &e.Pos; *at != nil; at = &(*at).Caller {
-			p := **at
-			p.File, *at = source.Relative(paths[p.File]), &p
-		}
-	}
 }

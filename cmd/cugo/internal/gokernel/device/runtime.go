@@ -44,16 +44,6 @@ func direction(x float64) float64 {
 	return math.Copysign(0, x)
 }
 
-// CompareStrings returns a number that is below, at or above 0 as a is to b.
-func CompareStrings(a, b string) int {
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return int(a[i]) - int(b[i])
-		}
-	}
-	return len(a) - len(b)
-}
-
 // DecodeRune returns the character at an index of a string, and the index of the next, as range does.
 func DecodeRune(s string, i int) (r rune, next int) {
 	const invalid = '\uFFFD'

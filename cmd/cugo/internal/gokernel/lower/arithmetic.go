@@ -159,7 +159,7 @@ func (k *kernel) widen(x *ir.Value, t types.Type) *ir.Value {
 
 func (f *frame) convert(v value, from, to types.Type) (result value) {
 	if is(from, types.IsString) || is(to, types.IsString) {
-		return f.refuse("converting %s to %s needs the heap: index the string, or use an array of bytes", f.typeName(from), f.typeName(to))
+		return f.convertString(v, from, to)
 	}
 	x, t := v.leaves[0], f.shapeOf(to).leaves[0].Type
 	switch {

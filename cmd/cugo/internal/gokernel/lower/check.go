@@ -27,7 +27,7 @@ func outOfRange(text, negative string, t types.Type) ir.Site {
 // check makes the thread panic unless cond holds, if the function has its checks.
 func (f *frame) check(cond *ir.Value, site ir.Site, numbers ...*ir.Value) {
 	if !f.unchecked {
-		site.Pos = f.Builder.Pos
+		site.Pos = f.Pos
 		f.Check(cond, &site, numbers...)
 	}
 }
@@ -58,7 +58,7 @@ func (f *frame) checkAligned(p *ir.Value, bytes int64) {
 
 // fail ends the current path with a panic.
 func (k *kernel) fail(site ir.Site, numbers ...*ir.Value) value {
-	site.Pos = k.Builder.Pos
+	site.Pos = k.Pos
 	k.Check(k.Bool(false), &site, numbers...)
 	k.Block = nil
 	return value{}
@@ -68,25 +68,34 @@ func message(text string) ir.Site { return ir.Site{Site: abi.Site{Text: text}} }
 
 // panic reports as much of its operand as can be known: a constant string, an integer, or else the type.
 func (f *frame) panic(operand ssa.Value) {
-	f.when(step{
-		ready: func(args []value) bool {
-			t, v, ok := unbox(args[0])
-			return ok && (!is(t, types.IsString) || isText(v))
-		},
-		do: func(args []value) value {
-			t, v, ok := unbox(args[0])
-			switch {
-			case !ok:
-				return f.fail(message("a value that is not known until the kernel runs"))
-			case is(t, types.IsString) && isText(v):
-				return f.fail(message(textOf(v)))
-			case is(t, types.IsInteger):
-				return f.fail(ir.Site{Site: abi.Site{Text: "{x}", Numbers: true, Unsigned: is(t, types.IsUnsigned)}}, f.widen(v.leaves[0], t), f.int(0))
-			}
-			return f.fail(message("a value of type " + f.typeName(t)))
-		},
-	}, f.get(operand))
+	f.when(step{ready: firstIsKnown, do: func(args []value) value {
+		t, v, ok := f.unbox(args[0])
+		switch {
+		case isNil(args[0]):
+			return f.fail(message("panic called with nil argument"))
+		case !ok:
+			return f.fail(message("a value that is not known until the kernel runs"))
+		case is(t, types.IsString):
+			return f.panicWithString(v)
+		case runtimeName(t) == "*errors.errorString":
+			return f.panicWithString(f.load(v.leaves[0], types.Typ[types.String]))
+		case is(t, types.IsInteger):
+			return f.fail(ir.Site{Site: abi.Site{Text: "{x}", Numbers: true, Unsigned: is(t, types.IsUnsigned)}}, f.widen(v.leaves[0], t), f.int(0))
+		}
+		return f.fail(message("a value of type " + f.typeName(t)))
+	}}, f.get(operand))
 	f.Block = nil
+}
+
+func (k *kernel) panicWithString(s value) value {
+	k.when(step{ready: firstIsText, do: func(args []value) value {
+		if isText(args[0]) {
+			return k.fail(message(textOf(args[0])))
+		}
+		return k.fail(message("a string that is not known until the kernel runs"))
+	}}, s)
+	k.Block = nil
+	return value{}
 }
 
 // panicsWith returns the text of the error that a load fetches from a package-level variable, if

@@ -26,12 +26,12 @@ type Compiler struct {
 	program *source.Program
 	// Used has the positions of the functions and the variables that have been translated.
 	Used map[token.Pos]bool
-	// Paths has the paths of files by their names in an [ir.Pos].
-	Paths map[string]string
 
+	paths        map[string]string // of files, by their names in an [ir.Pos]
 	shapes       map[types.Type]*shape
 	strings      map[string]*ir.Symbol
 	tables       map[*ssa.Global]*table
+	tabulated    []*contents // of the function values and interfaces in tables
 	shared       map[ssa.Instruction]*ir.Symbol
 	functions    map[*ssa.Function]*function
 	replacements map[string]*ssa.Function
@@ -41,7 +41,7 @@ type Compiler struct {
 
 // New returns a compiler for a program.
 func New(p *source.Program) *Compiler {
-	c := &Compiler{program: p, Used: map[token.Pos]bool{}, Paths: map[string]string{}, shapes: map[types.Type]*shape{}, strings: map[string]*ir.Symbol{},
+	c := &Compiler{program: p, Used: map[token.Pos]bool{}, paths: map[string]string{}, shapes: map[types.Type]*shape{}, strings: map[string]*ir.Symbol{},
 		tables: map[*ssa.Global]*table{}, shared: map[ssa.Instruction]*ir.Symbol{}, functions: map[*ssa.Function]*function{},
 		replacements: map[string]*ssa.Function{}, assemblies: map[string]*ir.Assembly{}, support: p.ImportedPackage(source.Device)}
 	for _, member := range c.support.Members {
@@ -101,14 +101,18 @@ type function struct {
 	order     []*ssa.BasicBlock
 }
 
-// folders matches the start of an import path.
-var folders = regexp.MustCompile(`([\w.~-]+/)+`)
+// These match the parts of an import path that are not in the package's name.
+var (
+	folders      = regexp.MustCompile(`([\w.~-]+/)+`)
+	majorVersion = regexp.MustCompile(`/v\d+\.`)
+)
 
 func (c *Compiler) function(fn *ssa.Function) *function {
 	if c.functions[fn] == nil {
 		root := c.program.Root.Types
 		name, _, _ := strings.Cut(fn.RelString(root), "#")
-		name = folders.ReplaceAllString(strings.ReplaceAll(name, root.Path()+".", ""), "")
+		name = majorVersion.ReplaceAllString(strings.ReplaceAll(name, root.Path()+".", ""), ".")
+		name = folders.ReplaceAllString(name, "")
 		f := &function{name: strings.ReplaceAll(name, "$", ".func"), key: cmp.Or(fn.Origin(), fn).String()}
 		_, f.unchecked = source.Directive(fn, "nocheck")
 		c.functions[fn] = f
@@ -123,7 +127,7 @@ func (c *Compiler) position(fn *ssa.Function, pos token.Pos, caller *ir.Pos) *ir
 		return caller
 	}
 	at := c.program.Position(pos)
-	c.Paths[file.Name] = file.Path
+	c.paths[file.Name] = file.Path
 	return &ir.Pos{Func: c.function(fn).name, File: file.Name, Line: at.Line, Column: at.Column, Library: file.Package.Library, Caller: caller}
 }
 
@@ -135,6 +139,27 @@ func (c *Compiler) typeName(t types.Type) string {
 		}
 		return p.Name()
 	})
+}
+
+// WithPaths returns an error whose positions name files by their paths, which an editor can open.
+func (c *Compiler) WithPaths(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var list []error
+		for _, err := range joined.Unwrap() {
+			list = append(list, c.WithPaths(err))
+		}
+		return errors.Join(list...)
+	}
+	e, ok := errors.AsType[*ir.Error](err)
+	if !ok {
+		return err
+	}
+	renamed := *e
+	for at := &renamed.Pos; *at != nil; at = &(*at).Caller {
+		p := **at
+		p.File, *at = source.Relative(c.paths[p.File]), &p
+	}
+	return errors.New(renamed.Error())
 }
 
 // distinct joins errors, without those that repeat the place and the text of an earlier one.

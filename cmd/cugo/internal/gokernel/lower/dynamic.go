@@ -30,17 +30,47 @@ func (k *kernel) box(v value, t types.Type) value {
 	return k.opaque(contents{typ: t, values: []value{v}})
 }
 
+// tabulate replaces each [ir.Opaque] by a variable, so that a table can point to it. Its first
+// word is an index into [Compiler.tabulated], and each further word is one operand.
+func (k *kernel) tabulate() {
+	for _, b := range k.Blocks {
+		values := b.Values
+		k.Block, b.Values = b, nil
+		for _, v := range values {
+			if v.Op != ir.Opaque {
+				b.Append(v)
+				continue
+			}
+			p := k.variable(types.NewArray(types.Typ[types.Int], int64(1+len(v.Args))))
+			for i, word := range append([]*ir.Value{k.int(int64(len(k.tabulated)))}, v.Args...) {
+				k.Store(k.Field(p, 8*int64(i)), word, ir.Whole)
+			}
+			k.tabulated = append(k.tabulated, v.Aux.(*contents))
+			v.ReplaceWith(p)
+		}
+	}
+	k.Resolve()
+}
+
 // open returns what a function value or an interface holds, or nil if that is not known.
-func open(v value) (*contents, []value) {
-	if p := v.leaves[0]; p.Op == ir.Opaque {
+func (k *kernel) open(v value) (*contents, []value) {
+	switch p := v.leaves[0]; p.Op {
+	case ir.Opaque:
 		c := p.Aux.(*contents)
 		return c, unflatten(p.Args, c.values)
+	case ir.Addr:
+		c := k.tabulated[p.Symbol().Read(0, ir.Scalar{Type: ir.I64})]
+		args := flatten(c.values...)
+		for i, like := range args {
+			args[i] = k.Load(k.Field(p, 8*int64(1+i)), ir.Scalar{Type: like.Type})
+		}
+		return c, unflatten(args, c.values)
 	}
 	return nil, nil
 }
 
-func unbox(v value) (t types.Type, inside value, ok bool) {
-	if c, values := open(v); c != nil {
+func (k *kernel) unbox(v value) (t types.Type, inside value, ok bool) {
+	if c, values := k.open(v); c != nil {
 		return c.typ, values[0], true
 	}
 	return nil, value{}, false
@@ -49,7 +79,10 @@ func unbox(v value) (t types.Type, inside value, ok bool) {
 func isNil(v value) bool { return v.leaves[0].IsConst(0) }
 
 // firstIsKnown reports whether the first operand is nil, or holds something that is known.
-func firstIsKnown(args []value) bool { return args[0].leaves[0].Op == ir.Opaque || isNil(args[0]) }
+func firstIsKnown(args []value) bool {
+	op := args[0].leaves[0].Op
+	return op == ir.Opaque || op == ir.Addr || isNil(args[0])
+}
 
 const unknownType = "the type in this interface is not known until the kernel runs: use a type parameter, or a struct with a field that says which kind it is"
 
@@ -62,7 +95,7 @@ func (f *frame) callIndirect(call *ssa.Call) value {
 	return f.when(step{
 		ready: firstIsKnown, refusal: refusal, result: call.Type(),
 		do: func(args []value) value {
-			c, inside := open(args[0])
+			c, inside := f.open(args[0])
 			switch {
 			case c == nil:
 				return f.fail(failure("invalid memory address or nil pointer dereference"))
@@ -78,11 +111,7 @@ func (f *frame) assert(v *ssa.TypeAssert) value {
 	return f.when(step{
 		ready: firstIsKnown, refusal: unknownType, result: v.Type(),
 		do: func(args []value) value {
-			t, result, ok := unbox(args[0])
-			held := "nil"
-			if ok {
-				held = f.typeName(t)
-			}
+			t, result, ok := f.unbox(args[0])
 			if wanted, isInterface := v.AssertedType.Underlying().(*types.Interface); isInterface {
 				result, ok = args[0], ok && types.Implements(t, wanted)
 			} else {
@@ -90,7 +119,7 @@ func (f *frame) assert(v *ssa.TypeAssert) value {
 			}
 			switch {
 			case !ok && !v.CommaOk:
-				return f.fail(message(fmt.Sprintf("interface conversion: %s is %s, not %s", f.typeName(v.X.Type()), held, f.typeName(v.AssertedType))))
+				return f.fail(message("interface conversion: " + mismatch(v.X.Type(), t, v.AssertedType)))
 			case !ok:
 				result = f.zero(v.AssertedType)
 			case !v.CommaOk:
@@ -101,6 +130,29 @@ func (f *frame) assert(v *ssa.TypeAssert) value {
 	}, f.get(v.X))
 }
 
+// mismatch words a failed type assertion as Go does. held is nil if the interface is.
+func mismatch(static, held, asserted types.Type) string {
+	wanted, toInterface := asserted.Underlying().(*types.Interface)
+	switch {
+	case held == nil && toInterface:
+		return "interface is nil, not " + runtimeName(asserted)
+	case held == nil:
+		return fmt.Sprintf("%s is nil, not %s", runtimeName(static), runtimeName(asserted))
+	case toInterface:
+		missing, _ := types.MissingMethod(held, wanted, true)
+		return fmt.Sprintf("%s is not %s: missing method %s", runtimeName(held), runtimeName(asserted), missing.Name())
+	}
+	return fmt.Sprintf("%s is %s, not %s", runtimeName(static), runtimeName(held), runtimeName(asserted))
+}
+
+// runtimeName returns a type as Go's runtime prints it.
+func runtimeName(t types.Type) string {
+	if i, ok := types.Unalias(t).(*types.Interface); ok && i.Empty() {
+		return "interface {}"
+	}
+	return types.TypeString(types.Unalias(t), (*types.Package).Name)
+}
+
 func (k *kernel) equalInterfaces(x, y value) *ir.Value {
 	return k.when(step{
 		ready: func(args []value) bool {
@@ -108,16 +160,16 @@ func (k *kernel) equalInterfaces(x, y value) *ir.Value {
 		},
 		refusal: unknownType, result: types.Typ[types.Bool],
 		do: func(args []value) value {
-			t, a, ok := unbox(args[0])
-			u, b, both := unbox(args[1])
+			t, a, ok := k.unbox(args[0])
+			u, b, both := k.unbox(args[1])
 			switch {
 			case !ok || !both:
 				return scalars(k.Do(ir.Eq, args[0].leaves[0], args[1].leaves[0]))
 			case !types.Identical(t, u):
 				return scalars(k.Bool(false))
 			case !types.Comparable(t):
-				site := failure("comparing uncomparable type " + k.typeName(t))
-				site.Pos = k.Builder.Pos
+				site := failure("comparing uncomparable type " + runtimeName(t))
+				site.Pos = k.Pos
 				k.Check(k.Bool(false), &site)
 				return scalars(k.Bool(false))
 			}

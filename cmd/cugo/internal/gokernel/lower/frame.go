@@ -34,7 +34,7 @@ type exit struct {
 
 // inline translates a function's body at the current place.
 func (k *kernel) inline(fn *ssa.Function, args, bindings []value, indirect bool) value {
-	f := &frame{kernel: k, function: k.function(fn), fn: fn, caller: k.frame, called: k.Builder.Pos, indirect: indirect,
+	f := &frame{kernel: k, function: k.function(fn), fn: fn, caller: k.frame, called: k.Pos, indirect: indirect,
 		values: map[ssa.Value]value{}, phis: map[*ssa.Phi]*ir.Value{}, blocks: map[*ssa.BasicBlock]*ir.Block{fn.Blocks[0]: k.Block}}
 	if f.recurs() {
 		return k.refuse("%s calls itself, and a kernel has no stack for that: write a loop, with an array for a stack if it needs one", f.name)
@@ -47,7 +47,7 @@ func (k *kernel) inline(fn *ssa.Function, args, bindings []value, indirect bool)
 		return value{}
 	}
 	k.frame, k.Used[fn.Pos()] = f, true
-	defer func() { k.frame, k.Builder.Pos = f.caller, f.called }()
+	defer func() { k.frame, k.Pos = f.caller, f.called }()
 	f.moveTo(fn.Pos())
 	for i, p := range fn.Params {
 		f.values[p] = args[i]
@@ -89,7 +89,7 @@ func (f *frame) recurs() bool {
 
 func (f *frame) moveTo(pos token.Pos) {
 	if pos.IsValid() && pos != f.at {
-		f.at, f.Builder.Pos = pos, f.position(f.fn, pos, f.called)
+		f.at, f.Pos = pos, f.position(f.fn, pos, f.called)
 	}
 }
 

@@ -204,7 +204,7 @@ func (f *frame) assembly(site *ssa.Call, text value, pure bool) value {
 
 // intern returns one Assembly for all that are alike, so that the passes can merge their uses.
 func (c *Compiler) intern(a *ir.Assembly) *ir.Assembly {
-	key := fmt.Sprint(a.Results, a.Text)
+	key := fmt.Sprintf("%d %s", a.Results, a.Text)
 	if c.assemblies[key] == nil {
 		c.assemblies[key] = a
 	}

@@ -18,13 +18,16 @@ func layoutOf(t types.Type, inParameter bool) (l *abi.Type, err error) {
 	if l.Size = int(source.Sizes.Sizeof(t)); l.Size < 0 {
 		return nil, fmt.Errorf("the type %s is too large", l.Name)
 	}
+	if element := bufferElement(t); element != "" {
+		return nil, fmt.Errorf("a %s is for the host: write []%s, and the kernel's method takes the buffer", l.Name, element)
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
 		if l.Kind = abi.Kind(types.Typ[u.Kind()].Name()); types.Unalias(t) == u {
 			l.Name = string(l.Kind) // Not byte or rune.
 		}
 		if notPlain(u) {
-			err = fmt.Errorf("a %s would lead to Go's memory: pass a slice of numbers", l.Name)
+			err = fmt.Errorf("the type %s leads to Go's memory: pass a slice of numbers", t)
 		}
 	case *types.Array:
 		l.Kind, l.Len = abi.Array, int(u.Len())
@@ -50,9 +53,19 @@ func layoutOf(t types.Type, inParameter bool) (l *abi.Type, err error) {
 			err = errors.New("the elements of a buffer must have a size")
 		}
 	case *types.Signature, *types.Interface:
-		err = fmt.Errorf("what a %s does must be known when the kernel is compiled: make it a type parameter with a method, or write a kernel for each choice", l.Name)
+		err = fmt.Errorf("what a value of type %s does must be known when the kernel is compiled: make it a type parameter with a method, or write a kernel for each choice", l.Name)
 	default:
 		err = fmt.Errorf("a %s lives in Go's memory: pass slices", l.Name)
 	}
 	return l, err
+}
+
+// bufferElement returns T if a type is *cuda.Buffer[T] or one of its kin, and otherwise "".
+func bufferElement(t types.Type) string {
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		if n, ok := types.Unalias(p.Elem()).(*types.Named); ok && n.TypeArgs().Len() == 1 && n.Obj().Pkg().Path() == source.CUDA {
+			return runtimeName(n.TypeArgs().At(0))
+		}
+	}
+	return ""
 }

@@ -5,8 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/cugo/cugo/internal/compiler/ir"
 	"github.com/cugo/cugo/internal/compiler/opt"
 )
@@ -19,9 +17,8 @@ type step struct {
 	// refusal is the error if the step never gets ready. Without one, it is done all the same.
 	refusal string
 
-	args         []value
-	frame        *frame
-	initializing map[*ssa.Global]*ir.Value
+	args  []value
+	frame *frame
 }
 
 func (s *step) String() string { return s.refusal }
@@ -35,7 +32,7 @@ func (k *kernel) when(s step, args ...value) value {
 	for _, t := range resultTypes(s.result) {
 		results = append(results, scalars(k.variable(t)))
 	}
-	s.args, s.frame, s.initializing = slices.Concat(args, results), k.frame, k.initializing
+	s.args, s.frame = slices.Concat(args, results), k.frame
 	k.Emit(ir.Value{Op: ir.Pending, Args: flatten(s.args...), Aux: &s})
 	for i, t := range resultTypes(s.result) {
 		results[i] = k.load(results[i].leaves[0], t)
@@ -84,7 +81,7 @@ func (k *kernel) finish() error {
 	k.Sort()
 	for k.err == nil && len(k.pending()) > 0 {
 		opt.Clean(k.Func)
-		if !k.resume((*step).isReady) && !opt.Unroll(k.Func) && !k.resume(func(s *step, _ []value) bool { return s.refusal == "" }) {
+		if !k.resume((*step).isReady) && !opt.Unroll(k.Func) && !k.untangle() && !k.resume((*step).isOptional) {
 			break
 		}
 	}
@@ -99,6 +96,36 @@ func (k *kernel) finish() error {
 }
 
 func (s *step) isReady(args []value) bool { return s.ready(args) }
+
+func (s *step) isOptional([]value) bool { return s.refusal == "" }
+
+// untangle replaces the pointers that phis only pass around among each other, and reports whether
+// there were any. The passes leave such phis in a loop that goto has given two ways in.
+func (k *kernel) untangle() (changed bool) {
+	for v := range k.All() {
+		if v.Op != ir.Phi || v.Type != ir.Ptr {
+			continue
+		}
+		web, sources := []*ir.Value{v}, map[*ir.Value]bool{}
+		for i := 0; i < len(web) && len(sources) < 2; i++ {
+			for _, arg := range web[i].Args {
+				if arg.Op != ir.Phi {
+					sources[arg] = true
+				} else if !slices.Contains(web, arg) {
+					web = append(web, arg)
+				}
+			}
+		}
+		for only := range sources {
+			if len(sources) == 1 {
+				v.ReplaceWith(only)
+				changed = true
+			}
+		}
+	}
+	k.Resolve()
+	return changed
+}
 
 func (k *kernel) pending() (list []*ir.Value) {
 	for v := range k.All() {
@@ -124,7 +151,7 @@ func (k *kernel) resume(test func(*step, []value) bool) (did bool) {
 		after.Append(before.Values[i+1:]...)
 		after.TakeEnd(before)
 		before.Values = before.Values[:i]
-		k.Block, k.Builder.Pos, k.frame, k.initializing, did = before, v.Pos, s.frame, s.initializing, true
+		k.Block, k.Pos, k.frame, did = before, v.Pos, s.frame, true
 		if result := s.do(args); k.Block != nil {
 			for i, t := range results {
 				k.store(places[i].leaves[0], unpack(result, len(results))[i], t)

@@ -74,7 +74,7 @@ func (p *printing) verb(text string) string {
 	p.values, p.types = p.values[1:], p.types[1:]
 	converted := p.operand(v, t, "%"+m[1], m[2], m[3])
 	if converted == "" {
-		p.err = fmt.Errorf("%s cannot print a %s", text, p.typeName(t))
+		p.err = fmt.Errorf("%s cannot print a value of type %s", text, p.typeName(t))
 	}
 	return converted
 }

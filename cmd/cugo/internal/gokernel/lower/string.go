@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"fmt"
 	"go/types"
 	"strings"
 
@@ -40,6 +41,20 @@ func (k *kernel) concatenate(x, y value) value {
 		result:  types.Typ[types.String],
 		do:      func(args []value) value { return k.text(textOf(args[0]) + textOf(args[1])) },
 	}, x, y)
+}
+
+// convertString takes only a constant string to bytes, which fit in a variable.
+func (k *kernel) convertString(s value, from, to types.Type) value {
+	refusal := fmt.Sprintf("converting %s to %s needs the heap: index the string, or use an array of bytes", k.typeName(from), k.typeName(to))
+	if is(to, types.IsString) || k.shapeOf(elemOf(to)).size != 1 {
+		return k.refuse("%s", refusal)
+	}
+	return k.when(step{ready: firstIsText, refusal: refusal, result: to, do: func(args []value) value {
+		n := args[0].leaves[1]
+		bytes := scalars(k.variable(types.NewArray(elemOf(to), n.Int)), n, n)
+		k.copySlice(bytes, args[0], elemOf(to))
+		return bytes
+	}}, s)
 }
 
 // compareStrings returns an I64 that is below, at or above 0 as x is to y.

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/types"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/cugo/cugo/cmd/cugo/internal/gokernel/source"
 	"github.com/cugo/cugo/internal/compiler/ir"
 )
 
@@ -28,42 +30,29 @@ func (f *frame) global(g *ssa.Global) *ir.Value {
 	}
 	t := f.tables[g]
 	if t == nil {
-		t = &table{used: f.Builder.Pos}
-		f.tables[g], t.err = t, f.checkConstant(g)
-		if t.err == nil && !has(elemOf(g.Type()), isDynamic) {
-			t.symbol, t.err = f.evaluate(g)
-		}
+		// Only an interface's method can lead back here, since Go refuses other cycles.
+		t = &table{used: f.Pos, err: fmt.Errorf("the value of %s depends on itself", g.Name())}
+		f.tables[g] = t
+		t.symbol, t.err = f.evaluate(g)
 	}
-	var p *ir.Value
 	switch {
-	case t.err != nil:
-		f.refuse("%v", t.err)
-	case t.symbol != nil:
+	case t.err == nil:
 		return f.Addr(t.symbol)
-	default: // Functions and interfaces cannot be in memory, so the kernel computes the value itself.
-		p = f.initialize(g)
+	case slices.ContainsFunc(f.program.Changes(g.Object()), func(u source.Use) bool { return u.Certain && u.In == f.fn.Object() }):
+		f.refuse("a kernel can only read the package-level variable %s, and %s changes it: pass a pointer or a slice as a parameter", g.Name(), f.name)
+	default:
+		f.refuse("%v", t.err)
 	}
-	if f.Block == nil { // This lets the caller end its instruction.
-		f.Block = f.NewBlock()
-		return f.variable(elemOf(g.Type()))
-	}
-	return p
-}
-
-func isDynamic(t types.Type) bool {
-	switch t := t.(type) {
-	case *types.Signature, *types.Interface:
-		return true
-	case *types.Slice:
-		_, ok := t.Elem().Underlying().(*types.Signature)
-		return ok || types.IsInterface(t.Elem())
-	}
-	return false
+	f.Block = f.NewBlock() // This lets the caller end its instruction.
+	return f.variable(elemOf(g.Type()))
 }
 
 // checkConstant refuses a variable that is certainly changed, or whose value is not in its declaration.
 func (c *Compiler) checkConstant(g *ssa.Global) error {
 	v := g.Object().(*types.Var)
+	if _, isMap := v.Type().Underlying().(*types.Map); isMap {
+		return errors.New(noMaps)
+	}
 	if c.program.Package(v.Pkg()).Host {
 		return fmt.Errorf("%s belongs to Go's runtime or the operating system: pass its value as a parameter", g)
 	}
@@ -81,23 +70,17 @@ func (c *Compiler) checkConstant(g *ssa.Global) error {
 func (c *Compiler) CheckTables() error {
 	var failures []error
 	for _, g := range slices.SortedFunc(maps.Keys(c.tables), func(a, b *ssa.Global) int { return cmp.Compare(a.String(), b.String()) }) {
-		if c.tables[g].err != nil || has(elemOf(g.Type()), isDynamic) {
-			continue
-		}
-		for _, use := range c.program.Changes(g.Object().(*types.Var)) {
-			if !c.Used[use.In] {
-				failures = append(failures, ir.Errorf(c.tables[g].used, "%s could be changed through its use at %s: give that a copy, since %s", g.Name(), c.program.Where(use.Pos), variableAdvice))
-				break
+		if t := c.tables[g]; t.err == nil {
+			if at := c.program.Escape(g.Object(), c.Used); at.IsValid() {
+				failures = append(failures, ir.Errorf(t.used, "%s could be changed through a pointer or a slice at %s: use a copy there, since %s", g.Name(), c.program.Where(at), variableAdvice))
 			}
 		}
 	}
-	return distinct(failures)
+	return errors.Join(failures...)
 }
 
 // initialize returns a new variable with the first value of a package-level one.
 func (k *kernel) initialize(g *ssa.Global) *ir.Value {
-	outer := k.initializing
-	defer func() { k.initializing = outer }()
 	k.initializing, k.Used[g.Pos()] = map[*ssa.Global]*ir.Value{}, true
 	init, _ := k.program.Initializer(g.Object().(*types.Var)) // checkConstant has seen any error.
 	for _, target := range append(k.program.Initialized(init), g) {
@@ -113,6 +96,9 @@ func (k *kernel) initialize(g *ssa.Global) *ir.Value {
 // evaluate computes a table's contents, by running the code that gives it its first value.
 func (c *Compiler) evaluate(g *ssa.Global) (*ir.Symbol, error) {
 	const mostBytes, mostSteps = 64 << 20, 200_000_000
+	if err := c.checkConstant(g); err != nil {
+		return nil, err
+	}
 	t := elemOf(g.Type())
 	s := c.symbol(g.Name(), ir.Global, t)
 	if s.Size < 0 || s.Size > mostBytes {
@@ -129,10 +115,11 @@ func (c *Compiler) evaluate(g *ssa.Global) (*ir.Symbol, error) {
 	s.Data = make([]byte, s.Size)
 	err := k.finish()
 	if err == nil {
+		k.tabulate()
 		err = k.Run(s, mostSteps)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the value of %s cannot be computed ahead, so upload it and pass it as a parameter: %w", g.Name(), err)
+		return nil, fmt.Errorf("the value of %s cannot be computed ahead, so upload it and pass it as a parameter: %w", g.Name(), c.WithPaths(err))
 	}
 	return s, nil
 }

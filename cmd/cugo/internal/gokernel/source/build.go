@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"sync"
 
@@ -237,7 +238,7 @@ func (p *Program) Sources(used map[token.Pos]bool) map[string]string {
 			}
 		}
 	}
-	for pos := range used {
+	for _, pos := range slices.AppendSeq(slices.Clone(p.named), maps.Keys(used)) {
 		add(pos)
 	}
 	return texts

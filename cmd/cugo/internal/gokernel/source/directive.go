@@ -23,6 +23,7 @@ type Kernel struct {
 	Block  [3]int
 	NoFuse bool
 
+	block    directive     // It may name constants, so it is read once the package has been checked.
 	instance *ast.FuncDecl // a function that only mentions the instance
 	at       token.Pos     // of the instance's directive
 }
@@ -114,7 +115,7 @@ func (p *Program) kernelsOf(fn *ast.FuncDecl) (kernels []Kernel, err error) {
 		case "nofuse":
 			k.NoFuse = true
 		case "block":
-			k.Block, err = parseBlock(d.text)
+			k.block = d
 		case "instance":
 			instances = append(instances, d)
 		case "nocheck":
@@ -161,16 +162,23 @@ func (p *Program) kernelsOf(fn *ast.FuncDecl) (kernels []Kernel, err error) {
 	return kernels, nil
 }
 
-func parseBlock(text string) (block [3]int, err error) {
-	sizes := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t,x×", r) })
+// times matches what stands between the numbers in "32x8".
+var times = regexp.MustCompile(`\b(\d+)x(\d+)(?:x(\d+))?\b`)
+
+// parseBlock reads sizes that are numbers, or constants of the package.
+func (p *Program) parseBlock(d directive) (block [3]int, err error) {
+	sizes := strings.FieldsFunc(times.ReplaceAllString(d.text, "$1 $2 $3"), func(r rune) bool { return strings.ContainsRune(" \t,×", r) })
 	block = [3]int{1, 1, 1}
 	ok := 1 <= len(sizes) && len(sizes) <= 3
 	for i := 0; ok && i < len(sizes); i++ {
+		if c, isConstant := p.Root.Types.Scope().Lookup(sizes[i]).(*types.Const); isConstant {
+			sizes[i], p.named = c.Val().ExactString(), append(p.named, c.Pos())
+		}
 		block[i], err = strconv.Atoi(sizes[i])
 		ok = err == nil && block[i] >= 1 && block[i] <= 1024
 	}
 	if !ok || block[0]*block[1]*block[2] > 1024 || block[2] > 64 {
-		return block, fmt.Errorf("%q is not the size of a block: write one to three numbers, as in //cugo:block 32 8, for at most 1024 threads with 64 along Z", text)
+		return block, p.Errorf(d.pos, "%q is not the size of a block: write one to three numbers or names of constants, as in //cugo:block 32 8, for at most 1024 threads with 64 along Z", d.text)
 	}
 	return block, nil
 }
@@ -212,6 +220,9 @@ func (p *Program) resolveKernels() error {
 		}
 		k.Func = p.FuncValue(fn)
 		err := p.Body(k.Func)
+		if err == nil && k.block.name != "" {
+			k.Block, err = p.parseBlock(k.block)
+		}
 		if err == nil && k.instance != nil {
 			k.Func, err = p.instanceOf(k)
 		}

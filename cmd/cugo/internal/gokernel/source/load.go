@@ -29,6 +29,7 @@ import (
 // The packages that the compiler knows.
 const (
 	GPU    = "github.com/cugo/cugo/gpu"
+	CUDA   = "github.com/cugo/cugo/cuda"
 	Half   = "github.com/cugo/cugo/half"
 	Device = "cugo/device" // It is read from the compiler's own copy.
 )
@@ -36,6 +37,12 @@ const (
 // Files are chosen as for this system, so that the output is the same everywhere. It has the
 // sizes and the byte order of a GPU, and almost no assembly in the standard library.
 const goos, goarch = "linux", "mips64le"
+
+// The go command gets these when it lists files.
+var (
+	BuildFlags  = []string{"-tags=purego,math_big_pure_go"}
+	Environment = []string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"}
+)
 
 // Sizes lays types out, for the GPU and for every host that cugo supports.
 var Sizes = types.SizesFor("gc", goarch)
@@ -50,6 +57,7 @@ type Program struct {
 	packages map[*packages.Package]*Package
 	loaded   []*Package // Each comes after its imports.
 	files    map[*token.File]*File
+	named    []token.Pos // the constants that directives refer to
 }
 
 // A Package is one that has been type-checked.
@@ -64,7 +72,7 @@ type Package struct {
 	broken map[types.Object]error // the declarations that do not compile
 	// initializers has a function for each variable that sets it to its first value.
 	initializers map[*types.Var]*types.Func
-	uses         map[*types.Var][]Use
+	uses         map[types.Object][]Use
 	built        func() error
 }
 
@@ -82,8 +90,7 @@ type File struct {
 func Load(dir, ignore string) (*Program, error) {
 	listed, err := packages.Load(&packages.Config{
 		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
-		Dir:  dir, BuildFlags: []string{"-tags=purego"},
-		Env: append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
+		Dir:  dir, BuildFlags: BuildFlags, Env: append(os.Environ(), Environment...),
 	}, append([]string{"."}, device.Imports...)...)
 	if err != nil {
 		return nil, fmt.Errorf("listing the package in %s: %w", dir, err)
@@ -131,7 +138,7 @@ func (p *Program) loadRoot(listed *packages.Package, ignore string) error {
 	p.Root = &Package{}
 	p.parse(p.Root, listed, "")
 	roots, err := p.findKernels()
-	if err != nil {
+	if err := errors.Join(err, unseenKernels(listed)); err != nil {
 		return err
 	}
 	reached, imports := reach(p.Root.files, roots, listed)
@@ -176,6 +183,7 @@ func (p *Program) parse(pkg *Package, listed *packages.Package, prefix string) {
 			f.Text = string(text)
 			f.File, f.err = parser.ParseFile(p.Fset, name, text, mode)
 			if list, ok := errors.AsType[scanner.ErrorList](f.err); ok {
+				list[0].Pos.Filename = Relative(name)
 				f.err = list[0]
 			}
 			f.err = cmp.Or(err, f.err)

@@ -9,49 +9,97 @@ import (
 	"strings"
 )
 
-// A Use is a place where a package-level variable is or could be changed.
+// A Use is a place where a package-level variable is or could be changed, or where a function is
+// named that could pass on a pointer into one.
 type Use struct {
 	Pos token.Pos
-	// Certain says that it is changed there. Otherwise a pointer into it is passed on.
+	// Certain says that the variable is changed there.
 	Certain bool
-	In      token.Pos // the name of the function or the variable whose declaration has the place
+	In      types.Object // the function or the variable whose declaration has the place
 }
 
-// Changes returns the places that may change a variable, in all the packages that have been read.
-func (p *Program) Changes(v *types.Var) (uses []Use) {
+// Changes returns the uses of a variable or a function, in all the packages that have been read.
+func (p *Program) Changes(o types.Object) (uses []Use) {
 	for _, pkg := range p.loaded {
-		if pkg.Types != v.Pkg() && (pkg.Library || !v.Exported()) {
+		if pkg.Types != o.Pkg() && (pkg.Library || !o.Exported()) {
 			continue
 		}
 		if pkg.uses == nil {
-			pkg.uses = map[*types.Var][]Use{}
+			pkg.uses = map[types.Object][]Use{}
 			for _, f := range pkg.files {
 				p.findChanges(f)
 			}
 		}
-		uses = append(uses, pkg.uses[v]...)
+		uses = append(uses, pkg.uses[o]...)
 	}
 	return uses
+}
+
+// Escape returns a place where a pointer into a variable reaches code other than the declarations
+// at the positions in compiled, or token.NoPos.
+func (p *Program) Escape(v types.Object, compiled map[token.Pos]bool) token.Pos {
+	for work, next := []types.Object{v}, 0; next < len(work); next++ {
+		for _, use := range p.Changes(work[next]) {
+			switch {
+			case p.File(use.Pos).Package.Types.Path() == "unicode": // It passes its tables around, and changes none.
+			case use.In == nil || !compiled[use.In.Pos()]:
+				return use.Pos
+			case !slices.Contains(work, use.In):
+				work = append(work, use.In)
+			}
+		}
+	}
+	return token.NoPos
 }
 
 func (p *Program) findChanges(f *File) {
 	ast.PreorderStack(f.File, nil, func(n ast.Node, stack []ast.Node) bool {
 		name, _ := n.(*ast.Ident)
-		v, ok := p.info.Uses[name].(*types.Var)
-		if !ok || v.Kind() != types.PackageVar {
-			return true
-		}
-		if changed, certain := p.change(name, stack); changed {
-			use := Use{Pos: name.Pos(), Certain: certain}
-			if fn, ok := stack[1].(*ast.FuncDecl); ok {
-				use.In = fn.Name.Pos()
-			} else if spec, ok := stack[2].(*ast.ValueSpec); ok {
-				use.In = spec.Names[0].Pos()
+		var used types.Object
+		changed, certain := false, false
+		switch o := p.info.Uses[name].(type) {
+		case *types.Var:
+			if used = o; o.Kind() == types.PackageVar {
+				changed, certain = p.change(name, stack)
 			}
-			f.Package.uses[v] = append(f.Package.uses[v], use)
+		case *types.Func:
+			used, changed = o.Origin(), handsOut(o.Signature())
+		}
+		if changed {
+			f.Package.uses[used] = append(f.Package.uses[used], Use{name.Pos(), certain, p.declaredBy(stack)})
 		}
 		return true
 	})
+}
+
+// declaredBy returns the function or the first variable of the declaration that some nodes start with.
+func (p *Program) declaredBy(stack []ast.Node) types.Object {
+	if fn, ok := stack[1].(*ast.FuncDecl); ok {
+		return p.info.Defs[fn.Name]
+	}
+	if spec, ok := stack[2].(*ast.ValueSpec); ok {
+		return p.info.Defs[spec.Names[0]]
+	}
+	return nil
+}
+
+// handsOut reports whether a function can give its caller a pointer: as a result, through an
+// argument that has room for one, or by calling an argument.
+func handsOut(s *types.Signature) bool {
+	receives := func(v *types.Var) bool {
+		switch t := v.Type().Underlying().(type) {
+		case *types.Signature:
+			return passesMemory(t.Params())
+		case interface{ Elem() types.Type }:
+			return leadsToMemory(t.Elem())
+		}
+		return leadsToMemory(v.Type())
+	}
+	return passesMemory(s.Results()) || slices.ContainsFunc(slices.Collect(s.Params().Variables()), receives) || s.Recv() != nil && receives(s.Recv())
+}
+
+func passesMemory(values *types.Tuple) bool {
+	return slices.ContainsFunc(slices.Collect(values.Variables()), func(v *types.Var) bool { return leadsToMemory(v.Type()) })
 }
 
 // change follows a use of a variable outwards, through its elements and fields.
@@ -128,12 +176,14 @@ func (p *Program) calleeName(call *ast.CallExpr) string {
 }
 
 // leadsToMemory reports whether a copy of a value can change what the original holds.
-// A type that is not known may.
+// A type that is not known may. Errors count as immutable, and so do the variables of a closure.
 func leadsToMemory(t types.Type) bool {
-	if t == nil {
-		return true
+	if t == nil || t == types.Universe.Lookup("error").Type() {
+		return t == nil
 	}
 	switch t := t.Underlying().(type) {
+	case *types.Signature:
+		return passesMemory(t.Params()) || passesMemory(t.Results())
 	case *types.Basic:
 		return t.Kind() == types.UnsafePointer || t.Kind() == types.Invalid
 	case *types.Array:
