@@ -28,6 +28,9 @@ linters:
       # A deferred clean-up has nobody to report to.
       - linters: [errcheck]
         source: '^\s*defer .*(Close|RemoveAll)\('
+      # These kernels test the compiler with code that nobody should write.
+      - linters: [errorlint, gocritic, revive, staticcheck, unconvert]
+        path: internal/testutil/oracle/corpus/
 
 formatters:
   enable: [gofmt, goimports]
