@@ -58,10 +58,10 @@ type Float interface {
 func From[T Float](x float64) T {
 	// Rounding to an odd float32 keeps all that the second rounding looks at.
 	near := float32(x)
-	if bits := math.Float32bits(near); float64(near) != x && bits&1 == 0 {
+	if bits := math.Float32bits(near); bits&1 == 0 {
 		if math.Abs(float64(near)) > math.Abs(x) {
 			near = math.Float32frombits(bits - 1)
-		} else {
+		} else if math.Abs(float64(near)) < math.Abs(x) {
 			near = math.Float32frombits(bits + 1)
 		}
 	}

@@ -10,7 +10,7 @@ func Encode[T Float](dst []T, src []float32) int {
 	src = src[:min(len(dst), len(src))]
 	switch any((*T)(nil)).(type) {
 	case *Float16:
-		encode(bitsOf[uint16](dst), src, 15, 10, 15, 0x7c00)
+		encodeFloat16(bitsOf[uint16](dst), src)
 	case *BFloat16:
 		encodeBFloat16(bitsOf[uint16](dst), src)
 	case *E4M3:
@@ -48,6 +48,9 @@ func encode[B uint8 | uint16](dst []B, src []float32, sign, fraction, bias, tooL
 		dst[i] = B(out | uint32(int32(bits)>>31)&(nan+1))
 	}
 }
+
+// encodeFloat16 has a name of its own so that kernels can use an instruction in its place.
+func encodeFloat16(dst []uint16, src []float32) { encode(dst, src, 15, 10, 15, 0x7c00) }
 
 func encodeBFloat16(dst []uint16, src []float32) {
 	dst = dst[:len(src)]

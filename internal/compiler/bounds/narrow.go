@@ -86,6 +86,10 @@ func (n *narrowing) keep(b *ir.Builder, v *ir.Value) {
 			if n.natural(v.Args[1]) {
 				c.Flags |= ir.NoWrap
 			}
+		case ir.DivU, ir.RemU:
+			if n.natural(v.Args[0]) {
+				c.Flags |= ir.NoWrap
+			}
 		}
 	}
 	narrow = narrow && v.Type == ir.I64

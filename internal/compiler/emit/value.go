@@ -14,7 +14,7 @@ import (
 // X, Y and Z likewise for the first operand's. The rounding modes keep the driver's compiler
 // from fusing anything.
 var instructions = map[ir.Op]string{
-	ir.Add: "add.S", ir.Sub: "sub.S", ir.Mul: "mul.lo.S", ir.MulHighU: "mul.hi.U",
+	ir.Add: "add.S", ir.Sub: "sub.S", ir.Mul: "mul.lo.S", ir.MulHigh: "mul.hi.S", ir.MulHighU: "mul.hi.U",
 	ir.Min: "min.S", ir.Max: "max.S", ir.MinU: "min.U", ir.MaxU: "max.U",
 	ir.And: "and.B", ir.Or: "or.B", ir.Xor: "xor.B", ir.Not: "not.B",
 	ir.Shl: "shl.B", ir.Shr: "shr.S", ir.ShrU: "shr.U", ir.Clz: "clz.Z", ir.Popc: "popc.Z", ir.Reverse: "brev.B",

@@ -86,6 +86,9 @@ func (v *Value) evalInt(t Type, x, y int64) (int64, bool) {
 		n = x - y
 	case Mul:
 		n = x * y
+	case MulHigh:
+		high, _ := bits.Mul64(uint64(x<<unused), uint64(y))
+		n = int64(high) - x>>63&y - y>>63&(x<<unused)
 	case MulHighU:
 		high, _ := bits.Mul64(ux<<unused, uy)
 		n = int64(high)

@@ -21,7 +21,8 @@ const (
 	Add        // add x y
 	Sub        // sub x y
 	Mul        // mul x y
-	MulHighU   // mulhighu x y: the upper half of the product
+	MulHigh    // mulhigh x y: the upper half of the product
+	MulHighU   // mulhighu x y
 	Div        // div x y: as in Go, but any number if y is 0
 	DivU       // divu x y
 	Rem        // rem x y
@@ -106,7 +107,7 @@ const (
 )
 
 var opNames = [opCount]string(strings.Fields(`const param special addr site
-	add sub mul mulhighu div divu rem remu min max minu maxu and or xor shl shr shru rotate signextend clz popc reverse not
+	add sub mul mulhigh mulhighu div divu rem remu min max minu maxu and or xor shl shr shru rotate signextend clz popc reverse not
 	eq ne lt le ltu leu feq flt fle
 	fadd fsub fmul fdiv fmin fmax fma fneg fabs sqrt floor ceil ftrunc roundeven
 	sext zext trunc inttofloat uinttofloat floattoint floattouint fconvert bitcast
@@ -133,7 +134,7 @@ func (op Op) ComparesInts() bool { return Eq <= op && op <= LeU }
 // Commutes reports whether the operation's two operands can be exchanged.
 func (op Op) Commutes() bool {
 	switch op {
-	case Add, Mul, MulHighU, Min, Max, MinU, MaxU, And, Or, Xor, Eq, Ne, FEq, FAdd, FMul, FMin, FMax:
+	case Add, Mul, MulHigh, MulHighU, Min, Max, MinU, MaxU, And, Or, Xor, Eq, Ne, FEq, FAdd, FMul, FMin, FMax:
 		return true
 	}
 	return false

@@ -93,6 +93,7 @@ type Flags uint8
 
 const (
 	// NoWrap says that an integer operation's result, wherever it is used, is the true one.
+	// Of a division, it says that the divisor is not -1, or if unsigned, that the dividend is not large.
 	NoWrap Flags = 1 << iota
 	// Gather marks a check of an index that was just loaded. No pass may conclude anything
 	// from such a check, so loads that do not use the index can run ahead of it.

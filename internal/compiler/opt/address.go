@@ -15,20 +15,12 @@ func splitAddresses(f *ir.Func) { splitAll(f, f.Nest().Depth) }
 func splitConstants(f *ir.Func) { splitAll(f, func(*ir.Block) int { return 0 }) }
 
 func splitAll(f *ir.Func, loops func(*ir.Block) int) {
-	for _, b := range f.Blocks {
-		values, to := b.Values, f.At(b)
-		b.Values = nil
-		for _, v := range values {
-			v.ResolveArgs()
-			if v.Op != ir.Offset {
-				b.Values = append(b.Values, v)
-				continue
-			}
-			to.Pos = v.Pos
-			v.ReplaceWith(splitAddress(to, loops, v))
+	rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op != ir.Offset {
+			return nil
 		}
-	}
-	f.Resolve()
+		return splitAddress(b, loops, v)
+	})
 }
 
 type addressTerm struct {

@@ -8,7 +8,8 @@ import (
 
 // Clean applies the cheap passes in turn until they find nothing more to do.
 func Clean(f *ir.Func) {
-	for changed := true; changed; {
+	const mostRounds = 200 // The function is right after any number.
+	for round, changed := 0, true; changed && round < mostRounds; round++ {
 		changed = straighten(f)
 		changed = promote(f) || changed
 		changed = number(f) || changed
@@ -95,6 +96,25 @@ func onlyOperand(phi *ir.Value) (only *ir.Value) {
 		}
 	}
 	return only
+}
+
+// rebuild shows each value to change, which may emit others before it. If change returns a value,
+// that takes its place.
+func rebuild(f *ir.Func, change func(b *ir.Builder, v *ir.Value) *ir.Value) {
+	for _, b := range f.Blocks {
+		values, to := b.Values, f.At(b)
+		b.Values = make([]*ir.Value, 0, len(values))
+		for _, v := range values {
+			v.ResolveArgs()
+			to.Pos = v.Pos
+			if other := change(to, v); other != nil {
+				v.ReplaceWith(other)
+			} else {
+				b.Values = append(b.Values, v)
+			}
+		}
+	}
+	f.Resolve()
 }
 
 // sweep removes the values that nothing needs.

@@ -26,18 +26,15 @@ func fuse(f *ir.Func) {
 			round(arg)
 		}
 	}
-	for _, b := range f.Blocks {
-		values, to := b.Values, f.At(b)
-		b.Values = nil
-		for _, v := range values {
-			if to.Pos = v.Pos; !f.NoFuse && (v.Op == ir.FAdd || v.Op == ir.FSub) {
-				fuseSum(to, v, rounded)
-			}
-			if v.Op != ir.Rounded {
-				b.Values = append(b.Values, v)
-			}
+	rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op == ir.Rounded {
+			return v.Args[0]
 		}
-	}
+		if !f.NoFuse && (v.Op == ir.FAdd || v.Op == ir.FSub) {
+			fuseSum(b, v, rounded)
+		}
+		return nil
+	})
 }
 
 // fuseSum changes a sum into an FMA, if one of its operands is a product that need not be rounded.

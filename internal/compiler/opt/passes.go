@@ -37,6 +37,7 @@ var common = []pass{
 var perEntry = []pass{
 	{"bounds", bounds.Apply},
 	clean,
+	{"divide by constants", plain(divideByConstants)},
 	{"split addresses", plain(splitAddresses)},
 	clean,
 	{"hoist", plain(hoist)},

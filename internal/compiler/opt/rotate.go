@@ -33,19 +33,14 @@ func rotate(f *ir.Func) {
 // widenAtUses repeats each widening in the blocks that use it. One that stayed in a header would
 // become a phi of 64 bits, where an address could have taken the narrow number.
 func widenAtUses(f *ir.Func) {
-	for _, b := range f.Blocks {
-		values, to := b.Values, f.At(b)
-		b.Values = nil
-		for _, v := range values {
-			for i, arg := range v.Args {
-				if (arg.Op == ir.SExt || arg.Op == ir.ZExt) && arg.Block != b {
-					to.Pos = v.Pos
-					v.Args[i] = to.Convert(arg.Op, ir.I64, arg.Args[0])
-				}
+	rebuild(f, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		for i, arg := range v.Args {
+			if (arg.Op == ir.SExt || arg.Op == ir.ZExt) && arg.Block != b.Block {
+				v.Args[i] = b.Convert(arg.Op, ir.I64, arg.Args[0])
 			}
-			b.Values = append(b.Values, v)
 		}
-	}
+		return nil
+	})
 	sweep(f)
 }
 

@@ -13,31 +13,50 @@ import (
 func vectorize(f *ir.Func, guard *bounds.Guard) {
 	for _, b := range f.Blocks {
 		j := &joiner{Builder: f.At(b), guard: guard, groups: map[*ir.Value][]*ir.Value{}}
-		var run []*ir.Value // loads with no write between, or stores with no other access between
+		// A joined load moves its members up, and a joined store moves them down.
+		var loads, stores, passed []*ir.Value // passed has the stores that a load would pass to join the first
 		for _, v := range b.Values {
 			if v.Op.Pure() {
 				continue
 			}
-			if len(run) > 0 && (v.Op != run[0].Op || v.Op == ir.Store && !besides(run, v)) {
-				j.group(run)
-				run = nil
+			joinable := (v.Op == ir.Load || v.Op == ir.Store) && v.Scalar().Size() >= 4 && v.Scalar().Type != ir.Ptr
+			if v.Op != ir.Load && v.Op != ir.Store || v.Op == ir.Load && !apart(v, passed) {
+				j.group(loads)
+				loads, passed = nil, nil
 			}
-			if (v.Op == ir.Load || v.Op == ir.Store) && v.Scalar().Size() >= 4 && v.Scalar().Type != ir.Ptr {
-				run = append(run, v)
+			if v.Op != ir.Load && v.Op != ir.Store || !apart(v, stores) {
+				j.group(stores)
+				stores = nil
+			}
+			switch {
+			case v.Op == ir.Store && joinable:
+				stores = append(stores, v)
+			case joinable && loads == nil:
+				loads, passed = []*ir.Value{v}, slices.Clone(stores) // They may yet move below it.
+			case joinable:
+				loads = append(loads, v)
+			}
+			if v.Op == ir.Store && loads != nil {
+				passed = append(passed, v)
 			}
 		}
-		j.group(run)
+		j.group(loads)
+		j.group(stores)
 		j.rewrite()
 	}
 	f.Resolve()
 }
 
-// besides reports whether a store is to a new place near those of a run.
-func besides(run []*ir.Value, v *ir.Value) bool {
+// apart reports whether an access surely touches no byte that some stores do.
+func apart(v *ir.Value, stores []*ir.Value) bool {
+	const most = 64
 	base, offset := v.Args[0].Split()
-	return !slices.ContainsFunc(run, func(other *ir.Value) bool {
-		otherBase, otherOffset := other.Args[0].Split()
-		return otherBase != base || otherOffset == offset || other.Scalar().Size() != v.Scalar().Size()
+	return len(stores) < most && !slices.ContainsFunc(stores, func(s *ir.Value) bool {
+		otherBase, other := s.Args[0].Split()
+		if base != otherBase {
+			return reach(base)&writtenBy(s) != 0
+		}
+		return offset < other+s.Scalar().Size() && other < offset+v.Scalar().Size()
 	})
 }
 

@@ -39,3 +39,13 @@ type Float16 struct{ Bits uint16 }
 func Widen(x Float16) float32 {
 	return PureAsm[float32]("{ .reg .b16 h; cvt.u16.u32 h, $1; cvt.f32.f16 $0, h; }", x)
 }
+
+// Narrow is one instruction for each number.
+//
+//cugo:replaces github.com/cugo/cugo/half.encodeFloat16
+//cugo:nocheck
+func Narrow(dst []uint16, src []float32) {
+	for i, x := range src {
+		dst[i] = PureAsm[uint16]("{ .reg .b16 h; cvt.rn.f16.f32 h, $1; cvt.u32.u16 $0, h; }", x)
+	}
+}

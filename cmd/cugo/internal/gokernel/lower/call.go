@@ -29,7 +29,9 @@ func (f *frame) invoke(fn *ssa.Function, args, bindings []value, site *ssa.Call)
 	if key == "math/rand/v2.runtime_rand" || key == "math/rand.globalRand" {
 		return f.refuse("the shared generator belongs to Go's runtime: give each thread its own, as in rand.New(rand.NewPCG(seed, thread)) of math/rand/v2")
 	}
-	fn = cmp.Or(f.replacements[key], fn)
+	if !f.onHost {
+		fn = cmp.Or(f.replacements[key], fn)
+	}
 	if err := f.program.Body(fn); err != nil {
 		return f.refuse("%s does not compile: %v", f.kernel.function(fn).name, err)
 	}

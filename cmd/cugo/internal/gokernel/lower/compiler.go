@@ -63,6 +63,7 @@ type kernel struct {
 	// initializing has stand-ins for the variables whose first values are being computed.
 	initializing map[*ssa.Global]*ir.Value
 	mostValues   int
+	onHost       bool  // It computes a table, and the compiler runs it.
 	err          error // that ends the translation at once
 }
 

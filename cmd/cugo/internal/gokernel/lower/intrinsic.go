@@ -58,7 +58,7 @@ func (f *frame) gpu(name string, fn *ssa.Function, args []value, site *ssa.Call)
 	}
 	switch name {
 	case "OnDevice":
-		result = scalars(f.Bool(true))
+		result = scalars(f.Bool(!f.onHost))
 	case "register":
 		result = f.count(f.register(textOf(args[0])))
 	case "Shared", "DynamicShared":

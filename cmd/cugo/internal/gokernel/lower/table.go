@@ -105,6 +105,7 @@ func (c *Compiler) evaluate(g *ssa.Global) (*ir.Symbol, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB: upload it, and pass it as a slice", g.Name(), mostBytes>>20)
 	}
 	k := c.start(g.Name(), nil, mostInTable)
+	k.onHost = true
 	if p := k.initialize(g); k.Block != nil {
 		v := value{home: p}
 		if !k.shapeOf(t).large {
