@@ -17,11 +17,12 @@ var rows = [][]string{
 	{"internal/core"},
 	{"internal/launch", "internal/library", "internal/strided"},
 	{"internal/transfer"},
+	{"internal/engine/fusion", "internal/engine/arrays", "internal/engine/arrays/"},
 	{"internal/engine/kernels"}, // The other engines call these kernels.
 	{"internal/engine/"},
 	{"cuda"},
 	{"nvrtc", "tensor"},
-	{"graph", "cublas", "cutensor", "nccl", "sim"},
+	{"graph", "expr", "tensor/", "cublas", "cutensor", "nccl", "sim"},
 	{"cudatest", "einsum", "gonumblas"},
 	{"cmd/cugo/internal/", "bench/internal/"},
 	{"cmd/cugo", "examples/", "bench"},
