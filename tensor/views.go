@@ -165,32 +165,10 @@ func (t *Tensor[T]) Reshape(shape ...int) *Tensor[T] {
 		if next.Len() != l.Len() || free >= 0 && known == 0 {
 			return fault.Invalidf("the %d elements of the shape %s do not make the shape %s", l.Len(), strided.Format(l.Shape), strided.Format(shape))
 		}
-		if l.Len() > 0 && !restride(&next, l) {
+		if l.Len() > 0 && !next.Restride(l) {
 			return fault.Invalidf("the shape %s with the strides %s cannot be viewed as %s: clone it first", strided.Format(l.Shape), strided.Format(l.Strides), strided.Format(full))
 		}
 		l.Shape, l.Strides = next.Shape, next.Strides
 		return nil
 	})
-}
-
-// restride cuts next's axes out of old's, from the last. An axis may run on from one
-// of old's into another only if the two are evenly spaced.
-func restride(next, old *layout) bool {
-	left, stride, from := 1, 1, len(old.Shape)
-	for i, extent := range slices.Backward(next.Shape) {
-		for left%extent != 0 {
-			from--
-			switch {
-			case old.Shape[from] == 1:
-			case left == 1:
-				left, stride = old.Shape[from], old.Strides[from]
-			case old.Strides[from] == stride*left:
-				left *= old.Shape[from]
-			default:
-				return false
-			}
-		}
-		next.Strides[i], left, stride = stride, left/extent, stride*extent
-	}
-	return true
 }

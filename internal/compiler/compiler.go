@@ -21,6 +21,8 @@ const oldestGPU, oldestForAsm = 60, 75
 type Kernel struct {
 	*ir.Func
 	Symbol string
+	// OneEntry says that the function has narrowed its own indices, so a guard would gain nothing.
+	OneEntry bool
 }
 
 // Compile returns one module's PTX, and the descriptions that it carries. It changes the
@@ -62,6 +64,13 @@ func compile(m *emit.Module, k Kernel, trace opt.Trace) (d abi.Kernel, err error
 	}
 	if err := checkSizes(general); err != nil {
 		return d, err
+	}
+	if k.OneEntry {
+		if err := opt.Entry(general, nil, trace); err != nil {
+			return d, err
+		}
+		d.Panics = reports(general)
+		return d, m.Add(general, d.Symbol, d.Panics)
 	}
 	fast, guard := general.Clone(), bounds.NewGuard(general)
 	if err := opt.Entry(fast, guard, trace); err != nil {

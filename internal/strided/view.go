@@ -61,6 +61,29 @@ func (l *Layout) Contiguous() bool {
 	return true
 }
 
+// Restride sets l's strides so that it has the elements of another layout, of which there are
+// some, in the same order, and reports whether it can. It cuts l's axes out of the other's, from
+// the last. An axis may run on from one of those into another only if the two are evenly spaced.
+func (l *Layout) Restride(old *Layout) bool {
+	left, stride, from := 1, 1, len(old.Shape)
+	for i, extent := range slices.Backward(l.Shape) {
+		for left%extent != 0 {
+			from--
+			switch {
+			case old.Shape[from] == 1:
+			case left == 1:
+				left, stride = old.Shape[from], old.Strides[from]
+			case old.Strides[from] == stride*left:
+				left *= old.Shape[from]
+			default:
+				return false
+			}
+		}
+		l.Strides[i], left, stride = stride, left/extent, stride*extent
+	}
+	return true
+}
+
 // AsMatrix returns the stride and the order with which BLAS would take two axes,
 // if it can.
 func AsMatrix(rows, rowStride, cols, colStride int) (stride int, colMajor, ok bool) {

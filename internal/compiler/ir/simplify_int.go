@@ -98,6 +98,19 @@ func (b *Builder) simplifyInt(op Op, x, y *Value) *Value {
 	if x.Type == Bool {
 		ones = 1
 	}
+	// A small constant that is added to a multiple of a power of two has the low bits to itself.
+	if base, c := x.Split(); c > 0 && (op == And || op == Shr || op == ShrU) {
+		switch free := TrailingZeros(base); {
+		case free < bits.Len64(uint64(c)):
+		case op == And && free >= bits.Len64(n):
+			return b.Const(x.Type, c&y.Int)
+		case op != And && n >= uint64(bits.Len64(uint64(c))):
+			return b.Do(op, base, y)
+		}
+	}
+	if op == And && TrailingZeros(x) >= bits.Len64(n) && x.Type != Bool {
+		return b.Const(x.Type, 0)
+	}
 	switch {
 	case y.Int == 0 && op >= Or, y.Int == ones && op == And, y.Int == 1 && (op == Div || op == DivU):
 		return x

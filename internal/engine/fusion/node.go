@@ -6,6 +6,8 @@
 package fusion
 
 import (
+	"slices"
+
 	"github.com/cugo/cugo/internal/compiler/scalar"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
@@ -28,7 +30,7 @@ type Node struct {
 // details has what the most common nodes do not need.
 type details struct {
 	axes    []Axis  // of a reindexing
-	numbers []int   // a ramp's steps; the axes that are reduced or gathered; which result of a routine
+	numbers []int   // a ramp's steps, or the axes that are reduced or gathered
 	offsets [][]int // of pieces
 	call    *call
 }
@@ -100,7 +102,7 @@ func Gather(x *Node, shape, axes []int, indices ...*Node) *Node {
 // of 1. fn takes two of x's type and returns one, and the order of its operands makes no
 // difference. The elements are combined as a tree whose form depends only on shapes and strides.
 func Reduce(fn *scalar.Func, identity Bits, x *Node, axes []int) *Node {
-	shape := append([]int(nil), x.Shape...)
+	shape := slices.Clone(x.Shape)
 	for _, axis := range axes {
 		shape[axis] = 1
 	}
@@ -137,34 +139,35 @@ type Result struct {
 
 type call struct {
 	*Routine
-	inputs []*Node
+	inputs, results []*Node
 }
 
 // Call returns the results of a routine.
 func Call(r *Routine, inputs ...*Node) []*Node {
-	c, nodes := &call{r, inputs}, make([]*Node, len(r.Results))
+	nodes := make([]*Node, len(r.Results))
+	c := &call{r, inputs, nodes}
 	for i, result := range r.Results {
-		nodes[i] = &Node{Type: result.Type, Shape: result.Shape, kind: called, details: &details{numbers: []int{i}, call: c}}
+		nodes[i] = &Node{Type: result.Type, Shape: result.Shape, kind: called, details: &details{call: c}}
 	}
-	return nodes
+	return slices.Clone(nodes)
 }
 
 // Reshape returns the elements of x, in row-major order, in a shape with as many.
-func Reshape(x *Node, shape []int) *Node { panic("not written yet") }
-
-// An Assignment is a tensor, and what to store in it, which has its type and broadcasts to its shape.
-type Assignment struct {
-	To   *strided.View
-	From *Node
+func Reshape(x *Node, shape []int) *Node {
+	return &Node{Type: x.Type, Shape: shape, kind: reshaped, args: []*Node{x}, details: &details{axes: splitAxes(x.Shape, shape)}}
 }
 
-// Run queues assignments, as if all their right sides were computed first. It declares all the
-// memory, so the operation has queued nothing yet. It refuses tensors that are closed or on
-// another device, and destinations that cannot be written or overlap each other.
-func Run(op *core.Op, assignments ...Assignment) error { panic("not written yet") }
-
-// Explain returns a line for each kernel or routine that evaluating some nodes together into new tensors takes.
-func Explain(nodes ...*Node) []string { panic("not written yet") }
-
-// Compiled returns how many kernels this process has built.
-func Compiled() int { panic("not written yet") }
+// splitAxes returns a reshaping as a reindexing, or nil unless it only splits axes.
+func splitAxes(old, shape []int) []Axis {
+	axes, next := make([]Axis, len(old)), len(shape)-1
+	for i, extent := range slices.Backward(old) {
+		axes[i].Steps = make([]int, len(shape))
+		for step := 1; step != extent; next-- {
+			if next < 0 || shape[next] == 0 || extent == 0 || extent%(step*shape[next]) != 0 {
+				return nil
+			}
+			axes[i].Steps[next], step = step, step*shape[next]
+		}
+	}
+	return axes
+}
