@@ -33,3 +33,6 @@ func Overlap[A, B any](a *Tensor[A], b *Tensor[B]) bool {
 	}
 	return a.view().Place(dtype.SizeOf[A]()).Overlaps(b.view().Place(dtype.SizeOf[B]()))
 }
+
+// Operand makes a tensor an expression of package expr. Programs have no need to call it.
+func (t *Tensor[T]) Operand() typed.Operand[T] { return typed.OperandOf[T](t.view()) }
