@@ -5,8 +5,14 @@ import "github.com/cugo/cugo/half"
 // Element is the types of which there are expressions. The floats of 8 bits can only be moved,
 // chosen and converted.
 type Element interface {
-	bool | Number | half.E4M3 | half.E5M2
+	Comparable | half.E4M3 | half.E5M2
 }
+
+// Comparable is the types that have [Equal].
+type Comparable interface{ bool | Number }
+
+// Sortable is the types that have [Sort]. False is below true, -0 equals 0, and NaN is above every number.
+type Sortable interface{ bool | Ordered }
 
 // Number is the types that have arithmetic.
 type Number interface{ Ordered | Complex }
