@@ -287,7 +287,9 @@ func (d *draft) inline(n *Node, at *position) (int, bool) {
 	case gathered:
 		return d.gather(n, at)
 	case reduced:
-		if d.shared {
+		if rest := d.halved[n]; rest != nil {
+			return d.visit(rest, at), true
+		} else if d.shared {
 			return 0, false
 		}
 		return d.reduce(n, at)

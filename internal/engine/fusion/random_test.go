@@ -88,7 +88,10 @@ func (g *grower[T]) tensor(shape []int) (*tensor.Tensor[T], array[T]) {
 
 func (g *grower[T]) extent(others []int) int {
 	choices := []int{1, 2, 3, 4, 8, 16, 33, 64, 100, 256, 1028, 5000, 40_000}
-	n := (&strided.Layout{Shape: others}).Len()
+	n := 1
+	for _, extent := range others {
+		n *= max(extent, 1)
+	}
 	choices = slices.DeleteFunc(choices, func(extent int) bool { return extent > 1 && extent*n > 80_000 })
 	return choices[g.IntN(len(choices))] * min(1, g.IntN(60))
 }

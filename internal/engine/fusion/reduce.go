@@ -7,9 +7,6 @@ import (
 // reduce makes a reduction part of the kernel. It can be one if it has one result for each row,
 // and runs over the same extents as the others.
 func (d *draft) reduce(n *Node, at *position) (int, bool) {
-	if rest := d.halved[n]; rest != nil {
-		return d.visit(rest, at), true
-	}
 	x := n.args[0]
 	var extents []int
 	for _, axis := range n.numbers {
@@ -80,11 +77,14 @@ func (p *plan) halve(k *kernel) {
 	nested := make([]bool, len(k.code))
 	for i, in := range k.code {
 		nested[i] = slices.ContainsFunc(in.args, func(arg int) bool { return nested[arg] })
-		if in.operation == reduce && !nested[i] && !slices.Contains(first, in.node) && len(first) < mostOutputs &&
+		if in.operation == reduce && !nested[i] && p.halved[in.node] == nil && !slices.Contains(first, in.node) && len(first) < mostOutputs &&
 			(first == nil || slices.Equal(in.node.args[0].Shape, first[0].args[0].Shape) && slices.Equal(in.node.numbers, first[0].numbers)) {
 			first = append(first, in.node)
 		}
 		nested[i] = nested[i] || in.operation == reduce
+	}
+	if first == nil { // Another kernel has needed them meanwhile.
+		return
 	}
 	shape := first[0].Shape
 	d, at := p.newDraft(shape)
