@@ -99,6 +99,7 @@ const (
 	Check   // check b [x y]: unless b, the thread reports the [*Site] Aux with two I64s, and exits
 	Report  // report site x y: fills in the launch's abi.Record
 	Rounded // rounded x: says that x must not be fused into another operation
+	Return  // return x…: the results of a [Body], at the end of its one block that exits
 	Asm     // asm x…: a Tuple from the [*Assembly] Aux, which may touch any memory
 	Call    // call x…: of the device runtime's function Aux, an [*Extern]
 	Pending // pending x…: a Tuple that the front end has yet to fill in
@@ -112,7 +113,7 @@ var opNames = [opCount]string(strings.Fields(`const param special addr site
 	fadd fsub fmul fdiv fmin fmax fma fneg fabs sqrt floor ceil ftrunc roundeven
 	sext zext trunc inttofloat uinttofloat floattoint floattouint fconvert bitcast
 	select offset aligned extract pureasm opaque phi local load loadvector
-	store check report rounded asm call pending`))
+	store check report rounded return asm call pending`))
 
 func (op Op) String() string { return opNames[op] }
 

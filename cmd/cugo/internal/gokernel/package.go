@@ -27,6 +27,8 @@ type Package struct {
 	// Sources has the text of each file outside the standard library and package gpu that
 	// the kernels were compiled from, by its absolute path.
 	Sources map[string]string
+
+	Elementwise []Elementwise // in the order of the source
 }
 
 // A Kernel is a marked function, or one instance of a generic one.
@@ -80,6 +82,12 @@ func Compile(o Options) (_ *Package, err error) {
 			continue
 		}
 		current = k.Decl.Name.Name
+		if k.Elementwise {
+			if err := p.addElementwise(program, c, k, trace); err != nil {
+				failures = append(failures, err)
+			}
+			continue
+		}
 		f, err := c.Kernel(k)
 		if err != nil {
 			failures = append(failures, err)

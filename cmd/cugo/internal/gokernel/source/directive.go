@@ -23,6 +23,8 @@ type Kernel struct {
 	Block  [3]int
 	NoFuse bool
 
+	Elementwise bool // It is a function of numbers, for package expr, and not a kernel.
+
 	block    directive     // It may name constants, so it is read once the package has been checked.
 	instance *ast.FuncDecl // a function that only mentions the instance
 	at       token.Pos     // of the instance's directive
@@ -112,6 +114,8 @@ func (p *Program) kernelsOf(fn *ast.FuncDecl) (kernels []Kernel, err error) {
 		switch d.name {
 		case "kernel":
 			marked = true
+		case "elementwise":
+			k.Elementwise = true
 		case "nofuse":
 			k.NoFuse = true
 		case "block":
@@ -120,7 +124,7 @@ func (p *Program) kernelsOf(fn *ast.FuncDecl) (kernels []Kernel, err error) {
 			instances = append(instances, d)
 		case "nocheck":
 		default:
-			err = fmt.Errorf("there is no directive //cugo:%s: there are kernel, instance, block, nocheck and nofuse", d.name)
+			err = fmt.Errorf("there is no directive //cugo:%s: there are kernel, elementwise, instance, block, nocheck and nofuse", d.name)
 		}
 		if err == nil && d.text != "" && d.name != "block" && d.name != "instance" {
 			err = fmt.Errorf("//cugo:%s takes nothing after it", d.name)
@@ -132,6 +136,14 @@ func (p *Program) kernelsOf(fn *ast.FuncDecl) (kernels []Kernel, err error) {
 			onlyForKernels = append(onlyForKernels, d)
 		}
 	}
+	if k.Elementwise {
+		if err := checkElementwise(k, marked); err != nil {
+			return nil, p.Errorf(fn.Name.Pos(), "%v", err)
+		}
+		if marked = true; instances == nil {
+			instances = p.impliedInstances(fn)
+		}
+	}
 	switch name, generic := fn.Name.Name, fn.Type.TypeParams != nil; {
 	case !marked && onlyForKernels != nil:
 		return nil, p.Errorf(onlyForKernels[0].pos, "//cugo:%s is for kernels: mark %s with //cugo:kernel too", onlyForKernels[0].name, name)
@@ -139,7 +151,7 @@ func (p *Program) kernelsOf(fn *ast.FuncDecl) (kernels []Kernel, err error) {
 		return nil, nil
 	case fn.Recv != nil:
 		err = errors.New("a method cannot be a kernel: write a function that takes the value and calls the method")
-	case fn.Type.Results.NumFields() > 0:
+	case fn.Type.Results.NumFields() > 0 && !k.Elementwise:
 		err = errors.New("a kernel cannot return anything: store the result in a slice")
 	case fn.Body == nil, name == "_", name == "init", name == "main":
 		err = errors.New("a kernel needs a body, and a name other than _, init and main")
