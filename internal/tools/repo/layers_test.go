@@ -22,6 +22,7 @@ var rows = [][]string{
 	{"internal/engine/"},
 	{"cuda"},
 	{"nvrtc", "tensor"},
+	{"tensor/internal/"},
 	{"graph", "expr", "tensor/", "cublas", "cutensor", "nccl", "sim"},
 	{"cudatest", "einsum", "gonumblas"},
 	{"cmd/cugo/internal/", "bench/internal/"},
