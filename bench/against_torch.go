@@ -16,7 +16,7 @@ import (
 	"github.com/cugo/cugo/tensor"
 )
 
-// secondSeed is that of a second operand, here and in peer/peer.py.
+// secondSeed is that of a second operand, here and in peer/common.py.
 const secondSeed = 1 << 28
 
 // repeated times some runs and a wait. The first run after the other process's is
@@ -36,7 +36,7 @@ func (p *peer) repeated(runs int) side {
 	return func() (int64, error) { return query[int64](p, "time", runs) }
 }
 
-// agrees compares elements of a result, at random, with PyTorch's.
+// agrees compares elements of a result, at random, with the peer's.
 func (p *peer) agrees(size int, tolerance float64, element func(i int) (float64, error)) error {
 	const samples = 64
 	var norm, distance float64
@@ -50,7 +50,7 @@ func (p *peer) agrees(size int, tolerance float64, element func(i int) (float64,
 		norm, distance = math.Hypot(norm, theirs), math.Hypot(distance, ours-theirs)
 	}
 	if !(distance <= tolerance*norm) {
-		return fmt.Errorf("the result differs from PyTorch's by %.2g of its norm", distance/norm)
+		return fmt.Errorf("the result differs from the peer's by %.2g of its norm", distance/norm)
 	}
 	return nil
 }

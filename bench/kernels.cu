@@ -5,7 +5,7 @@ extern "C" __global__ void saxpy(float a, const float *x, float *y, int n) {
   if (i < n) y[i] += a * x[i];
 }
 
-// Gives numbers between -1 and 1, the same as peer/peer.py does.
+// Gives numbers between -1 and 1, the same as peer/common.py does.
 template <class T>
 __device__ void fill(T *x, long long n, unsigned seed) {
   long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;

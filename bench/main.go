@@ -3,10 +3,10 @@
 //
 // Usage:
 //
-//	bench [-run pattern] [-v] [-seed n] [-cpuprofile file] [bcsstk13.mtx]
+//	bench [-run pattern] [-v] [-alone] [-seed n] [-cpuprofile file] [bcsstk13.mtx]
 //
 // The cases against C need cc and a CUDA toolkit, go-kernels needs the toolkit's nvcc, and the
-// others need python3 with torch. The case cg needs the matrix.
+// others need python3 with torch. The case expr-sort needs CuPy too, and cg needs the matrix.
 package main
 
 import (
@@ -28,16 +28,18 @@ import (
 //go:generate go tool cugo gen --arch compute_60 kernels.cu
 
 func main() {
-	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each kernel of go-kernels, and each contraction of tccg and einsum-mixed, to standard error")
+	serveFirstCall()
+	pattern, verbose := flag.String("run", "", "run only the cases that match a `pattern`"), flag.Bool("v", false, "print each kernel of go-kernels, each contraction of tccg and einsum-mixed, and each case of expr-shapes, to standard error")
 	profile := flag.String("cpuprofile", "", "write our side's profile to a `file`, with each case as a label")
-	seed := flag.Uint64("seed", 1, "draw the contractions of einsum-mixed and the inputs of go-kernels from this `number`")
+	seed := flag.Uint64("seed", 1, "draw the contractions of einsum-mixed, the cases of expr-shapes and the inputs of go-kernels from this `number`")
+	alone := flag.Bool("alone", false, "run only the expr cases, and only our side of them: no peer is timed, or checks a result")
 	flag.Parse()
 	chosen, err := regexp.Compile(*pattern)
 	if err != nil || flag.NArg() > 1 {
-		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [-seed n] [-cpuprofile file] [bcsstk13.mtx]")
+		fmt.Fprintln(os.Stderr, "usage: bench [-run pattern] [-v] [-alone] [-seed n] [-cpuprofile file] [bcsstk13.mtx]")
 		os.Exit(2)
 	}
-	b := &bench{chosen: chosen, matrix: flag.Arg(0), seed: *seed, log: io.Discard}
+	b := &bench{chosen: chosen, matrix: flag.Arg(0), seed: *seed, alone: *alone, side: 8192, log: io.Discard}
 	if *verbose {
 		b.log = os.Stderr
 	}
@@ -67,6 +69,8 @@ type bench struct {
 	chosen *regexp.Regexp
 	matrix string
 	seed   uint64
+	alone  bool
+	side   int // of the square matrix whose size the array cases have
 	log    io.Writer
 
 	dev      *cuda.Device
@@ -99,6 +103,9 @@ func (b *bench) run() (err error) {
 				failures = append(failures, fmt.Errorf("%s: %w", names, err))
 			}
 		})
+	}
+	if b.arrayCases(try); b.alone {
+		return errors.Join(failures...)
 	}
 	for _, c := range b.casesAgainstC() {
 		try(c.name, func() error { return b.againstC(c) })

@@ -10,13 +10,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 //go:embed peer/peer.c
 var peerSource []byte
 
-//go:embed peer/peer.py
-var pythonSource string
+var (
+	//go:embed peer/common.py
+	commonPython string
+	//go:embed peer/peer.py
+	productsPython string
+	//go:embed peer/arrays.py
+	arraysPython string
+)
 
 // A peer is a running program that answers each line with one.
 type peer struct {
@@ -54,7 +61,31 @@ func startC() (*peer, error) {
 	return p, err
 }
 
-func startPyTorch() (*peer, error) { return start(exec.Command("python3", "-uc", pythonSource)) }
+func python(source string) *exec.Cmd { return exec.Command("python3", "-uc", commonPython+source) }
+
+func startPyTorch() (*peer, error) { return start(python(productsPython)) }
+
+// noDriverCache keeps the driver from reusing what it has compiled in other processes.
+const noDriverCache = "CUDA_CACHE_DISABLE=1"
+
+// startArrays starts the peer of the array cases with empty caches, so that its first case
+// finds nothing compiled. The caller stops it.
+func startArrays() (p *peer, stop func(), err error) {
+	dir, err := os.MkdirTemp("", "cugo-bench")
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := python(arraysPython)
+	cmd.Env = append(os.Environ(), noDriverCache, "TORCHINDUCTOR_CACHE_DIR="+filepath.Join(dir, "inductor"), "TRITON_CACHE_DIR="+filepath.Join(dir, "triton"))
+	if p, err = start(cmd); err != nil {
+		return nil, nil, errors.Join(err, os.Remove(dir))
+	}
+	return p, func() { // Whatever has gone wrong with it, a case has reported.
+		_ = p.in.Close()
+		_ = cmd.Wait()
+		_ = os.RemoveAll(dir)
+	}, nil
+}
 
 func start(cmd *exec.Cmd) (*peer, error) {
 	cmd.Stderr = os.Stderr
@@ -67,11 +98,15 @@ func start(cmd *exec.Cmd) (*peer, error) {
 }
 
 func query[T int64 | float64](p *peer, words ...any) (answer T, err error) {
+	var line string
 	if _, err = fmt.Fprintln(p.in, words...); err == nil {
-		_, err = fmt.Fscanln(p.out, &answer)
+		line, err = p.out.ReadString('\n')
 	}
 	if err != nil {
 		return 0, fmt.Errorf("%s did not answer %q: %w", filepath.Base(p.cmd.Path), words[0], err)
+	}
+	if _, err := fmt.Sscanln(line, &answer); err != nil {
+		return 0, fmt.Errorf("%s failed at %q: %s", filepath.Base(p.cmd.Path), words[0], strings.TrimSpace(line))
 	}
 	return answer, nil
 }

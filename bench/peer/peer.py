@@ -1,22 +1,13 @@
-"""PyTorch's side of the benchmark. It answers each line of input with a number."""
+"""PyTorch's side of the products and the solver. It runs after common.py, in one module."""
 
 import gzip
 import math
-import sys
-import time
 import warnings
 
 import torch
 
 torch.backends.cuda.matmul.allow_tf32 = False
 warnings.filterwarnings("ignore", "Sparse")
-
-
-def noise(shape, operand):
-    h = torch.arange(math.prod(shape), device="cuda") + (operand << 28)
-    for _ in range(3):
-        h = (h ^ h >> 16) * 0x45D9F3B & 0xFFFFFFFF
-    return ((h >> 8).float() / 8388608 - 1).reshape(shape)
 
 
 def einsum(argument):
@@ -67,27 +58,4 @@ def cg(path):
     return solve
 
 
-def timed(runs):
-    """Times some runs, after one that is not timed."""
-    work()
-    torch.cuda.synchronize()
-    start = time.perf_counter_ns()
-    for _ in range(runs):
-        work()
-    torch.cuda.synchronize()
-    return time.perf_counter_ns() - start
-
-
-for line in sys.stdin:
-    command, _, argument = line.strip().partition(" ")
-    if command == "time":
-        print(timed(int(argument)))
-    elif command == "element":
-        print(result.view(-1)[int(argument)].item())
-    elif command == "sum":
-        print(result.sum().item())
-    else:
-        work = {"einsum": einsum, "matmul": matmul, "cg": cg}[command](argument)
-        result = work()
-        torch.cuda.synchronize()
-        print(result.numel())
+serve({"einsum": einsum, "matmul": matmul, "cg": cg})
