@@ -12,12 +12,12 @@ const module = "github.com/cugo/cugo"
 // rows is the table in docs/architecture.md, from the bottom. A name that ends
 // in a slash stands for the packages under it.
 var rows = [][]string{
-	{"sys/", "gpu", "half", "internal/compiler", "internal/compiler/", "graph/snapshot", "graph/internal/", "cublas/internal/", "expr/internal/", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
+	{"sys/", "gpu", "half", "internal/compiler", "internal/compiler/", "graph/snapshot", "graph/internal/", "cublas/internal/", "internal/engine/arrays/", "expr/internal/", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
 	{"internal/device", "internal/sim/"},
 	{"internal/core"},
 	{"internal/launch", "internal/library", "internal/strided"},
 	{"internal/transfer"},
-	{"internal/engine/fusion", "internal/engine/arrays", "internal/engine/arrays/"},
+	{"internal/engine/fusion", "internal/engine/arrays"},
 	{"internal/engine/kernels"}, // The other engines call these kernels.
 	{"internal/engine/"},
 	{"cuda"},
