@@ -56,7 +56,7 @@ func FastLog(x float32) float32 { return FastLog2(x) * math.Ln2 }
 // The error is at most 5 + 4|y| × max(1, |log₂ x|) ulps. Subnormal numbers count as 0.
 func FastPow(x, y float32) float32 { return FastExp2(y * FastLog2(x)) }
 
-// FastSin returns the sine of x in two instructions. The error is at most 2**-20.5 for |x| up
+// FastSin returns the sine of x in two instructions. The error is at most 2**-20 for |x| up
 // to 2π, and 2**-14.7 up to 100π. Beyond that it has no bound.
 func FastSin(x float32) float32 {
 	if OnDevice() {

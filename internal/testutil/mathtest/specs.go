@@ -129,7 +129,7 @@ func fastPowUnit(x, y, want float64) float64 {
 
 func fastAngleUnit(x, _, _ float64) float64 {
 	if math.Abs(x) <= 2*math.Pi {
-		return math.Exp2(-20.5)
+		return math.Exp2(-20)
 	}
 	return math.Exp2(-14.7)
 }

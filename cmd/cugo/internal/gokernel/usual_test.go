@@ -86,6 +86,7 @@ func TestUsualLaunchesGetTheFastEntry(t *testing.T) {
 		"bitonic":      checked(line(1024, 1024, 4, 8)),
 		"binned":       line(512, 10, n, 0, 0),
 		"narrow":       square(40, 25, 16, n, n, 40, 25),
+		"lookUp":       line(n, n, n),
 
 		"packed":       checked(square(50, 50, 16, 50*51/2, 2500, 50)),
 		"masked":       checked(line(n, n, n, n, 40)),

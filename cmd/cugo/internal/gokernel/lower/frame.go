@@ -36,7 +36,9 @@ type exit struct {
 func (k *kernel) inline(fn *ssa.Function, args, bindings []value, indirect bool) value {
 	f := &frame{kernel: k, function: k.function(fn), fn: fn, caller: k.frame, called: k.Pos, indirect: indirect,
 		values: map[ssa.Value]value{}, phis: map[*ssa.Phi]*ir.Value{}, blocks: map[*ssa.BasicBlock]*ir.Block{fn.Blocks[0]: k.Block}}
-	if f.recurs() {
+	if recurs := f.recurs(); recurs && k.onHost {
+		return k.fail(message(f.name + " calls itself too deeply"))
+	} else if recurs {
 		return k.refuse("%s calls itself, and a kernel has no stack for that: write a loop, with an array for a stack if it needs one", f.name)
 	}
 	if k.ValueIDs() > k.mostValues && k.err == nil {
@@ -78,7 +80,8 @@ func (f *frame) recurs() bool {
 	direct, count := !f.indirect, 0
 	for outer := f.caller; outer != nil; outer = outer.caller {
 		if outer.fn == f.fn {
-			if count++; direct || count == deepest {
+			// While a table is computed, math.Pow may call itself once, as it does for a special case.
+			if count++; direct && (!f.onHost || count > 1) || count == deepest {
 				return true
 			}
 		}

@@ -371,3 +371,17 @@ func narrow(out, in []float32, w, h int32) {
 		out[x*h+y] = in[y*w+x]
 	}
 }
+
+var gamma = func() (table [256]float32) {
+	for i := range table {
+		table[i] = gpu.Exp(float32(math.Log(math.Pow(float64(i+1)/256, 2.2))))
+	}
+	return table
+}()
+
+//cugo:kernel
+func lookUp(out []float32, pixels []uint8) {
+	if i := gpu.GlobalIdx().X; i < len(pixels) {
+		out[i] = gamma[pixels[i]]
+	}
+}
