@@ -53,11 +53,12 @@ func advance(rz, pAp, lastRZ *float64, p, ap, diagonal, x, r, z []float64) {
 	if i >= len(x) {
 		return
 	}
-	alpha := *rz / *pAp
+	current := *rz
+	alpha := current / *pAp
 	residual := r[i] - alpha*ap[i]
 	x[i], r[i], z[i] = x[i]+alpha*p[i], residual, residual/diagonal[i] // No load waits for a store.
 	if i == 0 {
-		*lastRZ = *rz
+		*lastRZ = current
 	}
 }
 

@@ -34,7 +34,7 @@ func lowerChecks(f *ir.Func) {
 	const most = 32 // checks in a run, which bounds the size of the copies
 	l := &lowering{Builder: f.At(nil)}
 	for _, b := range slices.Clone(f.Blocks) {
-		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Check }) {
+		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Check }) && !dividesBeforeLoading(b) {
 			continue
 		}
 		values, end := b.Values, f.NewBlock()
@@ -52,6 +52,22 @@ func lowerChecks(f *ir.Func) {
 		}
 		l.Block.TakeEnd(end)
 	}
+}
+
+// dividesBeforeLoading reports whether a block gains from the same order without having checks.
+// A division or a root of floats becomes a branch too, so a few loads should start before it.
+func dividesBeforeLoading(b *ir.Block) bool {
+	const most = 16 // Each holds a register meanwhile.
+	divided, late := false, 0
+	for _, v := range b.Values {
+		divided = divided || v.Op == ir.FDiv || v.Op == ir.Sqrt
+		if divided && v.Op == ir.Load {
+			if late++; reach(v.Args[0])&inGlobal == 0 {
+				return false
+			}
+		}
+	}
+	return 0 < late && late <= most
 }
 
 type lowering struct {
