@@ -70,6 +70,8 @@ func (k *kernel) compile(op *core.Op, v variant) (l loaded, err error) {
 	const symbol = "expr"
 	compiled.Add(1)
 	f := generate(k, v, "expr("+strings.Join(k.functions(), ", ")+")")
+	const newestKnown = 90 // The driver compiles that for any later GPU.
+	f.Capability = max(f.Capability, min(10*op.Device().Major+op.Device().Minor, newestKnown))
 	ptx, _, err := compiler.Compile([]compiler.Kernel{{Func: f, Symbol: symbol, OneEntry: true}}, nil)
 	if err != nil {
 		return l, err
