@@ -30,7 +30,7 @@ type Kernels struct {
 // LoadKernels loads the kernels on dev. The caller closes them.
 // It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
-	if err := cuda.CheckSource("kernels.cu", kernelsSource, "557df574f06aab191db703db2f1fab97"); err != nil {
+	if err := cuda.CheckSource("kernels.cu", kernelsSource, "8aa103c190a3024384caab3a0bdd0b59"); err != nil {
 		return nil, err
 	}
 	// The image does not show which parameters of an extern "C" kernel point to const.
