@@ -3,7 +3,6 @@ package fusion
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/compiler/ir"
@@ -29,7 +28,7 @@ func (k *kernel) settle() variant {
 	for i := range k.accesses {
 		a := &k.accesses[i]
 		// An access without a buffer counts as one to bytes, from the address 0.
-		size, address, reach, steps := 1, a.start, 0, k.partStride*bit(a.buffer != nil && k.parts > 1 && k.isOutput(i))
+		size, address, reach, steps := 1, a.start, 0, k.partStride*bit(a.buffer != nil && k.parts > 1 && k.code[a.instruction].operation == store)
 		if a.buffer != nil {
 			size = a.elem.Size
 			address = int(a.addr) + a.start*size
@@ -47,15 +46,12 @@ func (k *kernel) settle() variant {
 	return v
 }
 
-func (k *kernel) isOutput(access int) bool {
-	return slices.ContainsFunc(k.outputs, func(i int) bool { return k.code[i].number == access })
-}
-
 // appendKey appends all that the kernel's code depends on.
 func (k *kernel) appendKey(key []byte, v variant) []byte {
 	key = append(key, byte(bit(v.wide)|bit(v.once)<<1|bit(v.inWarp)<<2|bit(v.acrossWarps)<<3|bit(k.along)<<4|bit(k.parts > 1)<<5),
 		byte(k.width), byte(k.unroll), byte(k.outer), byte(len(k.axes)))
-	for _, in := range k.code {
+	for i := range k.code {
+		in := &k.code[i]
 		key = append(key, byte(in.operation), byte(in.typ.Data), byte(bit(in.typ == dtype.Bool)), byte(len(in.args)))
 		key = library.AppendKey(key, in.args...)
 		if in.fn != nil {
@@ -90,10 +86,11 @@ func (k *kernel) appendWords(words []uint64, v variant) []uint64 {
 		magic, shift := reciprocal(k.extent(i), v.wide)
 		add(k.extent(i), magic, shift)
 	}
-	for _, in := range k.code {
+	for i := range k.code {
+		in := &k.code[i]
 		switch in.operation {
 		case argument:
-			words = append(words, in.bits[:]...)
+			words = append(words, in.bits[:ceilDiv(in.typ.Size, 8)]...)
 		case check:
 			add(k.variables[in.number].extent)
 		case load, store:
@@ -169,7 +166,9 @@ func (g *generator) readWords() {
 		switch in.operation {
 		case argument:
 			o.value = read(scalar.Parts(in.typ)...)
-			read()
+			if in.typ.Size > 8 {
+				read()
+			}
 		case check:
 			o.value = scalar.Value{next(ir.I64)}
 		case load, store:

@@ -55,7 +55,8 @@ type instruction struct {
 type access struct {
 	*buffer
 	linear
-	indexed set // the variables of it that the kernel computes
+	instruction int
+	indexed     set // the variables of it that the kernel computes
 
 	strides []int // by the schedule's axis
 	whole   bool  // A thread's neighbouring elements are moved as aligned words.
@@ -114,8 +115,9 @@ type draft struct {
 	shared    bool // Several blocks share a row, so no reduction can be used within another.
 	positions []*position
 	visited   map[visit]int
-	nodes     int // that have been entered
-	waiting   int // operands that are yet to be visited, each of which may need an access
+	numbers   []int // which short lists are cut from
+	nodes     int   // that have been entered
+	waiting   int   // operands that are yet to be visited, each of which may need an access
 }
 
 type visit struct {
@@ -148,7 +150,8 @@ func (p *plan) fuse(outputs []output) (count int) {
 
 // newDraft returns a kernel with a loop for each axis of a shape, and the position that those give.
 func (p *plan) newDraft(shape []int) (*draft, *position) {
-	d := &draft{plan: p, kernel: &kernel{code: make([]instruction, 0, 48)}, visited: make(map[visit]int, 48)}
+	d := spareDrafts.Get().(*draft)
+	d.plan, p.drafts = p, append(p.drafts, d)
 	coordinates := make([]linear, len(shape))
 	for i, extent := range shape {
 		if extent != 1 {
@@ -157,6 +160,12 @@ func (p *plan) newDraft(shape []int) (*draft, *position) {
 		}
 	}
 	return d, d.position(coordinates)
+}
+
+// list returns n zeros.
+func (d *draft) list(n int) []int {
+	d.numbers = append(d.numbers, make([]int, n)...)
+	return slices.Clip(d.numbers[len(d.numbers)-n:])
 }
 
 func (d *draft) newVariable(extent, index int) linear {
@@ -216,7 +225,7 @@ func (d *draft) emit(in instruction) int {
 
 // access adds an access, and returns the instruction for it without its operation.
 func (d *draft) access(b *buffer, t *dtype.Type, offset linear) instruction {
-	in, a := instruction{typ: t, number: len(d.accesses)}, access{buffer: b, linear: offset}
+	in, a := instruction{typ: t, number: len(d.accesses)}, access{buffer: b, linear: offset, instruction: len(d.code)}
 	for s := offset.variables(); s != 0; s &= s - 1 {
 		if i := bits.TrailingZeros64(uint64(s)); d.variables[i].index < 0 {
 			in.uses |= 1 << i
@@ -229,9 +238,9 @@ func (d *draft) access(b *buffer, t *dtype.Type, offset linear) instruction {
 }
 
 func (d *draft) load(b *buffer, t *dtype.Type, offset linear) int {
-	for i := range d.code {
-		if in := &d.code[i]; in.operation == load && d.accesses[in.number].buffer == b && d.accesses[in.number].equal(offset) {
-			return i
+	for i := range d.accesses {
+		if a := &d.accesses[i]; a.buffer == b && a.equal(offset) && d.code[a.instruction].operation == load {
+			return a.instruction
 		}
 	}
 	return d.emit(d.access(b, t, offset))
@@ -245,6 +254,9 @@ func (d *draft) store(to place, at *position, value int) {
 
 // visit returns the instruction that gives a node's element at a position.
 func (d *draft) visit(n *Node, at *position) int {
+	if n.kind == constant {
+		return d.emit(instruction{operation: argument, typ: n.Type, bits: n.bits})
+	}
 	i, ok := d.visited[visit{n, at}]
 	if ok {
 		return i
@@ -263,8 +275,6 @@ func (d *draft) visit(n *Node, at *position) int {
 // inline computes a node within the kernel, and reports whether it can.
 func (d *draft) inline(n *Node, at *position) (int, bool) {
 	switch n.kind {
-	case constant:
-		return d.emit(instruction{operation: argument, typ: n.Type, bits: n.bits}), true
 	case ramp:
 		return d.load(nil, n.Type, at.offset(0, n.numbers)), true
 	case reindexed, reshaped:
@@ -300,7 +310,7 @@ func (d *draft) inline(n *Node, at *position) (int, bool) {
 
 // operands visits nodes that broadcast to a shape.
 func (d *draft) operands(nodes []*Node, at *position, shape []int) []int {
-	args := make([]int, len(nodes))
+	args := d.list(len(nodes))
 	for i, arg := range nodes {
 		waiting := 0
 		for _, later := range nodes[i+1:] {

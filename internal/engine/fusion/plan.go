@@ -3,6 +3,7 @@ package fusion
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
@@ -15,6 +16,22 @@ type plan struct {
 	buffers []*buffer
 	stored  map[*Node]place // the nodes that earlier steps have put into memory
 	halved  map[*Node]*Node // long reductions, by the short ones that finish them
+	drafts  []*draft
+}
+
+// A small formula takes longer to plan than to run, and most of that time would go on fresh memory.
+var spareDrafts = sync.Pool{New: func() any { return &draft{kernel: new(kernel), visited: map[visit]int{}} }}
+
+// release ends the use of the plan and its kernels. What is kept for the next holds no tensor.
+func (p *plan) release() {
+	for _, d := range p.drafts {
+		clear(d.code)
+		clear(d.accesses)
+		clear(d.visited)
+		*d.kernel = kernel{variables: d.variables[:0], code: d.code[:0], accesses: d.accesses[:0], outputs: d.outputs[:0], schedule: schedule{axes: d.axes[:0]}}
+		*d = draft{kernel: d.kernel, visited: d.visited, positions: d.positions[:0], numbers: d.numbers[:0]}
+		spareDrafts.Put(d)
+	}
 }
 
 // A step is a kernel, or a routine with its operands.

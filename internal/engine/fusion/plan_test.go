@@ -93,3 +93,17 @@ func TestBadIndicesAndDestinations(t *testing.T) {
 	gt.Do(t, closed.Close())
 	gt.Refused(t, run(s, to(out, leaf(closed))), cuda.ErrClosed)
 }
+
+// BenchmarkPlanning builds and plans a formula of 40 nodes.
+func BenchmarkPlanning(b *testing.B) {
+	_, s := gt.Open(b)
+	x, out := gt.Own(tensor.Alloc[int64](s, 1024))(b), gt.Own(tensor.Alloc[int64](s, 1024))(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		n := leaf(x)
+		for range 7 {
+			n = plus(plus(n, fusion.Const(dtype.I64, fusion.Bits{})), plus(n, leaf(x)))
+		}
+		fusion.Prepare(to(out, n))
+	}
+}

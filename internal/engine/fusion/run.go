@@ -35,11 +35,13 @@ func Run(op *core.Op, assignments ...Assignment) error {
 		}
 	}
 	p := planFor(assignments, false)
+	defer p.release()
 	if err := p.declare(op); err != nil {
 		return err
 	}
 	if p.overwritesInput() {
 		p = planFor(assignments, true)
+		defer p.release()
 		if err := p.declare(op); err != nil {
 			return err
 		}
@@ -167,6 +169,7 @@ func Explain(nodes ...*Node) (lines []string) {
 	for i, n := range nodes {
 		outputs[i] = output{p.temporary(n.Type, n.Shape), n}
 	}
+	defer p.release()
 	p.assign(outputs...)
 	for _, s := range p.steps {
 		if s.kernel == nil {
