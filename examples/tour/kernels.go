@@ -58,7 +58,7 @@ func product(c, a, b matrix) {
 const tile = 16
 
 //cugo:kernel
-//cugo:block 16 16
+//cugo:block tile tile
 func tiledProduct(c, a, b matrix) {
 	tileA := gpu.Shared[[tile][tile]float32]()
 	tileB := gpu.Shared[[tile][tile]float32]()

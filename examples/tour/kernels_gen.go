@@ -38,7 +38,7 @@ type Kernels struct {
 // LoadKernels loads the kernels on dev. The caller closes them.
 // It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
-	if err := cuda.CheckSource("kernels.go", kernelsSource, "1358f0412416275f7616e7c93ed08ef1"); err != nil {
+	if err := cuda.CheckSource("kernels.go", kernelsSource, "efd08189ca1cbbd7704d7639233fbabf"); err != nil {
 		return nil, err
 	}
 	mod, err := dev.LoadModule(kernelsPTX)
