@@ -3,6 +3,7 @@ package randprog
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/gpu"
@@ -34,7 +35,7 @@ type part struct{ memory, start, length int }
 // panics, cuts each slice to what the kernel touches, and then changes one thing at a time.
 func Indexing[T element](kernel indexingKernel[T], block int) Trial {
 	return func(b *bench) {
-		for range 4 {
+		for round := range len(arguments{}.numbers) {
 			base := snugArguments(b.dice, kernel, block)
 			launch(b, kernel, base)
 			for i := range base.slices {
@@ -43,7 +44,18 @@ func Indexing[T element](kernel indexingKernel[T], block int) Trial {
 					launch(b, kernel, shorter)
 				}
 			}
-			for range 6 {
+			wild := base
+			wild.numbers[round] = huge(b.dice, base.numbers[round])
+			launch(b, kernel, wild)
+			launch(b, kernel, base.misindexed(b.dice))
+			for range 4 {
+				launch(b, kernel, base.varied(b.dice))
+			}
+			// A guard that asks for too much at one end may hide its mistake at the other.
+			for i := range base.slices {
+				base.slices[i].length += 1000
+			}
+			for range 3 {
 				launch(b, kernel, base.varied(b.dice))
 			}
 		}
@@ -121,13 +133,13 @@ func contents[T element](memory, length int) []T {
 // varied returns the arguments with a change or a few.
 func (a arguments) varied(d dice) arguments {
 	number, slice := &a.numbers[oneOf(d, 0, 0, 1, 1, 2, 3)], &a.slices[d.IntN(len(a.slices))]
-	switch d.IntN(11) {
+	switch d.IntN(10) {
 	case 0, 1:
 		*number += oneOf(d, -1, 1, 1, 2)
 	case 2:
 		*number = oneOf(d, 0, -1, -*number, d.between(-40, 0))
 	case 3:
-		*number = oneOf(d, 1<<31, -1<<31, 1<<32, 1<<30, 1<<16, 1<<62, math.MinInt) + oneOf(d, -2, -1, 0, 1, *number, -*number)
+		*number = huge(d, *number)
 	case 4:
 		slice.length = oneOf(d, 0, 1, slice.length/2, max(slice.length-2, 0), slice.length+1)
 	case 5:
@@ -142,18 +154,28 @@ func (a arguments) varied(d dice) arguments {
 	case 8:
 		a.grid.X++
 	case 9:
-		a.index = append([]int32(nil), a.index[:oneOf(d, len(a.index), d.between(1, len(a.index)))]...)
-		a.index[d.IntN(min(len(a.index), 8))] = oneOf[int32](d, -1, 30, 1000, math.MaxInt32, math.MinInt32)
-	case 10:
-		for i := range a.slices {
-			a.slices[i].length += 500
-		}
-		return a.varied(d)
+		a.index = a.index[:d.IntN(len(a.index)+1)]
 	}
 	if d.chance(25) {
 		return a.varied(d)
 	}
 	return a
+}
+
+// misindexed returns the arguments with bad values among the indices that the kernel loads.
+func (a arguments) misindexed(d dice) arguments {
+	a.index = slices.Clone(a.index)
+	for i := range a.index {
+		if d.chance(15) {
+			a.index[i] = oneOf[int32](d, -1, 30, 100_000, math.MaxInt32, math.MinInt32)
+		}
+	}
+	return a
+}
+
+// huge returns a number at the edge of a type, or one that wraps to n or near it.
+func huge(d dice, n int) int {
+	return oneOf(d, 1<<31, -1<<31, 1<<32, 1<<30, 1<<16, 1<<62, math.MinInt) + oneOf(d, -2, -1, 0, 1, n, -n)
 }
 
 func launch[T element](b *bench, kernel indexingKernel[T], a arguments) {

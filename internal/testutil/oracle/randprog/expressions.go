@@ -60,7 +60,7 @@ var integerTemplates = []string{
 	"({x} + {y})", "({y} + {x})", "({x} - {y})", "({y} - {x})", "({x} * {y})", "({x} & {y})", "({x} | {y})", "({x} ^ {y})", "({y} &^ {x})",
 	"({x} / {c})", "({x} % {c})", "({y} / ({x} | 1))", "({y} % ({x} | 1))", "(-{x})", "(^{x})", "min({x}, {y})", "max({y}, {x})",
 	"({x} << {count})", "({x} >> {count})", "({y} << uint8({integer}))", "({y} >> uint({integer}))", "({x} << ({integer} & 31))", "({x} >> ({integer} & 63))",
-	"{T}({integer})", "{T}({integer})", "{T}({integer})", "{T}(whole({float}))",
+	"rotate({x}, {count})", "{T}({integer})", "{T}({integer})", "{T}({integer})", "{T}(whole({float}))",
 }
 
 // operand returns an expression or a constant.

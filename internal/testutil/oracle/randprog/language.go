@@ -7,7 +7,12 @@ import (
 )
 
 // prelude is what the programs of the flavour "language" share.
-const prelude = `import "math"
+const prelude = `import (
+	"math"
+	"unsafe"
+
+	"` + root + `/twin"
+)
 
 // note adds a result to a thread's output.
 func note(slot *uint64, v uint64) { *slot = (*slot^*slot>>29)*1000003 + v + 1 }
@@ -21,6 +26,8 @@ func choose[T any](first bool, a, b T) T {
 	}
 	return b
 }
+
+func rotate[T twin.Integer](v T, n uint) T { return v<<n | v>>(8*uint(unsafe.Sizeof(v))-n) }
 
 // bitsOf gives every NaN the same bits.
 func bitsOf(x float64) uint64 { return choose(x != x, 1, math.Float64bits(x)) }
