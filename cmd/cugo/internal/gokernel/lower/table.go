@@ -61,6 +61,10 @@ func (c *Compiler) checkConstant(g *ssa.Global) error {
 			return fmt.Errorf("%s is changed at %s, and %s", g.Name(), c.program.Where(use.Pos), variableAdvice)
 		}
 	}
+	// The packages that import this one have not been read, and an exported number is there to be set.
+	if root := c.program.Root.Types; v.Pkg() == root && root.Name() != "main" && v.Exported() && !notPlain(v.Type()) {
+		return fmt.Errorf("other packages can change %s, and %s, or make it a constant", g.Name(), variableAdvice)
+	}
 	_, err := c.program.Initializer(v)
 	return err
 }
@@ -71,7 +75,7 @@ func (c *Compiler) CheckTables() error {
 	var failures []error
 	for _, g := range slices.SortedFunc(maps.Keys(c.tables), func(a, b *ssa.Global) int { return cmp.Compare(a.String(), b.String()) }) {
 		if t := c.tables[g]; t.err == nil {
-			if at := c.program.Escape(g.Object(), c.Used); at.IsValid() {
+			if at := c.program.Escape(g.Object().(*types.Var), c.Used); at.IsValid() {
 				failures = append(failures, ir.Errorf(t.used, "%s could be changed through a pointer or a slice at %s: use a copy there, since %s", g.Name(), c.program.Where(at), variableAdvice))
 			}
 		}

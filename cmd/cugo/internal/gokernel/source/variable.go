@@ -37,8 +37,16 @@ func (p *Program) Changes(o types.Object) (uses []Use) {
 
 // Escape returns a place where a pointer into a variable reaches code other than the declarations
 // at the positions in compiled, or token.NoPos.
-func (p *Program) Escape(v types.Object, compiled map[token.Pos]bool) token.Pos {
-	for work, next := []types.Object{v}, 0; next < len(work); next++ {
+func (p *Program) Escape(v *types.Var, compiled map[token.Pos]bool) token.Pos {
+	work := []types.Object{v}
+	// The results of one call may share their memory.
+	init, _ := p.Initializer(v) // With an error, the variable is refused anyway.
+	for _, sibling := range p.Initialized(init) {
+		if leadsToMemory(v.Type()) && leadsToMemory(sibling.Object().Type()) {
+			work = append(work, sibling.Object())
+		}
+	}
+	for next := 0; next < len(work); next++ {
 		for _, use := range p.Changes(work[next]) {
 			switch {
 			case p.File(use.Pos).Package.Types.Path() == "unicode": // It passes its tables around, and changes none.

@@ -83,3 +83,11 @@ func sharesGenerator(out []float64) {
 	// want 23: the shared generator … rand.NewPCG(seed, thread) … in rand.Float64, at
 	out[0] = rand.Float64()
 }
+
+var Gravity = 9.8
+
+//cugo:kernel
+func readsExported(out []float64) {
+	// want 11: other packages can change Gravity … pass it as a parameter, or make it a constant
+	out[0] = Gravity
+}

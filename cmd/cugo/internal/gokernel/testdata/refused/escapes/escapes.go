@@ -89,3 +89,16 @@ func Find(v int) int { return find(v) + private[0] + len(private) + slices.Max(p
 
 //cugo:kernel
 func readsPrivate(out []int) { out[0] = find(out[1]) }
+
+var whole, half = func() (_, _ []int) {
+	s := []int{1, 2}
+	return s, s[1:]
+}()
+
+func SetHalf() { half[0] = 5 }
+
+//cugo:kernel
+func readsWhole(out []int) {
+	// want 11: whole could be changed … use a copy there
+	out[0] = whole[out[1]]
+}
