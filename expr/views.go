@@ -52,7 +52,7 @@ func Unstack[T Element](x Expr[T], axis int) ([]Expr[T], error) {
 		axis, err = resolve(n.Shape, axis)
 	}
 	if err != nil {
-		return nil, locate(err)
+		return nil, fault.Wrap("expr.Unstack", err)
 	}
 	parts := make([]Expr[T], n.Shape[axis])
 	for i := range parts {
