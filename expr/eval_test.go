@@ -75,7 +75,7 @@ func TestWhatFuses(t *testing.T) {
 	d := expr.Sub(a, b)
 	powers := expr.Exp(expr.Sub(a, expr.ExpandDims(expr.Max(a, 1), 1)))
 	for name, x := range map[string]expr.Expr[float32]{
-		"views":            expr.Add(expr.Flip(expr.Transpose(d)), expr.Reshape(d, 256, 64)),
+		"views":            expr.Add(expr.Flip(expr.Transpose(d)), expr.Reshape(a, 256, 64)),
 		"distances":        expr.Sqrt(expr.Sum(expr.Mul(d, d), 1)),
 		"softmax":          expr.Softmax(d, -1),
 		"composed softmax": expr.Div(powers, expr.ExpandDims(expr.Sum(powers, 1), 1)),

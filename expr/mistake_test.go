@@ -127,10 +127,10 @@ func TestFailedCallsStopAScopeAndLeaveNothing(t *testing.T) {
 		testenv.WantError(t, call(nil), "expr.")
 		calls[text] = call
 	}
-	tensortest.CheckScopes(t, s, calls)
 	if now := gt.Used(t, dev); now != used || result != nil {
 		t.Errorf("the memory in use went from %d to %d, and the result is %v", used, now, result)
 	}
+	tensortest.CheckScopes(t, s, calls)
 }
 
 func TestAnIndexOutOfRangeIsAPanicOfTheKernel(t *testing.T) {

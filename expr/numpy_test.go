@@ -1,12 +1,13 @@
 package expr_test
 
 import (
+	"bytes"
 	"compress/gzip"
+	_ "embed"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -27,14 +28,12 @@ type vector struct {
 	Data  []byte // words of 64 bits, two for a complex number
 }
 
+//go:embed testdata/numpy.json.gz
+var packedVectors []byte
+
 // vectors has NumPy's results by type and then by formula.
 var vectors = sync.OnceValues(func() (all map[string]map[string]vector, err error) {
-	file, err := os.Open("testdata/numpy.json.gz")
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := gzip.NewReader(file)
+	text, err := gzip.NewReader(bytes.NewReader(packedVectors))
 	if err == nil {
 		err = json.NewDecoder(text).Decode(&all)
 	}

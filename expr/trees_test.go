@@ -50,7 +50,7 @@ func (g *grower) view(shape []int) (*tensor.Tensor[int32], host) {
 		reach *= max(shape[axis], 1)
 	}
 	offset := g.IntN(3) * g.IntN(5)
-	return tensor.Strided(g.buffer.Slice(offset, g.buffer.Len()), shape, strides), tabulate(shape, func(at []int) int32 {
+	return tensor.Strided(must(g.buffer.Slice(offset, g.buffer.Len())), shape, strides), tabulate(shape, func(at []int) int32 {
 		i := offset
 		for axis, stride := range strides {
 			i += at[axis] * stride
