@@ -159,7 +159,7 @@ func floatCases[T expr.Float](f *fixture[T]) {
 	check(f, near, `log1p(u)`, expr.Log1p(u))
 	check(f, near, `reciprocal(u)`, expr.Reciprocal(u))
 	check(f, near, `square(u)`, expr.Square(u))
-	check(f, same, `nextafter(x.astype(T), y.astype(T))`, expr.Nextafter(x, y))
+	check(f, same, `where(x == y, y, nextafter(x.astype(T), y.astype(T)))`, expr.Nextafter(x, y)) // For two float16 zeros, NumPy departs from the standard.
 	check(f, near, `1 / sqrt(u)`, expr.Rsqrt(u))
 	check(f, near, `special.expit(u)`, expr.Sigmoid(u))
 	check(f, near, `special.erf(u)`, expr.Erf(u))
@@ -186,8 +186,8 @@ func complexCases[T expr.Complex](f *fixture[T]) {
 
 func movingCases[T expr.Comparable](f *fixture[T]) {
 	a, b, v := f.a, f.b, f.v
-	one := elements[T](f.vectors["ones(1)"])[0]
-	check(f, same, `ones(1)`, expr.Ones[T](1))
+	one := elements[T](f.vectors["ones(1, T)"])[0]
+	check(f, same, `ones(1, T)`, expr.Ones[T](1))
 	check(f, same, `zeros((2, 3), T)`, expr.Zeros[T](2, 3))
 	check(f, same, `full((2, 3), 1, T)`, expr.Full(one, 2, 3))
 	check(f, same, `zeros_like(b)`, expr.ZerosLike(b))

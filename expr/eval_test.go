@@ -142,7 +142,7 @@ func TestLargeTrees(t *testing.T) {
 		gives(t, s, grow(50, func(e expr.Expr[int32], _ int) expr.Expr[int32] { return expr.Sub(expr.Add(e, e), first) }), 0, 1, 2)
 	})
 	t.Run("used through two views at 50 levels", func(t *testing.T) {
-		gives(t, s, grow(50, func(e expr.Expr[int32], _ int) expr.Expr[int32] { return expr.Maximum(e, expr.Roll(e, 1, 0)) }), 2, 2, 2)
+		gives(t, s, grow(50, func(e expr.Expr[int32], _ int) expr.Expr[int32] { return expr.Maximum(e, expr.Flip(e)) }), 2, 1, 2)
 	})
 }
 

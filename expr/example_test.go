@@ -86,15 +86,20 @@ func ExampleGenerator() {
 		throw.Close()
 	}
 	// Output:
-	// [1]
+	// [6 5 6 4 4]
+	// [2 3 6 3 4]
 }
 
 func ExampleExplain() {
-	x := expr.Linspace[float32](0, 1, 1<<16)
-	rows := expr.Softmax(expr.Reshape(x, 256, 256), 1)
-	for _, line := range must(expr.Explain(expr.Sort(rows, 1))) {
+	s := must(must(cuda.Open(0)).NewStream())
+	defer s.Close()
+	x := must(tensor.Alloc[float32](s, 256, 1024))
+	defer x.Close()
+
+	for _, line := range must(expr.Explain(expr.Sort(expr.Softmax(x, 1), 1))) {
 		fmt.Println(line)
 	}
 	// Output:
-	// x
+	// reduction of 256 × 1024, 1 in and 1 out: reduce by maximum, subtract, exp, reduce by add, divide
+	// sort to (256, 1024)
 }

@@ -41,8 +41,21 @@ func HistogramWithEdges[T Ordered](x, edges Expr[T]) Expr[int64] {
 		if len(edges.Shape) != 1 || edges.Shape[0] < 2 {
 			return nil, fault.Invalidf("the edges must be a vector of at least two, not the shape %s", strided.Format(edges.Shape))
 		}
+		if isInteger(x.Type) && x.Type.Size == 8 {
+			x, edges = ranked(x, edges)
+		}
 		return histogram(x, converted(edges, binType(x.Type))), nil
 	})
+}
+
+// ranked replaces integers that a float64 may not hold with small numbers that fall into the same bins.
+// Edge i becomes i+1, or NaN if it is out of order, and an element becomes the number of edges up to it.
+func ranked(x, edges *node) (ranks, newEdges *node) {
+	n := edges.Shape[0]
+	beyond := apply("greater", x, squeezed(sliced(edges, 0, n-1, 1, 1), 0))
+	ranks = apply("where", beyond, integer(0), searched(edges, x, true))
+	previous := taken(edges, apply("maximum", apply("subtract", positions(n), integer(1)), integer(0)), 0)
+	return ranks, apply("where", apply("less", edges, previous), literal(math.NaN()), progression(literal(1.0), literal(1.0), positions(n)))
 }
 
 // binType returns the type in which elements are compared with the edges of bins.

@@ -148,6 +148,18 @@ func TestAnIndexOutOfRangeIsAPanicOfTheKernel(t *testing.T) {
 	gives(t, s, expr.Take(x, expr.Const[int32](-3), 0), 0)
 }
 
+func TestEdgesOutOfOrderAreAPanicOfTheKernel(t *testing.T) {
+	_, s := gt.Open(t)
+	edges := upload(t, s, []int64{1 << 60, 1<<60 + 2, 1<<60 + 1}, 3)
+	for _, counts := range []expr.Expr[int64]{
+		expr.HistogramWithEdges(edges, edges),
+		expr.HistogramWithEdges(expr.Convert[int8](edges), expr.Convert[int8](edges)),
+	} {
+		gt.Own(expr.Eval(s, counts))(t)
+		gt.Refused(t, s.Synchronize(t.Context()), cuda.ErrPanic, "must ascend")
+	}
+}
+
 func TestZeroValuesAreRefused(t *testing.T) {
 	for _, g := range []*expr.Generator{nil, {}} {
 		testenv.WantError(t, g.Counter().Err(), "the generator is nil")

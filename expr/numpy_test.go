@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/cmplx"
 	"slices"
 	"strings"
 	"sync"
@@ -116,6 +117,10 @@ func matches[T comparable](got, want T, how strictness) bool {
 		units, signed = 16, false
 	case t.Size == 2:
 		units = 1
+	}
+	if how == near && cmplx.IsInf(w) && (math.IsNaN(real(w)) || math.IsNaN(imag(w))) {
+		// The standard leaves open the sign of most infinities whose other part is NaN.
+		g, w = complex(math.Abs(real(g)), math.Abs(imag(g))), complex(math.Abs(real(w)), math.Abs(imag(w)))
 	}
 	scale := 0.0
 	for _, part := range []float64{real(w), imag(w)} {
