@@ -97,7 +97,7 @@ func BenchmarkTopK(b *testing.B) {
 	}
 	top("uniform", uniform, 1, benchSize, 100)
 	top("constant", filled[float32](r, 1, benchSize), 1, benchSize, 100)
-	for _, c := range [][3]int{{1, benchSize, 100}, {4, 1e6, 10}, {1 << 13, 1 << 13, 50}, {1 << 16, 1 << 10, 8}, {1 << 16, 1 << 10, 50}} {
+	for _, c := range [][3]int{{1, benchSize, 100}, {4, 1e6, 10}, {1 << 13, 1 << 13, 50}, {1 << 16, 1 << 10, 8}, {1 << 16, 1 << 10, 50}, {1 << 16, 1023, 50}, {1 << 14, 1 << 12, 50}, {1 << 14, 1 << 12, 32}} {
 		top("normal", normal, c[0], c[1], c[2])
 	}
 }

@@ -117,6 +117,12 @@ func TestTopKOfEveryShape(t *testing.T) {
 	}
 }
 
+func TestTopKOfManyRows(t *testing.T) {
+	skipIfShort(t)
+	r := open(t)
+	float16s.checkTop(r, float16s.sample(r, 240*1100), 1100, 40, true)
+}
+
 func TestTopKOfTies(t *testing.T) {
 	r, o := open(t), integers[uint32]()
 	for _, n := range []int{100, 5000} {

@@ -24,7 +24,7 @@ func TopK(op *core.Op, t *dtype.Type, values, indices, x strided.Place, largest 
 		switch {
 		case k == r.length:
 			j.sort(r, out, in)
-		case r.length > bitonic.Tile:
+		case r.length > bitonic.Tile || k > topk.Few && j.gainsBySelecting(r, k):
 			chosen := r
 			chosen.length = k
 			j.sort(chosen, out, j.choose(r, in.values, k))
@@ -37,6 +37,12 @@ func TopK(op *core.Op, t *dtype.Type, values, indices, x strided.Place, largest 
 			})
 		}
 	})
+}
+
+// gainsBySelecting reports whether short rows are so much work to sort that a radix select, with
+// its many launches, is faster.
+func (j *job) gainsBySelecting(r rows, k int) bool {
+	return r.length >= bitonic.Tile/4 && k <= r.length/4 && r.count*r.length >= 8*j.processors*bitonic.Tile
 }
 
 // choose returns the k elements of each row with the lowest keys. Equal ones are in the row's order.

@@ -20,8 +20,19 @@ func Visit[T any](x Array[T], n int32, thread uint32, threads int, f func(T)) {
 			f(held[j])
 		}
 	}
-	for ; n > 0; x, n = x.From(threads), n-int32(threads) {
-		f(x.Get(0))
+	const few = 4
+	for ; n > 0; x, n = x.From(few*threads), n-int32(few*threads) {
+		var held [few]T
+		for j := range few {
+			if int32(j*threads) < n {
+				held[j] = x.Get(j * threads)
+			}
+		}
+		for j := range few {
+			if int32(j*threads) < n {
+				f(held[j])
+			}
+		}
 	}
 }
 

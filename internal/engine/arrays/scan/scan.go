@@ -20,10 +20,15 @@ func Run(size int) int {
 	return 9
 }
 
-const longestRun = 17
+const (
+	longestRun = 17
+	together   = 3 // the stores that a thread makes at once; a tile has room for a multiple of it
+)
 
 // SharedBytes returns the dynamic shared memory that [Tiles] needs.
-func SharedBytes(size int) int { return (Run(size) + 2) * kit.Threads * size }
+func SharedBytes(size int) int {
+	return ((Run(size)+together-1)/together*together + 2) * kit.Threads * size
+}
 
 // Args is the argument of the kernels.
 type Args struct {
@@ -163,16 +168,26 @@ func Tiles[T any](a *Args, op func(x, y T) T) {
 	}
 	gpu.SyncThreads()
 
-	for out := kit.Array[T](a.Out).From(start); steps > 0; out, steps = out.From(stride), steps-int32(a.Groups) {
-		out.Set(0, tile[t])
-		t += threads
+	for out := kit.Array[T](a.Out).From(start); steps > 0; steps -= together * int32(a.Groups) {
+		for j := range uint32(together) {
+			held[j] = tile[t+j*threads]
+		}
+		for j := range uint32(together) {
+			if int32(j*a.Groups) < steps {
+				out.Set(0, held[j])
+			}
+			out = out.From(stride)
+		}
+		t += together * threads
 	}
 }
 
 // Rows is [Tiles] for one column, where most of the arithmetic on addresses falls away.
 func Rows[T any](a *Args, op func(x, y T) T) {
-	a.Inner, a.Across, a.Width, a.Groups = 1, 1, 1, kit.Threads
-	Tiles(a, op)
+	Tiles(&Args{
+		Out: a.Out, In: a.In, Carries: a.Carries, Steps: a.Steps, Span: a.Span, Along: a.Along, Height: a.Height, Period: a.Period,
+		Inner: 1, Across: 1, Width: 1, Groups: kit.Threads,
+	}, op)
 }
 
 // scanRuns takes the last value of each thread's run, which is some steps into a line, and returns
