@@ -2,6 +2,7 @@ package arrays
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,13 +48,12 @@ func (r *rig) measure(b *testing.B, name string, call func(op *core.Op) error) {
 		}
 		defer func() { observe = nil }()
 		gt.Do(b, r.submit(r.s, call), r.s.Synchronize(b.Context()))
-		line := ""
 		for i, kernel := range names {
 			var ms float32
 			gt.Do(b, r.dev.Do(func() error { return libcuda.EventElapsedTime(&ms, events[2*i].Raw(), events[2*i+1].Raw()) }))
-			line += fmt.Sprintf(" %s %.0f", kernel, 1000*ms)
+			names[i] = fmt.Sprintf("%s %.0f", kernel, 1000*ms)
 		}
-		b.Log("µs:" + line)
+		b.Log("µs:", strings.Join(names, ", "))
 	})
 }
 
