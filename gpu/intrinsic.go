@@ -72,6 +72,9 @@ func register(name string) int { return onlyOnDevice[int]() }
 func loadWhole[T any](p *T) T         { return *p }
 func storeWhole[T any](p *T, value T) { *p = value }
 
+// checkIndex panics as an index into a slice of that length would.
+func checkIndex(i, length int) { _ = make([]struct{}, length)[i] }
+
 // setConditional calls the device runtime's cudaGraphSetConditional.
 func setConditional(handle uint64, value uint32) { onlyOnDevice[struct{}]() }
 

@@ -27,9 +27,9 @@ type genCommand struct {
 }
 
 func (*genCommand) Help() string {
-	return `For a package, it compiles the functions marked //cugo:kernel, and needs only Go. For .cu files
-it needs NVRTC, whose own flags may follow after --. Neither needs a GPU, and a program built
-with the output needs only the driver.
+	return `For a package, it compiles the functions marked //cugo:kernel or //cugo:elementwise, and needs
+only Go. For .cu files it needs NVRTC, whose own flags may follow after --. Neither needs a GPU,
+and a program built with the output needs only the driver.
 
 	//go:generate go tool cugo gen .
 	//go:generate go tool cugo gen -t scale<float,4> --arch sm_90 blur.cu -- --use_fast_math

@@ -78,7 +78,7 @@ func checkType(t *abi.Type) error {
 			end = f.Offset + f.Type.Size
 		}
 	}
-	if !fits {
+	if !fits || t.Rank != 0 && !isTensor(t) {
 		return fmt.Errorf("%s cannot have %d bytes", t.Name, t.Size)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/strided"
 )
 
 // A mirror says how an argument becomes a Go kernel's parameter. The two have the same parts,
@@ -35,10 +36,11 @@ type valuePart struct {
 	from, to, size int
 }
 
-// A bufferPart is a buffer that becomes a slice or a pointer.
+// A bufferPart is a buffer that becomes a slice or a pointer, or else a tensor.
 type bufferPart struct {
 	place
 	slice    bool
+	rank     int // of a tensor
 	elemSize int
 	access   core.Access
 }
@@ -46,15 +48,17 @@ type bufferPart struct {
 // add checks that a part of an argument can stand for that of the parameter p, and notes how.
 func (m *mirror) add(p *param, want *abi.Type, got reflect.Type, at place) (err error) {
 	switch {
+	case want.Rank > 0:
+		if elem := tensorElem(got); elem == nil || !sameLayout(want.Fields[0].Type.Elem, elem) {
+			break
+		}
+		m.buffers = append(m.buffers, bufferPart{place: at, rank: want.Rank, elemSize: max(want.Fields[0].Type.Elem.Size, 1), access: p.accessAt(at.to)})
+		return nil
 	case want.Kind == abi.Slice || want.Kind == abi.Pointer:
 		if got.Kind() != reflect.Pointer || bufferElem(got) == nil || !sameLayout(want.Elem, bufferElem(got)) {
 			break
 		}
-		part := bufferPart{at, want.Kind == abi.Slice, max(want.Elem.Size, 1), core.Read}
-		if slices.Contains(p.golang.Writes, at.to) && !p.readOnly {
-			part.access = core.Write
-		}
-		m.buffers = append(m.buffers, part)
+		m.buffers = append(m.buffers, bufferPart{place: at, slice: want.Kind == abi.Slice, elemSize: max(want.Elem.Size, 1), access: p.accessAt(at.to)})
 		return nil
 	case want.Buffers() == nil:
 		if !sameLayout(want, got) {
@@ -78,6 +82,14 @@ func (m *mirror) add(p *param, want *abi.Type, got reflect.Type, at place) (err 
 	return mismatch(want, got, at.path)
 }
 
+// accessAt returns what a Go kernel does with the buffer at an offset in the parameter.
+func (p *param) accessAt(offset int) core.Access {
+	if slices.Contains(p.golang.Writes, offset) && !p.readOnly {
+		return core.Write
+	}
+	return core.Read
+}
+
 // pack writes the parameter to dst, and declares its buffers.
 func (m *mirror) pack(op *core.Op, dst unsafe.Pointer, arg *any) error {
 	src := *dataWord(arg)
@@ -93,7 +105,7 @@ func (m *mirror) pack(op *core.Op, dst unsafe.Pointer, arg *any) error {
 	}
 	for i := range m.buffers {
 		b := &m.buffers[i]
-		err := b.pack(op, unsafe.Add(dst, b.to), *(**core.Span)(unsafe.Add(src, b.from)))
+		err := b.pack(op, unsafe.Add(dst, b.to), *(*unsafe.Pointer)(unsafe.Add(src, b.from)))
 		if err != nil && b.path != "" {
 			return fmt.Errorf("for %s: %w", b.path, err)
 		} else if err != nil {
@@ -103,8 +115,12 @@ func (m *mirror) pack(op *core.Op, dst unsafe.Pointer, arg *any) error {
 	return nil
 }
 
-// pack writes a slice or a pointer to dst, which is zero.
-func (b *bufferPart) pack(op *core.Op, dst unsafe.Pointer, span *core.Span) error {
+// pack writes a slice, a pointer or a tensor to dst, which is zero.
+func (b *bufferPart) pack(op *core.Op, dst unsafe.Pointer, arg unsafe.Pointer) error {
+	if b.rank > 0 {
+		return b.packTensor(op, dst, (*strided.View)(arg))
+	}
+	span := (*core.Span)(arg)
 	if span == core.Null {
 		return nil
 	}

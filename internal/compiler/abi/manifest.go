@@ -66,6 +66,9 @@ type Type struct {
 	Elem   *Type   `json:",omitempty"` // of an array, a slice or a pointer
 	Len    int     `json:",omitempty"` // of an array
 	Fields []Field `json:",omitempty"` // of a struct: all of them, in order
+	// Rank, unless it is 0, says that a struct is a tensor with that many axes. Its fields are
+	// a slice from the first element to the last, an array of the extents and one of the strides.
+	Rank int `json:",omitempty"`
 }
 
 // A Field is a part of a struct.

@@ -48,8 +48,8 @@ func TestLookupDoesNotAllocate(t *testing.T) {
 	}
 }
 
-// kernelOf returns a kernel that applies f to the elements of some slices, and stores the result in its first.
-func kernelOf(f *Func) compiler.Kernel {
+// KernelOf returns a kernel that applies f to the elements of some slices, and stores the result in its first.
+func KernelOf(f *Func) compiler.Kernel {
 	k := ir.NewFunc(fmt.Sprint("f", f.ID()))
 	k.NoFuse = true
 	b := k.At(k.Blocks[0])
@@ -84,7 +84,7 @@ func TestEveryFunctionCompilesAndNonePanics(t *testing.T) {
 		all = append(all, f)
 	}
 	for _, f := range all {
-		k := kernelOf(f)
+		k := KernelOf(f)
 		if err := k.Verify(); err != nil {
 			t.Fatalf("%s%v: %v", f.Name, f.Params, err)
 		}

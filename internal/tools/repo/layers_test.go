@@ -15,7 +15,8 @@ var rows = [][]string{
 	{"sys/", "gpu", "half", "internal/compiler", "internal/compiler/", "graph/snapshot", "graph/internal/", "cublas/internal/", "internal/engine/arrays/", "expr/internal/", "internal/base/", "internal/cxx/", "internal/dtype", "internal/ffi", "internal/ptx"},
 	{"internal/device", "internal/sim/"},
 	{"internal/core"},
-	{"internal/launch", "internal/library", "internal/strided"},
+	{"internal/strided"},
+	{"internal/launch", "internal/library"},
 	{"internal/transfer"},
 	{"internal/engine/fusion", "internal/engine/arrays"},
 	{"internal/engine/kernels"}, // The other engines call these kernels.

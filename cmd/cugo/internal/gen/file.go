@@ -26,6 +26,7 @@ type goFile struct {
 	Header, Package string
 	Types           []string // declarations
 	Modules         []*module
+	Elementwise     string   // declarations
 	References      []string // to the functions of Go kernels, as declarations of the blank name
 
 	folder  *folder

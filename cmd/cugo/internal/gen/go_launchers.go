@@ -38,9 +38,12 @@ func (s *speller) addLaunchers(m *module, kernels []gokernel.Kernel) error {
 // refer mentions a kernel's function with its signature, if the file can. Linters then count
 // the function as used, and the package stops compiling when the signature changes.
 func (s *speller) refer(k gokernel.Kernel) {
-	var params []types.Type
+	var params, results []types.Type
 	for p := range k.Signature.Params().Variables() {
 		params = append(params, p.Type())
+	}
+	for r := range k.Signature.Results().Variables() {
+		results = append(results, r.Type())
 	}
 	if !s.visible(k.Func) || !s.canSpell(k.TypeArgs...) {
 		return
@@ -53,12 +56,15 @@ func (s *speller) refer(k gokernel.Kernel) {
 		function += "[" + strings.Join(s.spellAll(k.TypeArgs), ", ") + "]"
 	}
 	signature := ""
-	if s.canSpell(params...) {
+	if s.canSpell(params...) && s.canSpell(results...) {
 		list := s.spellAll(params)
 		if last := len(list) - 1; k.Signature.Variadic() {
 			list[last] = "..." + strings.TrimPrefix(list[last], "[]")
 		}
 		signature = "func(" + strings.Join(list, ", ") + ") "
+		if len(results) > 0 {
+			signature += s.spell(results[0]) + " "
+		}
 	}
 	s.References = append(s.References, "_ "+signature+"= "+function)
 }

@@ -44,10 +44,12 @@ func (r *run) fromGo(dir string) error {
 	if err != nil {
 		return err
 	}
-	if len(p.Kernels) == 0 && len(r.Skip) == 0 {
+	if len(p.Kernels)+len(p.Elementwise) == 0 && len(r.Skip) == 0 {
 		return fmt.Errorf("package %s has no kernel: put the line //cugo:kernel above a function, or name a .cu file", p.Types.Name())
 	}
-	r.files[filepath.Join(r.dir, image)] = append([]byte(r.header()+"\n"), p.PTX...)
+	if needsModule(p) || r.ImagesOnly {
+		r.files[filepath.Join(r.dir, image)] = append([]byte(r.header()+"\n"), p.PTX...)
+	}
 	if r.ImagesOnly {
 		return nil
 	}
@@ -98,13 +100,24 @@ func (r *run) goLaunchers(f *goFile, p *gokernel.Package, image string) error {
 		}
 		texts[path] = text
 	}
-	m := f.addModule(cmp.Or(r.Name, "Kernels"), "package "+p.Types.Name())
-	f.embed(m, []string{image}, r.watch("", texts))
-	if err := (&speller{goFile: f, home: home}).addLaunchers(m, p.Kernels); err != nil {
-		return err
+	s, name, sources := &speller{goFile: f, home: home}, cmp.Or(r.Name, "Kernels"), r.watch("", texts)
+	if needsModule(p) {
+		m := f.addModule(name, "package "+p.Types.Name())
+		f.embed(m, []string{image}, sources)
+		if err := s.addLaunchers(m, p.Kernels); err != nil {
+			return err
+		}
+	}
+	if p.Elementwise != nil {
+		if err := s.addElementwise(name, p.Elementwise, sources); err != nil {
+			return err
+		}
 	}
 	return r.addFile(f)
 }
+
+// needsModule is false for a package that has only element-wise functions.
+func needsModule(p *gokernel.Package) bool { return p.Kernels != nil || p.Elementwise == nil }
 
 func sameFolder(a, b string) bool {
 	infoA, errA := os.Stat(a)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/cugo/cugo/cmd/cugo/internal/gokernel/source"
 )
 
 // A speller writes the types of Go kernels into a file, and imports and declares what they need.
@@ -29,6 +31,9 @@ func (s *speller) argument(t types.Type, fallback string) string {
 	}
 	if alias, ok := t.(*types.Alias); ok {
 		return s.argument(alias.Rhs(), nameOf(alias))
+	}
+	if elem, rank := source.Tensor(t); rank > 0 {
+		return "*" + s.qualifier(types.NewPackage(source.Tensors, "tensor")) + ".Tensor[" + s.argument(elem, fallback+"Elem") + "]"
 	}
 	named, isNamed := t.(*types.Named)
 	if isNamed {

@@ -69,6 +69,8 @@ func (f *frame) gpu(name string, fn *ssa.Function, args []value, site *ssa.Call)
 		result = f.printf(site, args[0])
 	case "loadWhole", "storeWhole":
 		result = f.moveWhole(fn.TypeArgs()[0], args)
+	case "checkIndex":
+		f.checkAxis(args[0].leaves[0], args[1].leaves[0])
 	case "setConditional":
 		f.Emit(ir.Value{Op: ir.Call, Args: flatten(args...), Aux: &ir.Extern{Name: "cudaGraphSetConditional"}})
 	case "RequireCapability":

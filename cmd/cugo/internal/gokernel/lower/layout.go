@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
+	"strings"
 
 	"github.com/cugo/cugo/cmd/cugo/internal/gokernel/source"
 	"github.com/cugo/cugo/internal/compiler/abi"
@@ -21,6 +22,9 @@ func layoutOf(t types.Type, inParameter bool) (l *abi.Type, err error) {
 	if element := bufferElement(t); element != "" {
 		return nil, fmt.Errorf("a %s is for the host: write []%s, and the kernel's method takes the buffer", l.Name, element)
 	}
+	if strings.HasPrefix(types.Unalias(t).String(), "*"+source.Tensors+".Tensor[") {
+		return nil, fmt.Errorf("a %s is for the host: write gpu.Tensor2 or one of another rank, and the kernel's method takes the tensor", l.Name)
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
 		if l.Kind = abi.Kind(types.Typ[u.Kind()].Name()); types.Unalias(t) == u {
@@ -34,6 +38,7 @@ func layoutOf(t types.Type, inParameter bool) (l *abi.Type, err error) {
 		l.Elem, err = layoutOf(u.Elem(), inParameter)
 	case *types.Struct:
 		l.Kind = abi.Struct
+		_, l.Rank = source.Tensor(u)
 		for i, offset := range offsets(u) {
 			field, err := layoutOf(u.Field(i).Type(), inParameter)
 			if err != nil {

@@ -34,7 +34,7 @@ func unseenKernels(listed *packages.Package) error {
 		}
 		for _, group := range f.Comments {
 			for _, d := range directives(group) {
-				if at := files.PositionFor(d.pos, false); d.name == "kernel" {
+				if at := files.PositionFor(d.pos, false); d.name == "kernel" || d.name == "elementwise" {
 					at.Filename = Relative(name)
 					failures = append(failures, fmt.Errorf("%s: kernels are the same on every system, so they cannot be in a test or in a file with a build constraint: move this one to a plain file", at))
 				}

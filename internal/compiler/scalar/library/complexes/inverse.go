@@ -80,7 +80,7 @@ func Atanh(z complex128) complex128 {
 		size := floats.Hypot(x/2, y/2)
 		re = x / 4 / size / size
 	case x == 1 && math.Abs(y) < 0x1p-500:
-		re = (math.Ln2 - math.Log(math.Abs(y))) / 2
+		re = (501*math.Ln2 - math.Log(math.Abs(y)*0x1p500)) / 2
 	default:
 		re = math.Log1p(4*x/((1-x)*(1-x)+y*y)) / 4
 	}
