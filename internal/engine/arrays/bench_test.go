@@ -2,6 +2,7 @@ package arrays
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,13 +48,12 @@ func (r *rig) measure(b *testing.B, name string, call func(op *core.Op) error) {
 		}
 		defer func() { observe = nil }()
 		gt.Do(b, r.submit(r.s, call), r.s.Synchronize(b.Context()))
-		line := ""
 		for i, kernel := range names {
 			var ms float32
 			gt.Do(b, r.dev.Do(func() error { return libcuda.EventElapsedTime(&ms, events[2*i].Raw(), events[2*i+1].Raw()) }))
-			line += fmt.Sprintf(" %s %.0f", kernel, 1000*ms)
+			names[i] = fmt.Sprintf("%s %.0f", kernel, 1000*ms)
 		}
-		b.Log("µs:" + line)
+		b.Log("µs:", strings.Join(names, ", "))
 	})
 }
 
@@ -97,7 +97,7 @@ func BenchmarkTopK(b *testing.B) {
 	}
 	top("uniform", uniform, 1, benchSize, 100)
 	top("constant", filled[float32](r, 1, benchSize), 1, benchSize, 100)
-	for _, c := range [][3]int{{1, benchSize, 100}, {4, 1e6, 10}, {1 << 13, 1 << 13, 50}, {1 << 16, 1 << 10, 8}, {1 << 16, 1 << 10, 50}} {
+	for _, c := range [][3]int{{1, benchSize, 100}, {4, 1e6, 10}, {1 << 13, 1 << 13, 50}, {1 << 16, 1 << 10, 8}, {1 << 16, 1 << 10, 50}, {1 << 16, 1023, 50}, {1 << 14, 1 << 12, 50}, {1 << 14, 1 << 12, 32}} {
 		top("normal", normal, c[0], c[1], c[2])
 	}
 }
