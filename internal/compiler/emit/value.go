@@ -105,7 +105,7 @@ func (e *entry) narrow(v *ir.Value, op ir.Op) (operand func() string, ok bool) {
 	if v.Op == op {
 		return func() string { return e.operand(v.Args[0]) }, true
 	}
-	return func() string { return literal(v) }, v.Op == ir.Const && v.Int <= math.MaxInt32 && (v.Int >= 0 || op == ir.SExt && v.Int >= math.MinInt32)
+	return func() string { return literal(v) }, v.Op == ir.Const && (op == ir.SExt && v.Int == int64(int32(v.Int)) || op == ir.ZExt && v.Int>>32 == 0)
 }
 
 // multiply writes a product that has a cheaper form, and reports whether it has.

@@ -17,10 +17,11 @@ type variant struct {
 	once        bool // A thread has all its elements of a row in registers at once.
 	inWarp      bool // A row has several lanes in one warp,
 	acrossWarps bool // or in several.
+	whole       set  // the accesses whose chunks can be moved as aligned words
 }
 
-// settle decides what depends on the addresses, which the buffers have by now.
-func (k *kernel) settle() variant {
+// settle decides what depends on the addresses.
+func (k *kernel) settle(at addresses) variant {
 	const most = math.MaxInt32 / 4 * 3 // A thread's index may pass the last by a little.
 	v := variant{wide: k.rows > most || k.length > most, once: k.inner != nil && k.trips() == 1}
 	v.inWarp, v.acrossWarps = k.laneBits()%warpThreads != 0, k.laneBits() >= warpThreads
@@ -31,7 +32,7 @@ func (k *kernel) settle() variant {
 		size, address, reach, steps := 1, a.start, 0, k.partStride*bit(a.buffer != nil && k.parts > 1 && k.code[a.instruction].operation == store)
 		if a.buffer != nil {
 			size = a.elem.Size
-			address = int(a.addr) + a.start*size
+			address = int(at.of(a.buffer, a.start))
 		}
 		for j, stride := range a.strides {
 			reach += max(stride, -stride) * k.axes[j].extent
@@ -41,15 +42,34 @@ func (k *kernel) settle() variant {
 			steps |= step * int(a.indexed>>j&1)
 		}
 		v.wide = v.wide || a.buffer != nil && reach > most
-		a.whole = (k.width == 1 || a.strides[chunks] == 1) && (address|steps*size)%min(k.width*size, widestMove) == 0
+		v.whole |= set(bit((k.width == 1 || a.strides[chunks] == 1) && (address|steps*size)%min(k.width*size, widestMove) == 0)) << i
 	}
 	return v
+}
+
+// A motion says along what an access, or the result of an instruction, changes.
+type motion struct {
+	outer, inner bool
+	inChunk      bool
+	adjacent     bool // A chunk's elements are neighbours.
+}
+
+// motion returns all that the code may know of an access's strides.
+func (k *kernel) motion(a *access) (m motion) {
+	for axis, stride := range a.strides {
+		m.outer, m.inner = m.outer || stride != 0 && axis < k.outer, m.inner || stride != 0 && axis >= k.outer
+		if axis == k.chunkAxis() {
+			m.inChunk, m.adjacent = stride != 0, stride == 1
+		}
+	}
+	return m
 }
 
 // appendKey appends all that the kernel's code depends on.
 func (k *kernel) appendKey(key []byte, v variant) []byte {
 	key = append(key, byte(bit(v.wide)|bit(v.once)<<1|bit(v.inWarp)<<2|bit(v.acrossWarps)<<3|bit(k.along)<<4|bit(k.parts > 1)<<5),
-		byte(k.width), byte(k.unroll), byte(k.outer), byte(len(k.axes)))
+		byte(k.width), byte(k.unroll), byte(k.outer), byte(len(k.axes)), byte(k.side))
+	key = library.AppendKey(key, int64(v.whole))
 	for i := range k.code {
 		in := &k.code[i]
 		key = append(key, byte(in.operation), byte(in.typ.Data), byte(bit(in.typ == dtype.Bool)), byte(len(in.args)))
@@ -65,17 +85,15 @@ func (k *kernel) appendKey(key []byte, v variant) []byte {
 			continue
 		}
 		a := &k.accesses[in.number]
-		key = append(key, byte(bit(a.whole)|bit(a.buffer == nil)<<1))
-		for _, stride := range a.strides {
-			key = append(key, byte(bit(stride != 0)+bit(stride == 1)))
-		}
+		m := k.motion(a)
+		key = append(key, byte(bit(a.buffer == nil)|bit(a.staged)<<1|bit(m.outer)<<2|bit(m.inner)<<3|bit(m.inChunk)<<4|bit(m.adjacent)<<5))
 	}
 	return key
 }
 
 // A kernel has one parameter, which is a list of 64-bit words. appendWords writes it, and
 // readWords reads it in the same order.
-func (k *kernel) appendWords(words []uint64, v variant) []uint64 {
+func (k *kernel) appendWords(words []uint64, v variant, at addresses) []uint64 {
 	add := func(numbers ...int) {
 		for _, n := range numbers {
 			words = append(words, uint64(n))
@@ -98,7 +116,7 @@ func (k *kernel) appendWords(words []uint64, v variant) []uint64 {
 			if a.buffer == nil {
 				add(a.start)
 			} else {
-				add(int(a.addr) + a.start*a.elem.Size)
+				add(int(at.of(a.buffer, a.start)))
 			}
 			add(a.strides...)
 			for j, step := range a.steps {

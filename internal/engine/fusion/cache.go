@@ -36,17 +36,18 @@ func Compiled() int { return int(compiled.Load()) }
 
 // room is a stream's memory for a launch's key and arguments.
 type room struct {
-	key   []byte
-	words []uint64
+	key       []byte
+	words     []uint64
+	addresses addresses
 }
 
-func (k *kernel) queue(op *core.Op) error {
+func (k *kernel) queue(op *core.Op, at addresses) error {
 	cache, _ := caches.Get(op.Device(), func(c *library.Cache[loaded]) error {
 		c.Size = mostKernels
 		return nil
 	})
-	v, r := k.settle(), core.Local[room](op)
-	r.key, r.words = k.appendKey(r.key[:0], v), k.appendWords(r.words[:0], v)
+	v, r := k.settle(at), core.Local[room](op)
+	r.key, r.words = k.appendKey(r.key[:0], v), k.appendWords(r.words[:0], v, at)
 	config := launch.Config{Grid: launch.Dim3{X: k.blocks(), Y: k.parts}, Block: launch.Dim3{X: blockThreads}}
 	args := []any{launch.Bytes(unsafe.Slice((*byte)(unsafe.Pointer(&r.words[0])), 8*len(r.words)))}
 	if l, ok := cache.Get(r.key); ok {

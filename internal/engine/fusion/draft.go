@@ -59,7 +59,7 @@ type access struct {
 	indexed     set // the variables of it that the kernel computes
 
 	strides []int // by the schedule's axis
-	whole   bool  // A thread's neighbouring elements are moved as aligned words.
+	staged  bool  // It is loaded through a tile in shared memory.
 }
 
 // A linear is a constant plus multiples of variables.
@@ -286,7 +286,7 @@ func (d *draft) inline(n *Node, at *position) (int, bool) {
 			coordinates[i] = at.offset(axis.Start, axis.Steps)
 		}
 		return d.visit(n.args[0], d.position(coordinates)), true
-	case leaf, pieced, called:
+	case leaf, given, pieced, called:
 		return 0, false
 	}
 	if d.full() {

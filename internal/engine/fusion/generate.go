@@ -16,18 +16,12 @@ type generator struct {
 	variant
 	words
 	index  ir.Type // of coordinates and offsets
-	varies []extent
+	varies []motion
 
 	row         *chunk
 	lane        *ir.Value // among those of the row
 	resident    []*chunk  // the thread's part of the row, if it has it all at once
 	exchangeVia *ir.Symbol
-}
-
-// An extent says over what an instruction's result changes.
-type extent struct {
-	inner   bool // along the row
-	inChunk bool
 }
 
 // A chunk is the elements that a thread works on together.
@@ -37,6 +31,8 @@ type chunk struct {
 	// values has the results of instructions: one for each element, or one for all.
 	values map[int][]scalar.Value
 	row    *chunk // nil for a chunk of the outer axes
+	// offset, if set, stands in for the coordinates. It returns an instruction's offset in its access.
+	offset func(i int) *ir.Value
 }
 
 func generate(k *kernel, v variant, name string) *ir.Func {
@@ -48,10 +44,13 @@ func generate(k *kernel, v variant, name string) *ir.Func {
 	}
 	g.readWords()
 	g.classify()
-	if k.inner == nil {
-		g.elementWise()
-	} else {
+	switch {
+	case k.inner != nil:
 		g.rowWise()
+	case k.side > 0:
+		g.tileWise()
+	default:
+		g.elementWise()
 	}
 	g.Block.End = ir.Exit
 	return f
@@ -59,17 +58,16 @@ func generate(k *kernel, v variant, name string) *ir.Func {
 
 func (g *generator) classify() {
 	for _, in := range g.k.code {
-		var e extent
+		var e motion
 		for _, arg := range in.args {
 			e.inner, e.inChunk = e.inner || g.varies[arg].inner, e.inChunk || g.varies[arg].inChunk
 		}
 		switch in.operation {
 		case reduce:
-			e = extent{inChunk: !g.k.along}
+			e = motion{inChunk: !g.k.along}
 		case load, store:
-			for axis, stride := range g.k.accesses[in.number].strides {
-				e.inner, e.inChunk = e.inner || stride != 0 && axis >= g.k.outer, e.inChunk || stride != 0 && axis == g.k.chunkAxis()
-			}
+			m := g.k.motion(&g.k.accesses[in.number])
+			e.inner, e.inChunk = e.inner || m.inner, e.inChunk || m.inChunk
 		}
 		g.varies = append(g.varies, e)
 	}
@@ -105,19 +103,26 @@ func (g *generator) exitUnless(cond *ir.Value) {
 
 // chunkAt returns the chunk with a number among those of the outer axes, or of a row.
 func (g *generator) chunkAt(number, valid *ir.Value, row *chunk) *chunk {
-	c, end := &chunk{valid: valid, values: map[int][]scalar.Value{}, row: row}, g.k.outer
-	if row != nil {
-		c.coordinates, end = slices.Clone(row.coordinates), len(g.k.axes)
+	c := &chunk{valid: valid, values: map[int][]scalar.Value{}, row: row}
+	if row == nil {
+		c.coordinates = g.coordinates(number, 0, g.k.outer)
+	} else {
+		c.coordinates = slices.Concat(row.coordinates, g.coordinates(number, g.k.outer, len(g.k.axes)))
 	}
-	for axis := len(c.coordinates); axis < end; axis++ {
+	return c
+}
+
+// coordinates returns those of a number that counts along some of the axes.
+func (g *generator) coordinates(number *ir.Value, from, to int) (list []*ir.Value) {
+	for axis := from; axis < to; axis++ {
 		coordinate := number
-		if d := g.dividers[axis]; axis < end-1 {
+		if d := g.dividers[axis]; axis < to-1 {
 			number = g.Do(ir.ShrU, g.Do(ir.Add, g.Do(ir.MulHighU, number, d.magic), number), d.shift)
 			coordinate = g.Do(ir.Sub, coordinate, g.Do(ir.Mul, number, d.extent))
 		}
-		c.coordinates = append(c.coordinates, coordinate)
+		list = append(list, coordinate)
 	}
-	return c
+	return list
 }
 
 // chunksFrom returns a thread's chunks for one round. One that is past the end repeats the

@@ -7,31 +7,45 @@ import (
 	"github.com/cugo/cugo/internal/compiler/scalar"
 )
 
+// stride returns an access's stride along an axis, as a constant where the key says what it is.
+func (g *generator) stride(i, axis int) *ir.Value {
+	m, stride := g.k.motion(&g.k.accesses[g.k.code[i].number]), g.operands[i].strides[axis]
+	switch chunks := axis == g.k.chunkAxis(); {
+	case chunks && m.adjacent:
+		return g.Const(stride.Type, 1)
+	case chunks && !m.inChunk, axis < g.k.outer && !m.outer, axis >= g.k.outer && !m.inner:
+		return g.Const(stride.Type, 0)
+	}
+	return stride
+}
+
+// offset returns how far coordinates, which start at some axis, move an instruction's access.
+func (g *generator) offset(i, first int, coordinates []*ir.Value) *ir.Value {
+	offset := g.Const(g.index, 0)
+	for j, coordinate := range coordinates {
+		stride := g.stride(i, first+j)
+		if coordinate = g.widen(coordinate, stride.Type); first+j == g.k.chunkAxis() {
+			coordinate = g.With(ir.Mul, coordinate, int64(g.k.width))
+		}
+		offset = g.Do(ir.Add, g.widen(offset, stride.Type), g.Do(ir.Mul, coordinate, stride))
+	}
+	return offset
+}
+
 // locate returns the address of an element of a chunk, or for an access without a buffer its offset.
 func (g *generator) locate(i int, c *chunk, e int) *ir.Value {
 	in, o := &g.k.code[i], &g.operands[i]
 	a, at := &g.k.accesses[in.number], o.value[0]
-	t := g.index
-	if a.buffer == nil {
-		t = ir.I64
+	offset, within := g.offset(i, 0, c.coordinates), g.Const(g.index, 0)
+	if c.offset != nil {
+		offset = c.offset(i)
 	}
-	offset, within := g.Const(t, 0), g.Const(t, 0)
-	for axis, stride := range a.strides {
-		if stride == 0 {
-			continue
-		}
-		coordinate, step := g.widen(c.coordinates[axis], t), o.strides[axis]
-		if stride == 1 {
-			step = g.Const(t, 1)
-		}
-		if axis == g.k.chunkAxis() {
-			coordinate, within = g.With(ir.Mul, coordinate, int64(g.k.width)), g.With(ir.Mul, step, int64(e))
-		}
-		offset = g.Do(ir.Add, offset, g.Do(ir.Mul, coordinate, step))
+	if e > 0 {
+		within = g.With(ir.Mul, g.stride(i, g.k.chunkAxis()), int64(e))
 	}
 	add := func(n *ir.Value) {
 		if a.buffer == nil {
-			at = g.Do(ir.Add, at, n)
+			at = g.Do(ir.Add, at, g.widen(n, ir.I64))
 		} else {
 			at = g.Offset(at, g.widen(n, ir.I64), int64(in.typ.Size))
 		}
@@ -56,7 +70,7 @@ func (g *generator) locate(i int, c *chunk, e int) *ir.Value {
 func (g *generator) isWhole(i int) bool {
 	in := &g.k.code[i]
 	indexVaries := in.operation == load && slices.ContainsFunc(in.args, func(arg int) bool { return g.varies[arg].inChunk })
-	return g.k.accesses[in.number].whole && (!indexVaries || g.k.width == 1)
+	return g.whole>>in.number&1 != 0 && (!indexVaries || g.k.width == 1)
 }
 
 // A piece is a scalar of an element, and its offset in a chunk whose elements are neighbours.
@@ -116,7 +130,7 @@ func (g *generator) load(i int, c *chunk, count int) []scalar.Value {
 
 func (g *generator) store(i int, c *chunk) {
 	values, count := g.value(g.k.code[i].args[0], c), 1
-	if strides := g.k.accesses[g.k.code[i].number].strides; g.k.chunkAxis() < len(strides) && strides[g.k.chunkAxis()] != 0 {
+	if g.k.motion(&g.k.accesses[g.k.code[i].number]).inChunk {
 		count = g.k.width
 	}
 	pieces, bytes := g.pieces(i, count)

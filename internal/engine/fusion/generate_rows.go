@@ -56,7 +56,7 @@ func (g *generator) pass(body func(chunks []*chunk)) {
 	}
 	if g.once {
 		if g.resident == nil {
-			g.resident = g.chunksFrom(first, lanes, g.length, g.With(ir.Sub, g.length, 1), g.row)
+			g.resident = g.chunksFrom(first, lanes, g.length, g.Do(ir.Min, first, g.With(ir.Sub, g.length, 1)), g.row)
 		}
 		body(g.resident)
 		return
@@ -118,7 +118,7 @@ func (g *generator) reduce(in *instruction) []scalar.Value {
 type reduction struct {
 	*generator
 	fn       *scalar.Func
-	parts    []ir.Scalar
+	parts    parts
 	identity scalar.Value
 }
 
@@ -140,44 +140,14 @@ func (r reduction) choose(cond *ir.Value, x, y scalar.Value) (chosen scalar.Valu
 	return chosen
 }
 
-func (r reduction) read(p *ir.Value) (x scalar.Value) {
-	for i, part := range r.parts {
-		x = append(x, r.Load(r.Field(p, int64(i)*part.Size()), part))
-	}
-	return x
-}
-
-func (r reduction) write(p *ir.Value, x scalar.Value) {
-	for i, part := range r.parts {
-		r.Store(r.Field(p, int64(i)*part.Size()), x[i], part.Width)
-	}
-}
-
-var (
-	shuffle, _ = ir.ParseAssembly("shfl.sync.bfly.b32 $0, $1, $2, 31, -1;", []ir.Type{ir.I32}, []ir.Type{ir.I32, ir.I32})
-	barrier, _ = ir.ParseAssembly("bar.sync 0;", nil, nil)
-)
-
-// exchange returns the x of the thread whose index differs in the bits of mask.
-func (g *generator) exchange(x, mask *ir.Value) *ir.Value {
-	switch n := g.asBits(x); {
-	case x.Type == ir.Bool:
-		return g.With(ir.Ne, g.exchange(n, mask), 0)
-	case n.Type == ir.I64:
-		half := func(shift int64) *ir.Value {
-			return g.With(ir.Shl, g.Convert(ir.ZExt, ir.I64, g.exchange(g.Do(ir.Trunc, g.With(ir.ShrU, n, shift)), mask)), shift)
-		}
-		return g.Convert(ir.Bitcast, x.Type, g.Do(ir.Or, half(0), half(32)))
-	default:
-		return g.Convert(ir.Bitcast, x.Type, g.Extract(g.Emit(ir.Value{Op: ir.Asm, Type: ir.Tuple, Args: []*ir.Value{n, mask}, Aux: shuffle}), 0, ir.I32))
-	}
-}
+func (r reduction) read(p *ir.Value) scalar.Value     { return r.parts.read(r.Builder, p) }
+func (r reduction) write(p *ir.Value, x scalar.Value) { r.parts.write(r.Builder, p, x) }
 
 func (r reduction) withinWarp(x scalar.Value) scalar.Value {
 	for step := int64(1); r.inWarp && step < warpThreads; step *= 2 {
 		mask, other := r.With(ir.And, r.laneBits, step), scalar.Value{}
 		for _, part := range x {
-			other = append(other, r.exchange(part, mask))
+			other = append(other, r.shuffle(butterfly, part, mask))
 		}
 		x = r.choose(r.With(ir.Ne, mask, 0), r.combine(x, other), x)
 	}
@@ -186,11 +156,10 @@ func (r reduction) withinWarp(x scalar.Value) scalar.Value {
 
 // betweenWarps combines the results of a row's warps, through shared memory.
 func (r reduction) betweenWarps(results []scalar.Value, size int64) {
-	synchronize := func() { r.Emit(ir.Value{Op: ir.Asm, Type: ir.Tuple, Aux: barrier}) }
 	if r.exchangeVia == nil {
 		r.exchangeVia = &ir.Symbol{Name: "exchange", Space: ir.Shared, Align: widestMove}
 	} else {
-		synchronize() // The last reduction's results may still be being read.
+		r.synchronize() // The last reduction's results may still be being read.
 	}
 	r.exchangeVia.Size = max(r.exchangeVia.Size, size*blockThreads*int64(len(results)))
 	slot := func(thread *ir.Value, e int) *ir.Value {
@@ -200,7 +169,7 @@ func (r reduction) betweenWarps(results []scalar.Value, size int64) {
 	for e, x := range results {
 		r.write(slot(thread, e), x)
 	}
-	synchronize()
+	r.synchronize()
 	first := r.Do(ir.And, thread, r.With(ir.Xor, warpBits, -1))
 	for e := range results {
 		var terms []scalar.Value

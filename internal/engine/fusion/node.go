@@ -24,21 +24,24 @@ type Node struct {
 	fn   *scalar.Func  // of a map or a reduction
 	view *strided.View // of a leaf
 	bits Bits          // of a constant, or a reduction's identity
+	room [3]*Node      // for args
 	*details
 }
 
 // details has what the most common nodes do not need.
 type details struct {
 	axes    []Axis  // of a reindexing
-	numbers []int   // a ramp's steps, or the axes that are reduced or gathered
+	numbers []int   // a ramp's or an operand's strides, or the axes that are reduced or gathered
 	offsets [][]int // of pieces
 	call    *call
+	operand int
 }
 
 type kind uint8
 
 const (
 	leaf kind = iota
+	given
 	constant
 	ramp
 	mapped
@@ -74,7 +77,9 @@ func Ramp(shape, steps []int) *Node {
 
 // Map applies a function to each element of some arrays, which broadcast to the shape.
 func Map(fn *scalar.Func, shape []int, args ...*Node) *Node {
-	return &Node{Type: fn.Result, Shape: shape, kind: mapped, fn: fn, args: args}
+	n := &Node{Type: fn.Result, Shape: shape, kind: mapped, fn: fn}
+	n.args = append(n.room[:0], args...)
+	return n
 }
 
 // An Axis says how a coordinate of an operand follows from those of a view of it: it is Start,

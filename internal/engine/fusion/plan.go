@@ -43,13 +43,25 @@ type step struct {
 
 // A buffer is a tensor that the caller has given, or a temporary one.
 type buffer struct {
-	view    *strided.View // nil for a temporary
+	view    *strided.View // nil for a temporary, and for an operand of a [Formula]
 	elem    *dtype.Type
 	written bool
 	bytes   int // of a temporary
 
-	first, last int                 // the steps that use it, from 1
-	addr        libcuda.CUdeviceptr // of the element at offset 0, while the plan runs
+	number      int // in the plan
+	first, last int // the steps that use it, from 1
+}
+
+// addresses has where each of a plan's buffers has the offset 0, in one run of it.
+type addresses []libcuda.CUdeviceptr
+
+func (list addresses) of(b *buffer, offset int) libcuda.CUdeviceptr {
+	return list[b.number] + libcuda.CUdeviceptr(offset*b.elem.Size)
+}
+
+func (p *plan) newBuffer(b buffer) *buffer {
+	b.number, p.buffers = len(p.buffers), append(p.buffers, &b)
+	return &b
 }
 
 // A place is an array in a buffer. Its strides may be negative.
@@ -62,16 +74,14 @@ type place struct {
 func (p *plan) given(v *strided.View, t *dtype.Type, written bool) place {
 	i := slices.IndexFunc(p.buffers, func(b *buffer) bool { return b.view == v && !b.written })
 	if i < 0 || written {
-		i, p.buffers = len(p.buffers), append(p.buffers, &buffer{view: v, elem: t, written: written})
+		i = p.newBuffer(buffer{view: v, elem: t, written: written}).number
 	}
 	return place{p.buffers[i], strided.Layout{Shape: v.Layout().Shape, Strides: v.Layout().Strides}}
 }
 
 func (p *plan) temporary(t *dtype.Type, shape []int) place {
 	l := strided.RowMajor(shape)
-	b := &buffer{elem: t, bytes: l.Len() * t.Size}
-	p.buffers = append(p.buffers, b)
-	return place{b, l}
+	return place{p.newBuffer(buffer{elem: t, bytes: l.Len() * t.Size}), l}
 }
 
 func (p *plan) add(s step) {
@@ -206,6 +216,9 @@ func (p *plan) locate(n *Node) place {
 	switch n.kind {
 	case leaf:
 		return p.given(n.view, n.Type, false)
+	case given:
+		p.buffers[n.operand].elem = n.Type
+		return place{p.buffers[n.operand], strided.Layout{Shape: n.Shape, Strides: n.numbers}}
 	case called:
 		p.call(n.call, nil)
 		return p.stored[n]
@@ -241,7 +254,7 @@ func (p *plan) inMemory(n *Node) bool {
 		}
 	}
 	_, done := p.stored[n]
-	return done || n.kind == leaf || n.kind == called || n.kind == pieced || n.kind == reshaped
+	return done || n.kind == leaf || n.kind == given || n.kind == called || n.kind == pieced || n.kind == reshaped
 }
 
 // call adds a routine's step. direct, if it is not nil, gives one of the results its place.

@@ -16,6 +16,11 @@ type schedule struct {
 	axes  []axis // the outer ones and then the inner ones, each with the fastest first
 	outer int    // how many are outer
 
+	// side is that of a tile, if the kernel has no reductions and turns tiles in shared memory.
+	// The outer axes are then those along which the outputs are nearly contiguous, and the others
+	// those of the transposed inputs.
+	side int
+
 	along  bool // Chunks, and neighbouring threads, go along the inner axes.
 	width  int  // the elements in a chunk
 	unroll int  // the chunks that a thread loads before it computes
@@ -36,8 +41,9 @@ type axis struct {
 const (
 	blockThreads = 256
 	warpThreads  = 32
-	widestMove   = 16   // the bytes that one instruction moves
-	enoughBlocks = 1024 // to fill a large GPU
+	widestMove   = 16       // the bytes that one instruction moves
+	enoughBlocks = 1024     // to fill a large GPU
+	light, heavy = 60, 1000 // the costs at which copies of the code pay less, and stop paying
 )
 
 func (k *kernel) arrange() {
@@ -49,6 +55,9 @@ func (k *kernel) arrange() {
 	k.axes = k.appendAxes(k.axes[:0], loops&^inner, lead)
 	k.outer = len(k.axes)
 	k.axes = k.appendAxes(k.axes, inner, lead)
+	if k.inner == nil {
+		k.tile(lead)
+	}
 	k.along = k.inner != nil && (k.outer == 0 || distance(lead, k.axes[k.outer].variable) < distance(lead, k.axes[0].variable))
 	for i := range k.accesses {
 		a := &k.accesses[i]
@@ -57,7 +66,9 @@ func (k *kernel) arrange() {
 			a.strides = append(a.strides, a.step(x.variable))
 		}
 	}
-	k.chooseChunks(lead)
+	if k.width, k.unroll = 1, 1; k.side == 0 {
+		k.chooseChunks(lead)
+	}
 	k.rows, k.length, k.lanes, k.parts = k.count(0, k.outer), k.count(k.outer, len(k.axes)), 1, 1
 	if k.inner != nil {
 		k.divide()
@@ -123,16 +134,15 @@ func (s *schedule) chunkAxis() int {
 }
 
 func (k *kernel) chooseChunks(lead linear) {
-	const light, heavy = 60, 1000 // the cost at which copies of the code stop paying
 	widest, loaded := 1, 0
-	for _, in := range k.code {
-		if (in.operation == load || in.operation == store) && k.accesses[in.number].buffer != nil {
+	for i := range k.accesses {
+		if a, in := &k.accesses[i], &k.code[k.accesses[i].instruction]; a.buffer != nil && (k.motion(a).inChunk || a.indexed != 0) {
 			widest, loaded = max(widest, in.typ.Size), loaded+in.typ.Size*bit(in.operation == load)
 		}
 	}
 	k.width, k.unroll = 1, 4
 	if i := k.chunkAxis(); i < len(k.axes) && lead.step(k.axes[i].variable) == 1 && k.cost < heavy {
-		k.width = max(2, widestMove/widest)
+		k.width = widestMove / widest
 		if k.cost > light || k.inner != nil && !k.along {
 			k.width = min(k.width, 4)
 		}
@@ -197,7 +207,9 @@ func (s *schedule) trips() int { return ceilDiv(s.length, s.lanes*s.unroll*s.par
 
 // blocks returns the number of blocks that cover the rows.
 func (s *schedule) blocks() int {
-	if s.outer == len(s.axes) {
+	if s.side > 0 {
+		return ceilDiv(s.rows, s.side) * ceilDiv(s.length, s.side)
+	} else if s.outer == len(s.axes) {
 		return ceilDiv(s.rows, blockThreads*s.unroll)
 	}
 	return ceilDiv(s.rows, blockThreads/s.lanes)
