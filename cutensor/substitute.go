@@ -100,7 +100,7 @@ func (c *call) convert() error {
 			axes[i].Strides[kernels.A] = from.Modes[at].Stride
 		}
 	}
-	sum, err := kernels.NewSum(axes, from.Type, to.Type, real(c.scalars[0]))
+	sum, err := kernels.NewSum(axes, 1, from.Type, to.Type, real(c.scalars[0]))
 	if err != nil {
 		return err
 	}

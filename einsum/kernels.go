@@ -24,7 +24,11 @@ func (c *compiler) ownMethods(t task) (methods []*method, err error) {
 		a, b = b, a
 	}
 	axes := c.loops(d, a, b)
-	sum, err := kernels.NewSum(axes, c.elem, c.elem, t.alpha)
+	inputs := 2
+	if b == nil {
+		inputs = 1
+	}
+	sum, err := kernels.NewSum(axes, inputs, c.elem, c.elem, t.alpha)
 	if err == nil {
 		methods = append(methods, kernelMethod("reduce kernel", sum, d, swapped))
 	}

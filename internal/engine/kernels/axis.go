@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"cmp"
-	"math/bits"
 
 	"github.com/cugo/cugo/internal/strided"
 )
@@ -38,45 +37,30 @@ func work(axes []Axis) float64 {
 	return n
 }
 
+func extents(axes []Axis) (list []int) {
+	for _, a := range axes {
+		list = append(list, a.Extent)
+	}
+	return list
+}
+
+func strides(axes []Axis, operand int) (list []int) {
+	for _, a := range axes {
+		list = append(list, a.Strides[operand])
+	}
+	return list
+}
+
 // countable reports whether a kernel has room for the axes, however their steps are divided among them.
 func countable(axes []Axis) bool { return work(axes) < 1<<(mostAxes-2) }
 
-// These are as axis.h has them.
+// mostAxes is how many a product has at most, and block is as product.cu has it.
 const mostAxes, block = 48, 256
-
-// A loop is an axis with what a kernel needs to divide by its extent.
-type loop struct {
-	Axis
-	magic, shift uint64
-}
-
-// loops is the axes of a kernel, the fastest first.
-type loops struct {
-	rank int
-	list [mostAxes]loop
-}
-
-// add appends axes, of which there is at least one afterwards, and returns the rank.
-func (l *loops) add(axes []Axis) int {
-	if len(axes) == 0 {
-		l.list[l.rank] = loop{Axis: NewAxis(1, 0, 0, 0)}
-		l.rank++
-	}
-	for _, a := range axes {
-		// With these, n/extent is the high word of n·magic, shifted, for every n below 2⁶³.
-		shift := uint64(bits.Len(uint(a.Extent-1)) - 1)
-		magic, _ := bits.Div64(1<<shift-1, 1<<64-1, uint64(a.Extent))
-		l.list[l.rank] = loop{a, magic + 1, shift}
-		l.rank++
-	}
-	return l.rank
-}
 
 // arguments is a stream's room for its kernels' parameters, where C may point to them.
 type arguments struct {
 	axes    []Axis
-	copy    copyArgument
-	sum     sumArgument
+	key     []byte
 	product productArgument
 }
 

@@ -1,6 +1,11 @@
 package kernels
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cugo/cugo/internal/engine/fusion"
+	"github.com/cugo/cugo/internal/strided"
+)
 
 // This file estimates the kernels' times in seconds, to choose between tiles and between kernels.
 // The factors were fitted to timings of some 1,200 contractions on an H200, and the estimates
@@ -14,33 +19,32 @@ const (
 	secondPassTime = 4.5e-6 // for adding the parts of a split sum
 )
 
-func (s *Sum) estimate(size int) float64 {
+func estimateSum(kept, summed []Axis, s fusion.Sharing, size int) float64 {
 	const (
 		sectorTime     = 0.73e-12
 		termLoopTime   = 1.07e-12 // for each loop that locates a term
 		resultLoopTime = 1.7e-12  // for each loop that locates a thread's result
 		serialTime     = 50e-9    // for each term of one thread, and each of its loops
 	)
-	a := &s.argument
-	kept, summed := a.loops.list[:a.kept], a.loops.list[a.kept:a.loops.rank]
-	along := kept
-	if a.lanesAdjoin != 0 {
+	along, results, terms := kept, strided.Count(kept), strided.Count(summed)
+	if s.Along {
 		along = summed
 	}
-	perTerm := (sectorsPerThread(along, inputA, size)+sectorsPerThread(along, inputB, size))*sectorTime + float64(len(summed)*max(size/4, 1))*termLoopTime
-	time := launchTime + float64(a.results)*(float64(a.terms)*perTerm+float64(len(kept)*s.parts<<a.laneBits)*resultLoopTime)
-	if s.parts > 1 {
+	keptLoops, summedLoops := max(len(kept), 1), max(len(summed), 1)
+	perTerm := (sectorsPerThread(along, inputA, size)+sectorsPerThread(along, inputB, size))*sectorTime + float64(summedLoops*max(size/4, 1))*termLoopTime
+	time := launchTime + float64(results)*(float64(terms)*perTerm+float64(keptLoops*s.Parts*s.Lanes)*resultLoopTime)
+	if s.Parts > 1 {
 		time += secondPassTime
 	}
-	return time + float64(ceilDiv(a.terms, s.parts<<a.laneBits)*(1+len(summed)))*serialTime
+	return time + float64(ceilDiv(terms, s.Parts*s.Lanes)*(1+summedLoops))*serialTime
 }
 
 // sectorsPerThread returns the sectors of tensor x that a warp touches, divided by its threads,
 // when those go along the given loops.
-func sectorsPerThread(along []loop, x, size int) float64 {
+func sectorsPerThread(along []Axis, x, size int) float64 {
 	offsets := make([]int, 1, warp)
 	for _, l := range along {
-		offsets = repeated(offsets, l.Extent, strideIn(l.Axis, x)*size, warp)
+		offsets = repeated(offsets, l.Extent, strideIn(l, x)*size, warp)
 	}
 	threads := len(offsets)
 	for i := range offsets {

@@ -6,8 +6,12 @@
 // are permuted. No tile passes the end of an axis: the last is moved back to overlap the one
 // before it, and the results in the overlap are written twice, with the same bits.
 
-#include "axis.h"
 #include "element.h"
+
+typedef unsigned long long u64;
+typedef long long i64;
+
+enum { BLOCK = 256 };
 
 enum { SHARED_BYTES = 36 << 10, MOST_DIGITS = 8, MOST_SLOTS = 32, MOST_RESULTS = 16, MOST_TILINGS = 30, GROUP = 4 };
 

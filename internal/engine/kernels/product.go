@@ -15,6 +15,8 @@ import (
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
+//go:generate go tool cugo gen --arch compute_60 --images-only product.cu
+
 //go:embed product.ptx
 var productPTX string
 
@@ -75,6 +77,9 @@ type productArgument struct {
 	tilings                  [mostTilings]tiling
 }
 
+// narrowings are the values of the enum Narrowing in element.h, by the type of the result.
+var narrowings = map[*dtype.Type]int{dtype.F16: 1, dtype.BF16: 2}
+
 // A Product computes to = alpha·ΣA·B, always in the same order. Unlike a [Sum], it passes
 // tiles of the inputs through shared memory. So it reads and writes whole lines of memory
 // whatever the order of the axes, and reuses what it reads.
@@ -85,6 +90,7 @@ type Product struct {
 	time          float64
 	workspace     int
 	finish        *Sum // adds the parts, if there are several
+	finishAt      int  // where its own workspace starts
 }
 
 // NewProduct plans a sum over the axes whose stride in the result is 0. Both inputs have each
@@ -106,6 +112,10 @@ func NewProduct(axes []Axis, elem *dtype.Type, alpha float64) (*Product, bool) {
 		}
 		p.finish, arg.partBytes = addParts(kept, c.parts, elem, elem, alpha)
 		arg.alpha, arg.narrowing, p.workspace, sizes[output] = 1, 0, c.parts*arg.partBytes, elem.Sums().Size
+		p.finishAt = ceilDiv(p.workspace, 256) * 256
+		if more := p.finish.Workspace(); more > 0 {
+			p.workspace = p.finishAt + more
+		}
 	}
 	if max(c.blocks, c.steps) > math.MaxInt32 || !arg.setTilings(t, &c, sizes) {
 		return nil, false
@@ -217,5 +227,5 @@ func (p *Product) Run(op *core.Op, to, a, b, workspace libcuda.CUdeviceptr) erro
 	if err := productPrograms()[p.kernel].Launch(op, p.kernel, launch.Dim3{X: p.blocks, Y: p.parts}, block, launch.Bytes(dtype.BytesOf(&args.product))); err != nil || p.finish == nil {
 		return err
 	}
-	return p.finish.Run(op, to, workspace, 0, 0)
+	return p.finish.Run(op, to, workspace, 0, workspace+libcuda.CUdeviceptr(p.finishAt))
 }
