@@ -64,7 +64,7 @@ func stored(s ir.Scalar) string {
 func (e *entry) loadFrom(v *ir.Value) {
 	p := v.Args[0]
 	space := e.space(p)
-	if space == ".global" && !slices.ContainsFunc(e.origins.Of(p), func(o ir.Origin) bool { return o.Buffer }) {
+	if space == ".global" && !slices.ContainsFunc(e.origins.Of(p), func(o ir.Origin) bool { return o.Buffer || o.Nil }) {
 		space += ".nc" // A table never changes.
 	}
 	if v.Op == ir.Load {

@@ -85,6 +85,9 @@ func (o *Origins) derive(v *Value) (origins []Origin) {
 	case Local:
 		return []Origin{{Symbol: v.Symbol(), Local: v}}
 	case Offset, Select, Phi:
+		if v.Op == Offset && v.Args[0].Op == Const { // This is how unsafe.Add makes an address from an integer.
+			return []Origin{{}}
+		}
 		for _, arg := range v.Args {
 			if arg.Type == Ptr {
 				origins = append(origins, o.Of(arg)...)

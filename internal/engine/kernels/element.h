@@ -1,5 +1,8 @@
 // The types of elements, and the wider ones in which they are summed.
 
+typedef unsigned long long u64;
+typedef long long i64;
+
 struct Half { unsigned short bits; };
 struct BFloat { unsigned short bits; };
 

@@ -8,9 +8,6 @@
 
 #include "element.h"
 
-typedef unsigned long long u64;
-typedef long long i64;
-
 enum { BLOCK = 256 };
 
 enum { SHARED_BYTES = 36 << 10, MOST_DIGITS = 8, MOST_SLOTS = 32, MOST_RESULTS = 16, MOST_TILINGS = 30, GROUP = 4 };
