@@ -178,7 +178,8 @@ func (t Tensor5[T]) Ptr(i, j, k, l, m int) *T {
 // rowMajor sets the strides for a shape, and returns the number of its elements.
 func rowMajor(strides, shape []int, most int) int {
 	count, fits := 1, true
-	for axis := len(shape) - 1; axis >= 0; axis-- {
+	for i := range shape {
+		axis := len(shape) - 1 - i
 		if shape[axis] < 0 {
 			panic("gpu: a tensor's extent is negative")
 		}

@@ -143,11 +143,11 @@ func (e *encoder) symbol(s *Symbol) string {
 	if s.Space == Private {
 		return fmt.Sprintf("variable %+q %d %d", s.Name, s.Align, s.Size)
 	}
-	line := fmt.Sprintf("table %+q %d x%x", s.Name, s.Align, s.Data)
+	line := fmt.Appendf(nil, "table %+q %d x%x", s.Name, s.Align, s.Data)
 	for _, offset := range slices.Sorted(maps.Keys(s.Links)) {
-		line += fmt.Sprintf(" %d:%d:%d", offset, e.aux(s.Links[offset].Symbol, nil), s.Links[offset].Offset)
+		line = fmt.Appendf(line, " %d:%d:%d", offset, e.aux(s.Links[offset].Symbol, nil), s.Links[offset].Offset)
 	}
-	return line
+	return string(line)
 }
 
 func typesOf(values []*Value) (types []Type) {
@@ -161,5 +161,9 @@ func typeList(types []Type) string {
 	if len(types) == 0 {
 		return "-"
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(types), "[]"), " ", ",")
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = t.String()
+	}
+	return strings.Join(names, ",")
 }

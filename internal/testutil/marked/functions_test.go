@@ -18,7 +18,7 @@ import (
 func upload[T any](t *testing.T, s *cuda.Stream, data []T, shape ...int) *tensor.Tensor[T] {
 	t.Helper()
 	x := gputest.Get(tensor.Upload(s, data, shape...))(t)
-	t.Cleanup(func() { x.Close() })
+	t.Cleanup(func() { _ = x.Close() })
 	return x
 }
 

@@ -16,7 +16,7 @@ import (
 func load(t *testing.T) (*Kernels, *cuda.Stream) {
 	dev, s := cudatest.Open(t)
 	k := gputest.Get(LoadKernels(dev))(t)
-	t.Cleanup(func() { k.Close() })
+	t.Cleanup(func() { _ = k.Close() })
 	return k, s
 }
 
@@ -58,7 +58,7 @@ func TestEachAxisIsChecked(t *testing.T) {
 func TestLaunchRefuses(t *testing.T) {
 	k, s := load(t)
 	x, closed := upload(t, s, make([]float32, 6), 2, 3), upload(t, s, make([]float32, 6), 2, 3)
-	closed.Close()
+	_ = closed.Close()
 	for want, dst := range map[string]any{
 		"a tensor of rank 2, and this one has the shape (3)": x.Index(0, 0),
 		"it cannot be written":                               x.Index(0, 0).Broadcast(2, 3),

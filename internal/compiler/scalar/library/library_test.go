@@ -91,8 +91,8 @@ func TestAgainstNumPy(t *testing.T) {
 func checkComplex(t *testing.T, name string, f func(complex128) complex128, z, want complex128) {
 	t.Helper()
 	got := f(z)
-	same := func(got, want float64) bool { return near(got, want) }
-	if !complexes.Isfinite(z) && (complexes.Isnan(z) || complexes.Isnan(want)) { // The standards leave many of these signs open.
+	same := near
+	if complexes.Isnan(z) || complexes.Isinf(z) && complexes.Isnan(want) { // The standards leave many of these signs open.
 		same = func(got, want float64) bool { return near(math.Abs(got), math.Abs(want)) }
 	}
 	if !same(real(got), real(want)) || !same(imag(got), imag(want)) {

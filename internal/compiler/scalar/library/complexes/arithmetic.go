@@ -35,7 +35,9 @@ func Add[T Number](z, w T) T { return z + w }
 func Subtract[T Number](z, w T) T { return z - w }
 
 // product fuses nothing, so that the order of the factors makes no difference.
-func product[T floats.Float](a, b, c, d T) (re, im T) { return T(a*c) - T(b*d), T(a*d) + T(b*c) }
+func product[T floats.Float](a, b, c, d T) (re, im T) {
+	return T(a*c) - T(b*d), T(a*d) + T(b*c) //nolint:unconvert // A conversion rounds the product.
+}
 
 // Multiply64 returns z × w, and unlike Go's operator does not use float64.
 //

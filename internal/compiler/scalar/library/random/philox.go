@@ -5,6 +5,12 @@
 // A kernel that computes aligned neighbours in one thread thus computes that block once.
 package random
 
+import (
+	"math/bits"
+
+	"github.com/cugo/cugo/gpu"
+)
+
 // A block is 128 random bits.
 type block [4]uint32
 
@@ -21,11 +27,19 @@ type state struct {
 }
 
 func (s state) round() state {
-	low, high := 0xD2511F53*uint64(s.block[0]), 0xCD9E8D57*uint64(s.block[2])
-	return state{
-		block{uint32(high>>32) ^ s.block[1] ^ s.key0, uint32(high), uint32(low>>32) ^ s.block[3] ^ s.key1, uint32(low)},
-		s.key0 + 0x9E3779B9, s.key1 + 0xBB67AE85,
+	a, b := multiply(s.block[0], 0xD2511F53), multiply(s.block[2], 0xCD9E8D57)
+	return state{block{b.high ^ s.block[1] ^ s.key0, b.low, a.high ^ s.block[3] ^ s.key1, a.low}, s.key0 + 0x9E3779B9, s.key1 + 0xBB67AE85}
+}
+
+type product struct{ low, high uint32 }
+
+// multiply is one instruction, where a product of uint64s would be two.
+func multiply(x, y uint32) product {
+	if gpu.OnDevice() {
+		return gpu.PureAsm[product]("{ .reg .b64 p; mul.wide.u32 p, $2, $3; mov.b64 {$0, $1}, p; }", x, y)
 	}
+	high, low := bits.Mul32(x, y)
+	return product{low, high}
 }
 
 // choose is a selection, whose operands have both been computed.

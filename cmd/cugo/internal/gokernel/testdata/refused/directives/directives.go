@@ -1,6 +1,6 @@
 package directives
 
-//cugo:kernal // want 1: there is no directive //cugo:kernal: there are kernel, instance, block, nocheck and nofuse
+//cugo:kernal // want 1: there is no directive //cugo:kernal: there are kernel, elementwise, instance, block, nocheck and nofuse
 func misspelt(out []int) {}
 
 // want 1: a directive is in lower case and has no space … write //cugo:kernel
