@@ -55,9 +55,9 @@ func newArchive(r io.ReaderAt, size int64) (*Archive, error) {
 	if r == nil {
 		return nil, fault.Unset("reader")
 	}
-	z, err := zip.NewReader(r, size)
+	z, err := zip.NewReader(bounded{r}, max(size, 0))
 	if errors.Is(err, zip.ErrFormat) || rawio.Ended(err) {
-		start, _ := rawio.ReadHeader(io.NewSectionReader(r, 0, size), 8) // A shorter start will do.
+		start, _ := rawio.ReadHeader(io.NewSectionReader(r, 0, max(size, 0)), 8) // A shorter start will do.
 		if len(start) == 0 || strings.HasPrefix(string(start), "PK") {
 			return nil, rawio.Truncatedf("it lacks the list of entries that ends a zip archive")
 		}
@@ -77,6 +77,16 @@ func newArchive(r io.ReaderAt, size int64) (*Archive, error) {
 		a.names, a.entries[name] = append(a.names, name), entry
 	}
 	return a, nil
+}
+
+// bounded blames the file, not its reader, for an offset that cannot be.
+type bounded struct{ r io.ReaderAt }
+
+func (b bounded) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 {
+		return 0, zip.ErrFormat
+	}
+	return b.r.ReadAt(p, offset)
 }
 
 // Close ends the archive. The tensors that were read from it stay valid.

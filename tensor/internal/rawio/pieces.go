@@ -3,13 +3,19 @@ package rawio
 import (
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/tensor"
 )
 
-// pieceBytes is the most that is in host memory at once. Only tests change it.
-var pieceBytes = 4 << 20
+// A buffer is the host memory of one call. A checkpoint is hundreds of calls, so they share a pool.
+type buffer [4 << 20]byte
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+// pieceBytes is the most that a piece has. Only tests change it.
+var pieceBytes = len(buffer{})
 
 // A piece is a block of a tensor whose elements follow one another in row-major order. It has one
 // position along each of the first axes, a range along the next, and the whole of the others.
@@ -45,7 +51,9 @@ func pieces[T any](shape []int) iter.Seq2[piece, []T] {
 		if total == 0 {
 			return
 		}
-		host := make([]T, min(total, pieceBytes/dtype.SizeOf[T]()))
+		b := buffers.Get().(*buffer)
+		defer buffers.Put(b)
+		host := elementsOf[T](b, min(total, pieceBytes/dtype.SizeOf[T]()))
 		if len(shape) == 0 {
 			yield(piece{}, host)
 			return

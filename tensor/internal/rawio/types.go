@@ -31,6 +31,9 @@ func bytesOf[T any](data []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*dtype.SizeOf[T]())
 }
 
+// elementsOf returns the start of b as n elements, for a T that [TypeOf] knows.
+func elementsOf[T any](b *buffer, n int) []T { return unsafe.Slice((*T)(unsafe.Pointer(b)), n) }
+
 // normalize turns elements as a file has them into Go's.
 func normalize(raw []byte, t *dtype.Type, bigEndian bool) {
 	switch size := t.Real().Size; {
