@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/expr"
@@ -29,11 +30,11 @@ func shapeName(i int) string { return fmt.Sprintf("expr-shapes/%02d", i) }
 
 // shapeNames lets -run choose the row, or some of its cases.
 func shapeNames() string {
-	names := "expr-shapes"
+	names := []string{"expr-shapes"}
 	for i := range shapeCount {
-		names += " " + shapeName(i)
+		names = append(names, shapeName(i))
 	}
-	return names
+	return strings.Join(names, " ")
 }
 
 // shapes reports the case on which we do worst, or under -alone the slowest.
@@ -74,14 +75,14 @@ func (a arrays) shapes() error {
 }
 
 func (c shapeCase) String() string {
-	text := c.kind + " " + c.Op
+	parts := []string{c.kind + " " + c.Op}
 	if c.Axes != nil {
-		text += fmt.Sprint(" over ", c.Axes)
+		parts[0] += fmt.Sprint(" over ", c.Axes)
 	}
 	for _, v := range c.Views {
-		text += fmt.Sprintf("; %v strides %v offset %d", v.Shape, v.Strides, v.Offset)
+		parts = append(parts, fmt.Sprintf("%v strides %v offset %d", v.Shape, v.Strides, v.Offset))
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 func (a arrays) shapeCase(c shapeCase, pools [2]*cuda.Buffer[float32]) (outcome, error) {

@@ -135,7 +135,7 @@ func (p *parser) descr() (t Type, bigEndian bool) {
 	}
 	descr := p.quoted()
 	code := descr
-	if code != "" && strings.Contains("<>|=", code[:1]) {
+	if strings.IndexAny(descr, "<>|=") == 0 { // the mark of the byte order
 		code = code[1:]
 	}
 	if e, ok := find(func(e element) bool { return e.code == code }); ok {

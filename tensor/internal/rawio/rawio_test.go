@@ -84,7 +84,7 @@ type sink map[*byte]int
 func (k sink) Read(p []byte) (int, error) { return k.Write(p) }
 
 func (k sink) Write(p []byte) (int, error) {
-	k[&p[0]] = cap(p)
+	k[&p[0]] = max(k[&p[0]], len(p))
 	return len(p), nil
 }
 
