@@ -217,3 +217,11 @@ func TestBuildingAllocatesLittle(t *testing.T) {
 		t.Errorf("two nodes take %v allocations", n)
 	}
 }
+
+func BenchmarkBuildingANode(b *testing.B) {
+	x := expr.Ones[float32](1024)
+	b.ReportAllocs()
+	for b.Loop() {
+		expr.Mul(x, x)
+	}
+}

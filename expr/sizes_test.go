@@ -133,3 +133,12 @@ func TestMoreElementsThan32BitsCount(t *testing.T) {
 	gt.Do(t, expr.Assign(s, x.Reshape(side, side), x.Reshape(side, side).T()))
 	gives(t, s, expr.ArgMax(x, 0), (side-7)*side+side-1)
 }
+
+func TestTheMostAxes(t *testing.T) {
+	_, s := gt.Open(t)
+	x := counting[int32](t, s, append(slices.Repeat([]int{1}, 62), 2, 2)...)
+	gives(t, s, expr.MatMul(x.Index(0, 0), x.Index(0, 0)), 2, 3, 6, 11)
+	testenv.WantError(t, expr.MatMul(x, x).Err(), "the most is 64") // The terms of the sums need one more.
+	gives(t, s, expr.Sum(x.T(), 0), 1, 5)
+	gives(t, s, expr.IsIn(x, expr.Const[int32](2)), false, false, true, false)
+}
