@@ -83,7 +83,9 @@ func ExampleGenerator() {
 	for range 2 {
 		throw := must(expr.Eval(s, dice))
 		fmt.Println(must(tensor.Download(s, throw)))
-		throw.Close()
+		if err := throw.Close(); err != nil {
+			panic(err)
+		}
 	}
 	// Output:
 	// [6 5 6 4 4]

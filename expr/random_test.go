@@ -1,10 +1,11 @@
 package expr_test
 
 import (
-	"gonum.org/v1/gonum/stat"
 	"math"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/expr"

@@ -25,3 +25,5 @@ func advance(s Step) {
 	n := *counter
 	*counter, *old = n+1, n
 }
+
+var _ = advance // Only the device calls it.
