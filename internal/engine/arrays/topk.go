@@ -42,7 +42,7 @@ func TopK(op *core.Op, t *dtype.Type, values, indices, x strided.Place, largest 
 // gainsBySelecting reports whether short rows are so much work to sort that a radix select, with
 // its many launches, is faster.
 func (j *job) gainsBySelecting(r rows, k int) bool {
-	return r.length >= bitonic.Tile/4 && k <= r.length/4 && r.count*r.length >= 8*j.processors*bitonic.Tile
+	return r.length > bitonic.Tile/8 && k <= r.length/4 && r.count*r.length >= 8*j.processors*bitonic.Tile
 }
 
 // choose returns the k elements of each row with the lowest keys. Equal ones are in the row's order.
