@@ -91,10 +91,11 @@ func (p *plan) take(op *core.Op, c *call, v *strided.View, access core.Access) e
 }
 
 func eval[T Element](p *plan, s *cuda.Stream, name string, operands []*tensor.Tensor[T]) (*tensor.Tensor[T], error) {
-	dst, err := tensor.Alloc[T](s, p.resultShape()...)
+	view, err := strided.NewResult((*core.Stream)(s), name, p.resultShape(), dtype.SizeOf[T]())
 	if err != nil {
 		return nil, fail(s, name, err)
 	}
+	dst := typed.As[tensor.Tensor[T]](view)
 	if err := run(p, s, name, dst, operands); err != nil {
 		_ = dst.Close() // The first error is the cause.
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/typed"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/fusion"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
@@ -27,7 +28,7 @@ func Eval[T Element](s *cuda.Stream, x Expr[T]) (*tensor.Tensor[T], error) {
 
 // evaluate is Eval for a node, on behalf of the named operation.
 func evaluate[T Element](s *cuda.Stream, name string, n *node) (*tensor.Tensor[T], error) {
-	t, err := tensor.Alloc[T](s, n.Shape...)
+	t, err := newResult[T](s, name, n.Shape)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +37,12 @@ func evaluate[T Element](s *cuda.Stream, name string, n *node) (*tensor.Tensor[T
 		return nil, err
 	}
 	return t, nil
+}
+
+// newResult is tensor.Alloc for a tensor that is about to be filled.
+func newResult[T Element](s *cuda.Stream, name string, shape []int) (*tensor.Tensor[T], error) {
+	v, err := strided.NewResult((*core.Stream)(s), name, shape, dtype.SizeOf[T]())
+	return typed.As[tensor.Tensor[T]](v), err
 }
 
 // Assign queues the computing of x, broadcast if need be, into any view that can be written. x may

@@ -22,6 +22,9 @@ func namesIn(text string) (names []string) {
 
 // testdata/standard.txt lists the functions of the Python package array-api-strict 2.6.1.
 func TestTheGuideHasTheStandardAndThePackage(t *testing.T) {
+	if _, err := os.Stat("expr.go"); err != nil {
+		t.Skip("it reads the source, which a bundle of tests lacks")
+	}
 	read := func(path string) string { return string(gt.Get(os.ReadFile(path))(t)) }
 	guide := read("../docs/arrays.md")
 	var functions []string

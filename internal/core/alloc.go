@@ -15,15 +15,21 @@ import (
 )
 
 // Alloc returns size bytes of device memory, valid in stream order.
-func (s *Stream) Alloc(name string, size int) (*Span, error) {
+func (s *Stream) Alloc(name string, size int) (*Span, error) { return s.alloc(name, size, true) }
+
+// AllocResult is [Stream.Alloc] for memory that the stream's next work fills. Any other stream
+// must wait for that work anyway, which saves a fence.
+func (s *Stream) AllocResult(name string, size int) (*Span, error) { return s.alloc(name, size, false) }
+
+func (s *Stream) alloc(name string, size int, fence bool) (*Span, error) {
 	q, err := s.open()
 	if err != nil {
 		return nil, s.Fail(name, err)
 	}
-	r, err := s.allocOnce(name, size)
+	r, err := s.allocOnce(name, size, fence)
 	if isFull(err) {
 		err = q.dev.retry(err, Collect, func() (err error) {
-			r, err = s.allocOnce(name, size)
+			r, err = s.allocOnce(name, size, fence)
 			return err
 		})
 	}
@@ -42,7 +48,7 @@ func (s *Stream) Alloc(name string, size int) (*Span, error) {
 	return span, nil
 }
 
-func (s *Stream) allocOnce(name string, size int) (r *Resource, err error) {
+func (s *Stream) allocOnce(name string, size int, fence bool) (r *Resource, err error) {
 	var full error // It leaves a capture and a scope intact, so Submit must not see it.
 	kind := allocation
 	if s.q.dev.pool != 0 { // cuMemAlloc takes no stream, and so no context from it.
@@ -52,6 +58,10 @@ func (s *Stream) allocOnce(name string, size int) (r *Resource, err error) {
 		r, err = op.allocate(size)
 		if isFull(err) {
 			full, err = err, nil
+		} else if err == nil && fence && r.births != nil {
+			// With a fence before the next work, another stream can wait for the
+			// allocation without waiting for that work.
+			op.FenceAfter()
 		}
 		return err
 	})
@@ -95,9 +105,6 @@ func (op *Op) allocate(size int) (*Resource, error) {
 		return nil, err
 	}
 	r.uses, r.births = append(r.uses, op.Mark()), append(r.births, op.Mark())
-	// With a fence before the next work, another stream can wait for the
-	// allocation without waiting for that work.
-	op.FenceAfter()
 	return r, nil
 }
 

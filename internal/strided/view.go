@@ -152,6 +152,19 @@ type View struct {
 // Own returns a view that closes its span.
 func Own(span *core.Span, l Layout) *View { return &View{span: span, layout: l, owner: true} }
 
+// NewResult returns a contiguous tensor that the stream's next work fills, with elements of that size.
+func NewResult(s *core.Stream, name string, shape []int, size int) (*View, error) {
+	if err := CheckShape(shape); err != nil {
+		return nil, err
+	}
+	l := RowMajor(shape)
+	span, err := s.AllocResult(name, l.Len()*size)
+	if err != nil {
+		return nil, err
+	}
+	return Own(span, l), nil
+}
+
 // Over returns a view of another owner's span.
 func Over(span *core.Span, l Layout) *View { return &View{span: span, layout: l} }
 

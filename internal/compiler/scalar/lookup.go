@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cugo/cugo/internal/compiler/ir"
 	"github.com/cugo/cugo/internal/dtype"
@@ -27,7 +28,21 @@ var allTypes = []*dtype.Type{
 // Lookup returns the function that has a name and takes those types, or nil if there is none.
 // The names are those of the Python array API standard, such as "floor_divide", and the results
 // are NumPy's. The packages under library say what else there is. It does not allocate.
-func Lookup(name string, params ...*dtype.Type) *Func { return functions().find(name, params...) }
+func Lookup(name string, params ...*dtype.Type) *Func {
+	if name == "" || len(params) == 0 {
+		return functions().find(name, params...)
+	}
+	slot := &recent[uint8(len(name)+7*int(name[0])+31*int(name[len(name)-1])+67*int(params[0].Data))]
+	f := slot.Load()
+	if f == nil || f.Name != name || !slices.Equal(f.Params, params) {
+		f = functions().find(name, params...)
+		slot.Store(f)
+	}
+	return f
+}
+
+// recent saves most lookups the table, which a launch has pushed out of the processor's cache.
+var recent [256]atomic.Pointer[Func]
 
 // A table has functions by their names.
 type table map[string][]*Func

@@ -31,6 +31,14 @@ var (
 	compiled atomic.Int64
 )
 
+func cacheOf(dev *core.Device) *library.Cache[loaded] {
+	cache, _ := caches.Get(dev, func(c *library.Cache[loaded]) error {
+		c.Size = mostKernels
+		return nil
+	})
+	return cache
+}
+
 // Compiled returns how many kernels this process has built.
 func Compiled() int { return int(compiled.Load()) }
 
@@ -42,11 +50,7 @@ type room struct {
 }
 
 func (k *kernel) queue(op *core.Op, at addresses) error {
-	cache, _ := caches.Get(op.Device(), func(c *library.Cache[loaded]) error {
-		c.Size = mostKernels
-		return nil
-	})
-	v, r := k.settle(at), core.Local[room](op)
+	cache, v, r := cacheOf(op.Device()), k.settle(at), core.Local[room](op)
 	r.key, r.words = k.appendKey(r.key[:0], v), k.appendWords(r.words[:0], v, at)
 	config := launch.Config{Grid: launch.Dim3{X: k.blocks(), Y: k.parts}, Block: launch.Dim3{X: blockThreads}}
 	args := []any{launch.Bytes(unsafe.Slice((*byte)(unsafe.Pointer(&r.words[0])), 8*len(r.words)))}

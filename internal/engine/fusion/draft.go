@@ -58,8 +58,9 @@ type access struct {
 	instruction int
 	indexed     set // the variables of it that the kernel computes
 
-	strides []int // by the schedule's axis
-	staged  bool  // It is loaded through a tile in shared memory.
+	strides []int     // by the schedule's axis
+	at      *position // at which a tensor is read, if that is all that the access is
+	staged  bool      // It is loaded through a tile in shared memory.
 }
 
 // A linear is a constant plus multiples of variables.
@@ -112,6 +113,7 @@ type draft struct {
 	*plan
 	*kernel
 	loops     set  // that the outputs have
+	alone     bool // The kernel has one output.
 	shared    bool // Several blocks share a row, so no reduction can be used within another.
 	positions []*position
 	visited   map[visit]int
@@ -136,6 +138,7 @@ func (d *draft) full() bool {
 func (p *plan) fuse(outputs []output) (count int) {
 	for {
 		d, at := p.newDraft(outputs[0].Shape)
+		d.alone = len(outputs) == 1
 		for count = 0; count < min(len(outputs), mostOutputs) && slices.Equal(outputs[count].Shape, outputs[0].Shape) && !d.full(); count++ {
 			o := outputs[count]
 			d.store(o.place, at, d.visit(o.node, d.broadcast(at, o.Shape, o.node.Shape)))
@@ -207,8 +210,8 @@ func (d *draft) broadcast(at *position, shape, operand []int) *position {
 }
 
 // offset returns start plus each coordinate times its stride.
-func (at *position) offset(start int, strides []int) linear {
-	l := linear{start: start}
+func (d *draft) offset(at *position, start int, strides []int) linear {
+	l := linear{start, d.list(len(d.variables))}
 	for i, stride := range strides {
 		l.add(stride, at.coordinates[i])
 	}
@@ -247,28 +250,45 @@ func (d *draft) load(b *buffer, t *dtype.Type, offset linear) int {
 }
 
 func (d *draft) store(to place, at *position, value int) {
-	in := d.access(to.buffer, to.elem, at.offset(to.Offset, to.Strides))
+	in := d.access(to.buffer, to.elem, d.offset(at, to.Offset, to.Strides))
 	in.operation, in.args = store, []int{value}
 	d.outputs = append(d.outputs, d.emit(in))
 }
 
 // visit returns the instruction that gives a node's element at a position.
-func (d *draft) visit(n *Node, at *position) int {
-	if n.kind == constant {
+func (d *draft) visit(n *Node, at *position) (i int) {
+	switch {
+	case n.kind == constant:
 		return d.emit(instruction{operation: argument, typ: n.Type, bits: n.bits})
+	case n.kind == leaf:
+		for j := range d.accesses {
+			if a := &d.accesses[j]; a.at == at && at != nil && a.buffer != nil && a.view == n.view && !a.written {
+				return a.instruction
+			}
+		}
+		return d.compute(n, at)
+	case len(d.positions) == 1 && d.alone && n.parents.Load() < 2: // It cannot be met again.
+		return d.compute(n, at)
 	}
 	i, ok := d.visited[visit{n, at}]
-	if ok {
-		return i
-	}
-	if _, done := d.stored[n]; !done {
-		i, ok = d.inline(n, at)
-	}
 	if !ok {
-		from := d.locate(n)
-		i = d.load(from.buffer, n.Type, at.offset(from.Offset, from.Strides))
+		i = d.compute(n, at)
+		d.visited[visit{n, at}] = i
 	}
-	d.visited[visit{n, at}] = i
+	return i
+}
+
+func (d *draft) compute(n *Node, at *position) int {
+	if _, done := d.stored[n]; !done {
+		if i, ok := d.inline(n, at); ok {
+			return i
+		}
+	}
+	from := d.locate(n)
+	i := d.load(from.buffer, n.Type, d.offset(at, from.Offset, from.Strides))
+	if n.kind == leaf {
+		d.accesses[d.code[i].number].at = at
+	}
 	return i
 }
 
@@ -276,14 +296,14 @@ func (d *draft) visit(n *Node, at *position) int {
 func (d *draft) inline(n *Node, at *position) (int, bool) {
 	switch n.kind {
 	case ramp:
-		return d.load(nil, n.Type, at.offset(0, n.numbers)), true
+		return d.load(nil, n.Type, d.offset(at, 0, n.numbers)), true
 	case reindexed, reshaped:
 		if n.axes == nil && len(n.args[0].Shape) > 0 {
 			return 0, false
 		}
 		coordinates := make([]linear, len(n.axes))
 		for i, axis := range n.axes {
-			coordinates[i] = at.offset(axis.Start, axis.Steps)
+			coordinates[i] = d.offset(at, axis.Start, axis.Steps)
 		}
 		return d.visit(n.args[0], d.position(coordinates)), true
 	case leaf, given, pieced, called:

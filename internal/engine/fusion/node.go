@@ -7,6 +7,7 @@ package fusion
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/cugo/cugo/internal/compiler/scalar"
 	"github.com/cugo/cugo/internal/core"
@@ -20,11 +21,13 @@ type Node struct {
 	Shape []int
 
 	kind kind
-	args []*Node
-	fn   *scalar.Func  // of a map or a reduction
-	view *strided.View // of a leaf
-	bits Bits          // of a constant, or a reduction's identity
-	room [3]*Node      // for args
+	// parents counts the nodes that have this one as an operand, at least up to 2.
+	parents atomic.Uint32
+	args    []*Node
+	fn      *scalar.Func  // of a map or a reduction
+	view    *strided.View // of a leaf
+	bits    Bits          // of a constant, or a reduction's identity
+	room    [2]*Node      // for args
 	*details
 }
 
@@ -79,6 +82,16 @@ func Ramp(shape, steps []int) *Node {
 func Map(fn *scalar.Func, shape []int, args ...*Node) *Node {
 	n := &Node{Type: fn.Result, Shape: shape, kind: mapped, fn: fn}
 	n.args = append(n.room[:0], args...)
+	return n.adopt()
+}
+
+// adopt counts n as a parent of its operands.
+func (n *Node) adopt() *Node {
+	for _, arg := range n.args {
+		if len(arg.args) > 0 && arg.parents.Load() < 2 {
+			arg.parents.Add(1)
+		}
+	}
 	return n
 }
 
@@ -92,7 +105,7 @@ type Axis struct {
 // Reindex returns a view of x, with one Axis for each of x's. That can transpose, slice, flip,
 // broadcast, split axes, take diagonals, and add or drop axes of one element.
 func Reindex(x *Node, shape []int, axes []Axis) *Node {
-	return &Node{Type: x.Type, Shape: shape, kind: reindexed, args: []*Node{x}, details: &details{axes: axes}}
+	return (&Node{Type: x.Type, Shape: shape, kind: reindexed, args: []*Node{x}, details: &details{axes: axes}}).adopt()
 }
 
 // Gather returns elements of x, which has as many axes as the shape. Along each of the listed
@@ -100,7 +113,7 @@ func Reindex(x *Node, shape []int, axes []Axis) *Node {
 // the shape. One below 0 counts from the end, and one that is out of range makes the kernel panic.
 // Along the other axes, x broadcasts to the shape.
 func Gather(x *Node, shape, axes []int, indices ...*Node) *Node {
-	return &Node{Type: x.Type, Shape: shape, kind: gathered, args: append([]*Node{x}, indices...), details: &details{numbers: axes}}
+	return (&Node{Type: x.Type, Shape: shape, kind: gathered, args: append([]*Node{x}, indices...), details: &details{numbers: axes}}).adopt()
 }
 
 // Reduce combines the elements of x along some axes, in ascending order, which keep an extent
@@ -111,13 +124,13 @@ func Reduce(fn *scalar.Func, identity Bits, x *Node, axes []int) *Node {
 	for _, axis := range axes {
 		shape[axis] = 1
 	}
-	return &Node{Type: x.Type, Shape: shape, kind: reduced, fn: fn, bits: identity, args: []*Node{x}, details: &details{numbers: axes}}
+	return (&Node{Type: x.Type, Shape: shape, kind: reduced, fn: fn, bits: identity, args: []*Node{x}, details: &details{numbers: axes}}).adopt()
 }
 
 // Join returns an array that some pieces cover without gaps or overlap. Each has as many axes as
 // the shape, and starts at its offsets. There is at least one.
 func Join(shape []int, pieces []*Node, offsets [][]int) *Node {
-	return &Node{Type: pieces[0].Type, Shape: shape, kind: pieced, args: pieces, details: &details{offsets: offsets}}
+	return (&Node{Type: pieces[0].Type, Shape: shape, kind: pieced, args: pieces, details: &details{offsets: offsets}}).adopt()
 }
 
 // A Routine is work with kernels of its own, such as a sort. It runs once in each evaluation
@@ -159,7 +172,7 @@ func Call(r *Routine, inputs ...*Node) []*Node {
 
 // Reshape returns the elements of x, in row-major order, in a shape with as many.
 func Reshape(x *Node, shape []int) *Node {
-	return &Node{Type: x.Type, Shape: shape, kind: reshaped, args: []*Node{x}, details: &details{axes: splitAxes(x.Shape, shape)}}
+	return (&Node{Type: x.Type, Shape: shape, kind: reshaped, args: []*Node{x}, details: &details{axes: splitAxes(x.Shape, shape)}}).adopt()
 }
 
 // splitAxes returns a reshaping as a reindexing, or nil unless it only splits axes.

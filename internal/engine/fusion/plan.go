@@ -14,6 +14,7 @@ import (
 type plan struct {
 	steps   []step
 	buffers []*buffer
+	unused  []buffer        // They are allocated several at a time.
 	stored  map[*Node]place // the nodes that earlier steps have put into memory
 	halved  map[*Node]*Node // long reductions, by the short ones that finish them
 	drafts  []*draft
@@ -60,8 +61,14 @@ func (list addresses) of(b *buffer, offset int) libcuda.CUdeviceptr {
 }
 
 func (p *plan) newBuffer(b buffer) *buffer {
-	b.number, p.buffers = len(p.buffers), append(p.buffers, &b)
-	return &b
+	if len(p.unused) == 0 {
+		p.unused = make([]buffer, 4)
+		p.buffers = slices.Grow(p.buffers, len(p.unused))
+	}
+	b.number = len(p.buffers)
+	p.unused[0] = b
+	p.buffers, p.unused = append(p.buffers, &p.unused[0]), p.unused[1:]
+	return p.buffers[b.number]
 }
 
 // A place is an array in a buffer. Its strides may be negative.
@@ -117,7 +124,7 @@ type output struct {
 
 // assign adds the steps that fill some places. Those of one shape share kernels.
 func (p *plan) assign(outputs ...output) {
-	var fused []output
+	fused := make([]output, 0, 2)
 	for _, o := range outputs {
 		if o.Len() > 0 && !p.assignDirectly(o) {
 			fused = append(fused, o)

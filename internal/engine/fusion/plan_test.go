@@ -1,13 +1,17 @@
 package fusion_test
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cugo/cugo/cuda"
+	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/internal/compiler/ir"
+	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/fusion"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
@@ -79,6 +83,42 @@ func TestShapesAndConstantsShareKernels(t *testing.T) {
 	gt.Holds(t, s, gt.Get(out.Slice(0, 3))(t), 999, 998, 997)
 	if built := fusion.Compiled() - before; built > 4 {
 		t.Errorf("%d kernels were built", built)
+	}
+}
+
+// Kernels that the cache drops must still run where they are queued or captured.
+func TestAFullCacheDropsKernelsSafely(t *testing.T) {
+	dev, s := gt.Open(t)
+	x, out := gt.Own(tensor.Upload(s, []int64{1}, 1))(t), gt.Own(tensor.Alloc[int64](s, 1))(t)
+	var device *core.Device
+	gt.Do(t, (*core.Stream)(s).Submit("device", func(op *core.Op) error { device = op.Device(); return nil }))
+	held, restore := fusion.LimitCache(device, 2)
+	defer restore()
+	times := func(n int) *fusion.Node {
+		total := leaf(x)
+		for range n - 1 {
+			total = plus(total, leaf(x))
+		}
+		return total
+	}
+	g := gt.Own(graph.Capture(s, func(s *cuda.Stream) error { return run(s, to(out, times(9))) }))(t)
+	var workers sync.WaitGroup
+	for range 4 {
+		s := gt.Own(dev.NewStream())(t)
+		own := gt.Own(tensor.Alloc[int64](s, 1))(t)
+		workers.Go(func() {
+			for i := range 12 {
+				err := run(s, to(own, times(2+i%4)))
+				if got, errGot := tensor.Download(s, own); cmp.Or(err, errGot) != nil || got[0] != int64(2+i%4) {
+					t.Errorf("got %v, %v, %v", got, err, errGot)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	gt.Do(t, gt.Own(g.Instantiate())(t).Launch(s))
+	if got := gt.Get(tensor.Download(s, out))(t); got[0] != 9 || held() != 2 {
+		t.Errorf("the graph gave %v, and the cache holds %d kernels", got, held())
 	}
 }
 
