@@ -31,7 +31,7 @@ func (g *language) expression(t *goType, depth int) string {
 			"({x} + {y})", "({y} - {x})", "({x} * {y})", "({x} / {y})", "({y} / {x})", "(-{x})", "min({x}, {y})", "max({y}, {x})",
 			"({x}*{y} + {x})", "{T}({integer})", "{T}({float})", "{T}(floatOf(uint64({integer})))",
 		},
-		complexKind: {"({x} + {y})", "({y} - {x})", "({x} * {y})", "({x} / {y})", "(-{x})", "complex({part}, {part})"},
+		complexKind: {"({x} + {y})", "({y} - {x})", "({x} * {y})", "(notNaN({x}) / notNaN({y}))", "(-{x})", "complex({part}, {part})"},
 		boolean:     {"({x} && {x})", "({x} || {x})", "(!{x})", "({other} == {other})", "({other} != {other})", "{order}", "{order}", "{order}", "{order}"},
 	}[t.kind]
 	if templates == nil {

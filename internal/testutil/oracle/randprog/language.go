@@ -32,6 +32,9 @@ func rotate[T twin.Integer](v T, n uint) T { return v<<n | v>>(8*uint(unsafe.Siz
 // bitsOf gives every NaN the same bits.
 func bitsOf(x float64) uint64 { return choose(x != x, 1, math.Float64bits(x)) }
 
+// notNaN keeps the sign of a NaN from showing in the zeros and infinities of a quotient.
+func notNaN[T complex64 | complex128](x T) T { return choose(x != x, 1, x) }
+
 func floatOf(bits uint64) float64 {
 	return choose(bits&4 == 0, float64(int64(bits))/8, math.Float64frombits(bits))
 }

@@ -81,7 +81,8 @@ func (k *kernel) finish() error {
 	k.Sort()
 	for k.err == nil && len(k.pending()) > 0 {
 		opt.Clean(k.Func)
-		if !k.resume((*step).isReady) && !opt.Unroll(k.Func) && !k.untangle() && !k.resume((*step).isOptional) {
+		// Unroll adds phis even where it finds nothing to do, so untangle must come before it.
+		if !k.resume((*step).isReady) && !k.untangle() && !opt.Unroll(k.Func) && !k.resume((*step).isOptional) {
 			break
 		}
 	}

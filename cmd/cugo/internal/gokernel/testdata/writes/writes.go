@@ -1,6 +1,7 @@
 package writes
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"unsafe"
@@ -64,13 +65,13 @@ func builtins(to, from, cleared []int) {
 	clear(cleared)
 }
 
-// Writes: reversed bytes
+// Writes: reversed encoded
 //
 //cugo:kernel
-func calls(sorted, reversed []int, bytes []byte) {
+func calls(sorted, reversed []int, encoded []byte) {
 	at, _ := slices.BinarySearch(sorted, 3)
 	slices.Reverse(reversed)
-	func() { binary.BigEndian.PutUint32(bytes, uint32(at)) }()
+	func() { binary.BigEndian.PutUint32(encoded, uint32(at)) }()
 }
 
 // Writes: counts
@@ -103,3 +104,10 @@ func fields(b buffers) {
 	b.Out[0] = b.In[0]
 	*b.More[1] = *b.More[0]
 }
+
+// The loops in Trim have several ways back, which once kept the compiler from finishing.
+//
+// Writes: length
+//
+//cugo:kernel
+func trims(length *int, text []byte, n int) { *length = len(bytes.Trim(text, "abcdéf"[:n])) }
