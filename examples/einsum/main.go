@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/cugo/cugo/cuda"
@@ -26,6 +25,7 @@ import (
 	"github.com/cugo/cugo/half"
 	"github.com/cugo/cugo/sim"
 	"github.com/cugo/cugo/tensor"
+	"github.com/cugo/cugo/tensor/npy"
 )
 
 type job struct {
@@ -86,12 +86,13 @@ func parseArgs(args []string, stderr io.Writer) (*job, error) {
 }
 
 func (j *job) run(stdout, stderr io.Writer) error {
-	var arrays []*array
+	var arrays []array
 	for _, path := range j.files {
-		a, err := readFile(path)
+		a, err := open(path)
 		if err != nil {
 			return err
 		}
+		defer a.Close()
 		arrays = append(arrays, a)
 	}
 	simulated, err := sim.EnableIfNoGPU()
@@ -112,40 +113,22 @@ func (j *job) run(stdout, stderr io.Writer) error {
 	}
 	defer s.Close()
 
-	elem := common(arrays)
-	return map[element]func(*job, *cuda.Stream, element, []*array, io.Writer) error{
-		{'f', 2}: contract[half.Float16], {'f', 4}: contract[float32], {'f', 8}: contract[float64],
-		{'c', 8}: contract[complex64], {'c', 16}: contract[complex128],
-	}[elem](j, s, elem, arrays, stdout)
-}
-
-// upload returns an array as a tensor of T, which is the type elem. s is the stream of a
-// scope, which owns the memory.
-func upload[T einsum.Element](s *cuda.Stream, a *array, elem element) (*tensor.Tensor[T], error) {
-	data, err := elements[T](a, elem)
-	if err != nil {
-		return nil, err
-	}
-	if !a.fortran {
-		return tensor.Upload(s, data, a.shape...)
-	}
-	// Data in Fortran order is its transpose in C order, and a view turns that back.
-	shape := slices.Clone(a.shape)
-	slices.Reverse(shape)
-	t, err := tensor.Upload(s, data, shape...)
-	return t.T(), err
+	return map[npy.Type]func(*job, *cuda.Stream, []array, io.Writer) error{
+		npy.Float16: contract[half.Float16], npy.Float32: contract[float32], npy.Float64: contract[float64],
+		npy.Complex64: contract[complex64], npy.Complex128: contract[complex128],
+	}[common(arrays)](j, s, arrays, stdout)
 }
 
 // evaluate returns the contraction of the arrays, which the caller closes. The operands
 // close with the scope, and Own lets the result out of it.
-func evaluate[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*array, stdout io.Writer) (*tensor.Tensor[T], error) {
+func evaluate[T einsum.Element](j *job, s *cuda.Stream, arrays []array, stdout io.Writer) (*tensor.Tensor[T], error) {
 	sc := s.NewScope()
 	defer sc.Close()
 	s = sc.Stream()
 
 	var operands []*tensor.Tensor[T]
 	for i, a := range arrays {
-		t, err := upload[T](s, a, elem)
+		t, err := load[T](s, a)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j.files[i], err)
 		}
@@ -166,8 +149,8 @@ func evaluate[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*
 }
 
 // contract evaluates the expression, and prints the result or writes it to a file.
-func contract[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*array, stdout io.Writer) error {
-	result, err := evaluate[T](j, s, elem, arrays, stdout)
+func contract[T einsum.Element](j *job, s *cuda.Stream, arrays []array, stdout io.Writer) error {
+	result, err := evaluate[T](j, s, arrays, stdout)
 	if err != nil {
 		return err
 	}
@@ -180,9 +163,5 @@ func contract[T einsum.Element](j *job, s *cuda.Stream, elem element, arrays []*
 		}
 		return err
 	}
-	data, err := tensor.Download(s, result)
-	if err != nil {
-		return err
-	}
-	return writeFile(j.output, elem, result.Shape(), data)
+	return save(s, j.output, result)
 }

@@ -53,18 +53,12 @@ func TestBadInput(t *testing.T) {
 	gt.Do(t, os.WriteFile("out.npy", []byte("kept"), 0o644))
 	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(good) }
 	for want, file := range map[string]string{
-		"in.npy: it is not a .npy file":     "1,2\n3,4\n",
-		"unzip it first":                    "PK\x03\x04",
-		"ends within its header":            good[:50],
-		"takes 96 bytes, and it has 95":     good[:len(good)-1],
-		"takes 96 bytes, and it has 320":    good + good,
-		"format version 9.0":                edit("Y\x01", "Y\x09"),
-		"its type, U1, is not":              edit("<f4", "<U1"),
-		"its type, a record, is not":        edit("'<f4'", "[(1)]"),
-		"header lacks":                      edit("shape", "sizes"),
-		`the extent "-3"`:                   edit(" 3,", "-3,"),
-		"integer beyond":                    edit("<f4", "<u8", "3, 4", "3, 2"),
-		`operand 0 ("ijk", shape (6, 4)) n`: edit("2, 3", "   6"),
+		"in.npy: npy.ReadHeader: it is not a .npy file": "1,2\n3,4\n",
+		"takes 96 bytes, and only 95":                   good[:len(good)-1],
+		"more bytes after its array":                    good + good,
+		"it holds strings":                              edit("<f4", "<U1"),
+		"integer beyond":                                edit("<f4", "<u8", "3, 4", "3, 2"),
+		`operand 0 ("ijk", shape (6, 4)) n`:             edit("2, 3", "   6"),
 	} {
 		gt.Do(t, os.WriteFile("in.npy", []byte(file), 0o644))
 		testenv.WantError(t, gt.Err(einsumCommand("-o", "out.npy", "ijk", "in.npy")), want)

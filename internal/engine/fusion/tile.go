@@ -41,7 +41,7 @@ func (k *kernel) tile(lead linear) {
 	case count(across) < leastSide || count(down) < leastSide:
 		slices.SortFunc(k.axes, nearer(lead))
 	default:
-		k.side, k.outer, k.axes = side, len(down), append(down, across...)
+		k.side, k.outer, k.axes = side, len(down), slices.Concat(down, across)
 		for _, a := range turned {
 			a.staged = slices.ContainsFunc(across, func(x axis) bool { return a.step(x.variable) != 0 })
 		}
