@@ -33,7 +33,7 @@ type Kernels struct {
 // LoadKernels loads the kernels on dev. The caller closes them.
 // It fails if their source has been edited since go generate was run.
 func LoadKernels(dev *cuda.Device) (*Kernels, error) {
-	if err := cuda.CheckSource("kernels.go", kernelsSource, "d58fb5fb006813ee1d58333c9e468c98"); err != nil {
+	if err := cuda.CheckSource("kernels.go", kernelsSource, "59471bc747089dced84e6f1aed10fad1"); err != nil {
 		return nil, err
 	}
 	mod, err := dev.LoadModule(kernelsPTX)

@@ -97,7 +97,7 @@ func TestTheGuideQuotesTheTour(t *testing.T) {
 	}
 }
 
-// kernelFile starts a file for a block that has only kernels.
+// kernelFile starts a file for a block that has only kernels. Its directive starts no line here, where go generate would run it.
 const kernelFile = `package main
 
 import (
@@ -105,7 +105,7 @@ import (
 	"` + module + `/half"
 )
 
-//go:generate go tool cugo gen .
+` + "//go:generate go tool cugo gen ." + `
 
 var _, _ = gpu.Lane, half.Float16{}
 
