@@ -31,6 +31,9 @@ linters:
       # These kernels test the compiler with code that nobody should write.
       - linters: [errorlint, gocritic, revive, staticcheck, unconvert]
         path: internal/testutil/oracle/corpus/
+      # The compiler replaces these functions, and it is the one that uses their arguments.
+      - linters: [revive, unparam]
+        path: gpu/intrinsic.go
 
 formatters:
   enable: [gofmt, goimports]

@@ -72,7 +72,7 @@ func read[T expr.Element](s *cuda.Stream, a array) (*tensor.Tensor[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := a.Read(make([]byte, 1)); err != io.EOF {
+	if _, err := a.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		return nil, cmp.Or(err, errors.New("it has more bytes after its array"))
 	}
 	return t, nil

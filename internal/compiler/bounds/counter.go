@@ -168,5 +168,5 @@ func (c counter) geometric(next *ir.Value) (span, bool) {
 	}
 	hi := c.combine(abi.Max, c.start.hi, c.times(last, next.Args[1].Int))
 	hi.loose = true // It stops at a power, which may be far below.
-	return c.settle(span{c.notBelow(c.start.lo, 0), hi}, ahead)
+	return c.settle(span{c.notNegative(c.start.lo), hi}, ahead)
 }

@@ -102,15 +102,15 @@ func (g *Guard) floor(s span) limit {
 	if s.fixed() {
 		return s.lo
 	}
-	return g.notBelow(s.lo, 0)
+	return g.notNegative(s.lo)
 }
 
-func (g *Guard) notBelow(x limit, n int64) limit { return g.combine(abi.Max, x, exactly(n)) }
+func (g *Guard) notNegative(x limit) limit { return g.combine(abi.Max, x, exactly(0)) }
 
 // quotient returns the span of s / t, rounded towards zero, for a t that is positive.
 func (g *Guard) quotient(s, t span) span {
 	part := func(s span) span {
-		return span{g.combine(abi.Divide, g.notBelow(s.lo, 0), t.hi), g.combine(abi.Divide, g.notBelow(s.hi, 0), t.lo)}
+		return span{g.combine(abi.Divide, g.notNegative(s.lo), t.hi), g.combine(abi.Divide, g.notNegative(s.hi), t.lo)}
 	}
 	result := part(s)
 	if !s.natural() {
@@ -123,9 +123,9 @@ func (g *Guard) quotient(s, t span) span {
 // remainder returns the span of s % t, for a t that is positive.
 func (g *Guard) remainder(s, t span) span {
 	most := g.plus(t.hi, exactly(-1))
-	result := span{exactly(0), g.better(abi.Min, most, g.notBelow(s.hi, 0))}
+	result := span{exactly(0), g.better(abi.Min, most, g.notNegative(s.hi))}
 	if !s.natural() {
-		below := g.notBelow(g.times(s.lo, -1), 0)
+		below := g.notNegative(g.times(s.lo, -1))
 		below.static = g.better(abi.Min, below, most).static
 		result.lo = g.times(below, -1)
 	}

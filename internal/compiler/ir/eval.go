@@ -51,7 +51,8 @@ func (v *Value) Eval(args [3]int64) (int64, bool) {
 		return 0, false
 	}
 	from, x, y := v.Args[0].Type, args[0], args[1]
-	n, ok := int64(0), true
+	var n int64
+	ok := true
 	switch {
 	case v.Op == Select:
 		n = args[2-x]

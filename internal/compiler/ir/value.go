@@ -211,9 +211,9 @@ func (e *Error) Error() string {
 	if e.Pos == nil {
 		return e.Text
 	}
-	text := fmt.Sprintf("%s: %s", e.Pos.Own(), e.Text)
+	text := fmt.Appendf(nil, "%s: %s", e.Pos.Own(), e.Text)
 	for p := e.Pos; p != nil && e.Pos.Caller != nil; p = p.Caller {
-		text += fmt.Sprintf("\n\tin %s, at %s", p.Func, p)
+		text = fmt.Appendf(text, "\n\tin %s, at %s", p.Func, p)
 	}
-	return text
+	return string(text)
 }

@@ -166,7 +166,7 @@ func (p *promotion) read(c *cell, b *ir.Block) *ir.Value {
 
 // connect gives the phis their operands, once all the stores are known.
 func (p *promotion) connect() {
-	for i := 0; i < len(p.open); i++ {
+	for i := 0; i < len(p.open); i++ { //nolint:intrange // read adds to the list.
 		o := p.open[i]
 		for _, pred := range o.phi.Block.Preds {
 			o.phi.Args = append(o.phi.Args, p.read(o.cell, pred))

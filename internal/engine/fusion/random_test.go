@@ -32,7 +32,7 @@ func tabulate[T integer](n *fusion.Node, element func(at []int) T) array[T] {
 	a, at := array[T]{Node: n}, make([]int, len(n.Shape))
 	for range (&strided.Layout{Shape: n.Shape}).Len() {
 		a.data = append(a.data, element(at))
-		for i := len(at) - 1; i >= 0; i-- {
+		for i := range slices.Backward(at) {
 			if at[i] = (at[i] + 1) % n.Shape[i]; at[i] > 0 {
 				break
 			}

@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	_ "embed"
 	"math/bits"
 
 	"github.com/cugo/cugo/internal/core"
