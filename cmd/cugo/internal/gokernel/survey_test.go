@@ -25,7 +25,7 @@ var reasons = []struct{ name, pattern string }{
 	{"sync", `works only between goroutines`},
 	{"the heap", `needs? the heap`},
 	{"a function or an interface that is not known", `not known until the kernel runs`},
-	{"a variable that changes", `is changed at|could be changed|may write to|gets its value when|changes the variable`},
+	{"a variable that changes", `is changed at|could be changed|can only read|gets its value when|changes the variable`},
 	{"defer or recover", `cannot defer|cannot recover`},
 	{"maps", `cannot use a map`},
 	{"channels or goroutines", `cannot use a channel|start a goroutine`},
