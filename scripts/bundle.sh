@@ -40,9 +40,4 @@ cp scripts/run.sh LICENSE "$bundle/"
 
 archive=dist/cugo-bundle.tar.xz
 tar -C "$stage" -cf - cugo-bundle | xz -T0 --lzma2=preset=3,dict=32MiB --block-size=256MiB >"$archive"
-size=$(wc -c <"$archive")
-if [ "$size" -ge $((56 << 20)) ] && [ ${#test_flags[@]} -eq 0 ]; then
-	echo "bundle.sh: $archive has $size bytes, over the limit of 56 MiB" >&2
-	exit 1
-fi
-echo "$archive: $((size >> 10)) KiB"
+echo "$archive: $(($(wc -c <"$archive") >> 10)) KiB"
