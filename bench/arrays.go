@@ -60,6 +60,7 @@ type match[T float32 | int64] struct {
 	eval     func() (*tensor.Tensor[T], error)
 	check    func(p *peer, result *tensor.Tensor[T]) error // p is nil under -alone
 	rounds   int
+	runs     int // in a batch; 0 means as many as the slower side does in 8 ms
 }
 
 // like returns the check that a result is the peer's, to within a share of its norm.
@@ -124,8 +125,8 @@ func (m match[T]) play(a arrays) (outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	const batch = 8 * time.Millisecond // of the slower side
-	runs := 1 + int(float64(batch)/max(once[byExpr], once[byPeer]))
+	const batch = 8 * time.Millisecond
+	runs := cmp.Or(m.runs, 1+int(float64(batch)/max(once[byExpr], once[byPeer])))
 	times, err := alternate(m.rounds, sides(runs)...)
 	for i := range times {
 		times[i] /= float64(runs)

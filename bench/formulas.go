@@ -72,10 +72,14 @@ func (a arrays) formula(f formula) error {
 	if err := sc.Err(); err != nil {
 		return err
 	}
-	return match[float32]{
+	m := match[float32]{
 		name: f.name, argument: f.shape, check: like[float32](a.s, f.tolerance),
 		eval: func() (floats, error) { return expr.Eval(a.s, f.build(x)) },
-	}.row(a, f.peer)
+	}
+	if f.name == small.name {
+		m.runs = 2000 // A short batch would time the waking of both sides' threads.
+	}
+	return m.row(a, f.peer)
 }
 
 func (a arrays) normal() error {

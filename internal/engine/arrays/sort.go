@@ -62,7 +62,8 @@ func (j *job) sort(r rows, out, in pairs) {
 	if r.digits > 2 && out.values == 0 {
 		turns[0].values = j.temporary(n * r.size)
 	}
-	a := radix.Args{Split: j.forBlocks(r.count, r.length, radix.Tile(r.size)), Order: r.order}
+	// With one tile for each block, neighbouring tiles are moved at about the same time. That measures faster than fewer, longer parts.
+	a := radix.Args{Split: kit.NewSplit(r.count, r.length, radix.Tile(r.size), n), Order: r.order}
 	a.Counts = j.temporary(a.Split.Count() * kit.Digits * indexSize)
 	move := blocks(a.Split.Count())
 	move.SharedBytes = radix.SharedBytes(r.size, out.indices != 0)

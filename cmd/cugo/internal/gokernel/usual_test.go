@@ -49,6 +49,7 @@ func (l usualLaunch) meets(k *abi.Kernel) bool {
 
 // The general entry can take twice as long, so a guard must not turn away what is right.
 func TestUsualLaunchesGetTheFastEntry(t *testing.T) {
+	needGo(t)
 	line := func(threads int64, words ...int64) usualLaunch {
 		return usualLaunch{grid: [3]int64{(threads + 255) / 256}, block: [3]int64{256}, words: words}
 	}

@@ -88,6 +88,14 @@ var Gravity = 9.8
 
 //cugo:kernel
 func readsExported(out []float64) {
-	// want 11: other packages can change Gravity … pass it as a parameter, or make it a constant
+	// want 11: other packages can change Gravity … pass it as a parameter, or unexport it
 	out[0] = Gravity
+}
+
+var Weights = [...]float64{1, 2}
+
+//cugo:kernel
+func readsExportedTable(out []float64) {
+	// want 18: other packages can change Weights
+	out[0] = Weights[int(out[1])]
 }
