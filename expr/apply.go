@@ -54,22 +54,15 @@ func ternary[T, C Element](name string, x Expr[C], y, z Expr[T]) Expr[T] {
 	})
 }
 
-func converted(x *node, to *dtype.Type) *node {
-	if x.Type == to {
-		return x
-	}
-	return fusion.Map(scalar.Convert(to, x.Type), x.Shape, x)
-}
-
 // widened returns x in a type of at least 32 bits, in which its sums and products are computed.
 func widened(x *node) *node {
 	switch {
 	case x.Type.Size >= 4:
 		return x
 	case isInteger(x.Type):
-		return converted(x, dtype.I32)
+		return fusion.Convert(x, dtype.I32)
 	}
-	return converted(x, dtype.F32)
+	return fusion.Convert(x, dtype.F32)
 }
 
 func isInteger(t *dtype.Type) bool {

@@ -53,7 +53,7 @@ func Arange[T Ordered](start, stop, step T) Expr[T] {
 	if !ok || checkCount("length", n) != nil {
 		return exprOf[T](nil, fault.Invalidf("the steps of %v from %v to %v are too many, or have no number", step, start, stop))
 	}
-	return exprOf[T](converted(progression(converted(literal(start), wide), converted(literal(step), wide), positions(n)), t), nil)
+	return exprOf[T](fusion.Convert(progression(fusion.Convert(literal(start), wide), fusion.Convert(literal(step), wide), positions(n)), t), nil)
 }
 
 // countFloats returns the length of an [Arange] of floats, if an int holds it.
@@ -94,7 +94,7 @@ func Linspace[T Inexact](start, stop T, n int) Expr[T] {
 		from, step = literal(first), literal(complex(real(distance)/gaps, imag(distance)/gaps))
 	}
 	i := positions(n)
-	return exprOf[T](apply("where", apply("equal", i, integer(n-1)), literal(stop), converted(progression(from, step, i), t)), nil)
+	return exprOf[T](apply("where", apply("equal", i, integer(n-1)), literal(stop), fusion.Convert(progression(from, step, i), t)), nil)
 }
 
 // positions returns the vector of the int64s from 0 to n-1.
@@ -102,7 +102,7 @@ func positions(n int) *node { return fusion.Ramp([]int{n}, []int{1}) }
 
 // progression returns start + i·step.
 func progression(start, step, i *node) *node {
-	return apply("add", start, apply("multiply", converted(i, step.Type), step))
+	return apply("add", start, apply("multiply", fusion.Convert(i, step.Type), step))
 }
 
 // Eye returns a matrix with 1 on diagonal k, and 0 elsewhere. The main diagonal is 0, and those above
@@ -111,7 +111,7 @@ func Eye[T Element](rows, cols, k int) Expr[T] {
 	if err := strided.CheckShape([]int{rows, cols}); err != nil {
 		return exprOf[T](nil, err)
 	}
-	return exprOf[T](converted(apply("equal", diagonals(rows, cols), integer(k)), dtype.Of[T]()), nil)
+	return exprOf[T](fusion.Convert(apply("equal", diagonals(rows, cols), integer(k)), dtype.Of[T]()), nil)
 }
 
 // diagonals returns the number of the diagonal that each element of a matrix is on.

@@ -7,6 +7,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/arrays"
+	"github.com/cugo/cugo/internal/engine/fusion"
 	"github.com/cugo/cugo/internal/strided"
 )
 
@@ -44,7 +45,7 @@ func HistogramWithEdges[T Ordered](x, edges Expr[T]) Expr[int64] {
 		if isInteger(x.Type) && x.Type.Size == 8 {
 			x, edges = ranked(x, edges)
 		}
-		return histogram(x, converted(edges, binType(x.Type))), nil
+		return histogram(x, fusion.Convert(edges, binType(x.Type))), nil
 	})
 }
 
@@ -70,5 +71,5 @@ func histogram(x, edges *node) *node {
 	t := edges.Type
 	return called("histogram", dtype.I64, []int{edges.Shape[0] - 1}, func(op *core.Op, out, in []place) error {
 		return arrays.Histogram(op, t, out[0], in[0], in[1])
-	}, converted(x, t), edges)
+	}, fusion.Convert(x, t), edges)
 }

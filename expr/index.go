@@ -64,7 +64,7 @@ func Scatter[T Element, I Integer](x Expr[T], indices Expr[I], updates Expr[T], 
 func ScatterAdd[T Number, I Integer](x Expr[T], indices Expr[I], updates Expr[T], axis int) Expr[T] {
 	return scatter(x, indices, updates, axis, func(x, indices, updates *node, axis int) *node {
 		wide := widened(x)
-		return converted(called("scatter-add", wide.Type, x.Shape, func(op *core.Op, out, in []place) error {
+		return fusion.Convert(called("scatter-add", wide.Type, x.Shape, func(op *core.Op, out, in []place) error {
 			return arrays.ScatterAdd(op, wide.Type, out[0], in[0], in[1], in[2], axis)
 		}, wide, indices, widened(updates)), x.Type)
 	})
@@ -116,7 +116,7 @@ func saturated(x *node) *node {
 	if x.Type == dtype.U64 {
 		x = apply("minimum", x, literal(uint64(math.MaxInt64)))
 	}
-	return converted(x, dtype.I64)
+	return fusion.Convert(x, dtype.I64)
 }
 
 // checkIndexable fails unless an array of a shape can come from, or go to, positions along an axis of x.

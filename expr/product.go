@@ -74,7 +74,7 @@ func dot(x, y *node, axis int) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return squeezed(converted(sum(terms, []int{axis}), x.Type), axis), nil
+	return squeezed(fusion.Convert(sum(terms, []int{axis}), x.Type), axis), nil
 }
 
 // VecDot returns the sums of Conj(x)·y along an axis, which each operand counts for itself and which has

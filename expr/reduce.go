@@ -54,7 +54,7 @@ func Any(x Expr[bool], axes ...int) Expr[bool] {
 // CountNonzero returns how many elements along some axes are neither 0 nor false.
 func CountNonzero[T Comparable](x Expr[T], axes ...int) Expr[int64] {
 	return reduction[int64](x, axes, func(x *node, axes []int) (*node, error) {
-		return sum(converted(converted(x, dtype.Bool), dtype.I64), axes), nil
+		return sum(fusion.Convert(fusion.Convert(x, dtype.Bool), dtype.I64), axes), nil
 	})
 }
 
@@ -92,7 +92,7 @@ func reduction[R, T Element](x Expr[T], axes []int, f func(x *node, axes []int) 
 		if err != nil {
 			return nil, err
 		}
-		return squeezed(converted(x, dtype.Of[R]()), axes...), nil
+		return squeezed(fusion.Convert(x, dtype.Of[R]()), axes...), nil
 	})
 }
 

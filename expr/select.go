@@ -10,6 +10,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/arrays"
+	"github.com/cugo/cugo/internal/engine/fusion"
 	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
 )
@@ -47,7 +48,7 @@ func Nonzero[T Comparable](s *cuda.Stream, x Expr[T]) (*tensor.Tensor[int64], er
 		if len(mask.Shape) == 0 {
 			return nil, fault.Invalidf("an array without axes has no coordinates")
 		}
-		mask = converted(mask, dtype.Bool)
+		mask = fusion.Convert(mask, dtype.Bool)
 		n, err := st.count(&mask)
 		rows, rest := make([]*node, len(mask.Shape)), expanded(truePositions(mask, n), 0, 1)
 		for axis := len(rows) - 1; axis > 0; axis-- {

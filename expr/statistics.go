@@ -4,6 +4,7 @@ import (
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/arrays"
+	"github.com/cugo/cugo/internal/engine/fusion"
 )
 
 // Mean returns the means along some axes, without those axes. No axes means all. The mean of nothing
@@ -45,7 +46,7 @@ func Softmax[T Float](x Expr[T], axis int) Expr[T] {
 	return along[T](x, axis, func(x *node, axis int) (*node, error) {
 		axes := []int{axis}
 		powers := apply("exp", belowGreatest(x, axes))
-		return converted(apply("divide", powers, sum(powers, axes)), x.Type), nil
+		return fusion.Convert(apply("divide", powers, sum(powers, axes)), x.Type), nil
 	})
 }
 
@@ -54,7 +55,7 @@ func LogSoftmax[T Float](x Expr[T], axis int) Expr[T] {
 	return along[T](x, axis, func(x *node, axis int) (*node, error) {
 		axes := []int{axis}
 		shifted := belowGreatest(x, axes)
-		return converted(apply("subtract", shifted, apply("log", sum(apply("exp", shifted), axes))), x.Type), nil
+		return fusion.Convert(apply("subtract", shifted, apply("log", sum(apply("exp", shifted), axes))), x.Type), nil
 	})
 }
 
@@ -92,7 +93,7 @@ func runningSums(x *node, axis int) *node {
 func scanned(name string, scan func(op *core.Op, t *dtype.Type, out, x place, axis int) error, x *node, axis int) *node {
 	wide := widened(x)
 	t := wide.Type
-	return converted(called(name, t, x.Shape, func(op *core.Op, out, in []place) error {
+	return fusion.Convert(called(name, t, x.Shape, func(op *core.Op, out, in []place) error {
 		return scan(op, t, out[0], in[0], axis)
 	}, wide), x.Type)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cugo/cugo/cuda"
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/engine/fusion"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -74,7 +75,7 @@ func unique[T Comparable](s *cuda.Stream, name string, x Expr[T], values **tenso
 			add(indices, taken(origins, starts, 0))
 		}
 		if inverse != nil {
-			run := apply("subtract", runningSums(converted(first, dtype.I64), 0), integer(1))
+			run := apply("subtract", runningSums(fusion.Convert(first, dtype.I64), 0), integer(1))
 			add(inverse, reshaped(scattered(origins, origins, run, 0), input.Shape...)) // It overwrites every element.
 		}
 		if counts != nil {

@@ -3,6 +3,7 @@ package arrays
 import (
 	"strconv"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/arrays/kit"
@@ -47,7 +48,7 @@ func (j *job) queues() bool { return j.err == nil && !j.rehearsal }
 func (j *job) temporary(bytes int) kit.Address {
 	const alignment = 256
 	addr := j.workspace + j.used
-	j.used += divideUp(bytes, alignment) * alignment
+	j.used += arith.CeilDiv(bytes, alignment) * alignment
 	return kit.Address(addr)
 }
 
@@ -99,10 +100,10 @@ func blocks(n int) launch.Config {
 	return launch.Config{Grid: launch.Dim3{X: n}, Block: launch.Dim3{X: kit.Threads}}
 }
 
-func warps(n int) launch.Config { return blocks(divideUp(n, kit.Warps)) }
+func warps(n int) launch.Config { return blocks(arith.CeilDiv(n, kit.Warps)) }
 
 // sharing returns a launch for a kernel that calls [kit.Share].
-func sharing(n int) launch.Config { return blocks(min(divideUp(n, kit.Threads), 1<<20)) }
+func sharing(n int) launch.Config { return blocks(min(arith.CeilDiv(n, kit.Threads), 1<<20)) }
 
 // sized and typed return the name of one instance of a generic kernel.
 func sized(kernel string, size int) string      { return kernel + "[uint" + strconv.Itoa(8*size) + "]" }
@@ -133,5 +134,3 @@ func around(shape []int, axis int) (outer, length, inner int) {
 	}
 	return outer, shape[axis], inner
 }
-
-func divideUp(n, by int) int { return (n + by - 1) / by }

@@ -2,6 +2,7 @@ package arrays
 
 import (
 	"github.com/cugo/cugo/gpu"
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
@@ -64,7 +65,7 @@ func (j *job) scan(p *launch.Program, t *dtype.Type, out, in kit.Address, outer,
 	a := scan.Args{Out: out, In: in, Steps: outer * length, Inner: inner, Span: length}
 	run := scan.Run(t.Size)
 	if length <= scan.ShortLine && a.Steps < run && inner >= kit.Threads {
-		cfg := blocks(divideUp(inner, kit.Threads))
+		cfg := blocks(arith.CeilDiv(inner, kit.Threads))
 		cfg.Grid.Y = outer
 		j.launch(p, typed("lines", t), cfg, a)
 		return
@@ -73,7 +74,7 @@ func (j *job) scan(p *launch.Program, t *dtype.Type, out, in kit.Address, outer,
 	width := tileWidth(a.Steps, inner, run)
 	groups := kit.Threads / width
 	height := groups * run
-	across, along := divideUp(inner, width), divideUp(length, height)
+	across, along := arith.CeilDiv(inner, width), arith.CeilDiv(length, height)
 	if along == 1 {
 		height -= height % length
 		a.Span = height
@@ -87,7 +88,7 @@ func (j *job) scan(p *launch.Program, t *dtype.Type, out, in kit.Address, outer,
 			j.scan(p, t, a.Carries, a.Carries, outer, along-1, inner)
 		}
 	}
-	cfg := blocks(divideUp(a.Steps, a.Span) * along * across)
+	cfg := blocks(arith.CeilDiv(a.Steps, a.Span) * along * across)
 	cfg.SharedBytes = scan.SharedBytes(t.Size)
 	if inner == 1 {
 		j.launch(p, typed("rows", t), cfg, a)

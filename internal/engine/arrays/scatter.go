@@ -3,6 +3,7 @@ package arrays
 import (
 	"math/bits"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/arrays/kit"
@@ -76,7 +77,7 @@ func (j *job) sortTargets(a *scatter.Args) {
 	a.Targets = j.temporary(a.Count * indexSize)
 	j.launch(scatterKernels, "aim", sharing(a.Count), *a)
 	sorted := pairs{j.temporary(a.Count * indexSize), j.temporary(a.Count * indexSize)}
-	digits := max(1, divideUp(bits.Len(uint(a.Places)), kit.DigitBits))
+	digits := max(1, arith.CeilDiv(bits.Len(uint(a.Places)), kit.DigitBits))
 	j.sort(rows{count: 1, length: a.Count, size: indexSize, digits: digits}, sorted, pairs{values: a.Targets})
 	a.Targets, a.Sources = sorted.values, sorted.indices
 }

@@ -3,6 +3,7 @@ package arrays
 import (
 	"math/bits"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/engine/arrays/bitonic"
@@ -84,7 +85,7 @@ func (j *job) sort(r rows, out, in pairs) {
 // sortShort sorts rows that fit in a block, and keeps the first elements of each.
 func (j *job) sortShort(r rows, out, in pairs, kept int) {
 	levels := bits.Len(uint(r.length - 1))
-	cfg := blocks(divideUp(r.count, bitonic.Tile>>levels))
+	cfg := blocks(arith.CeilDiv(r.count, bitonic.Tile>>levels))
 	cfg.Block.X = bitonic.Threads
 	j.launch(bitonicKernels, sized("sort", r.size), cfg, bitonic.Args{
 		Out: out.values, OutIndices: out.indices, In: in.values, InIndices: in.indices,

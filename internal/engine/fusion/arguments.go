@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/compiler/ir"
 	"github.com/cugo/cugo/internal/compiler/scalar"
@@ -108,7 +109,7 @@ func (k *kernel) appendWords(words []uint64, v variant, at addresses) []uint64 {
 		in := &k.code[i]
 		switch in.operation {
 		case argument:
-			words = append(words, in.bits[:ceilDiv(in.typ.Size, 8)]...)
+			words = append(words, in.bits[:arith.CeilDiv(in.typ.Size, 8)]...)
 		case check:
 			add(k.variables[in.number].extent)
 		case load, store:

@@ -3,6 +3,7 @@ package fusion
 import (
 	"slices"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
@@ -33,7 +34,7 @@ func NewFormula(n *Node, strides []int, operands int) *Formula {
 	return f
 }
 
-func alignedSize(bytes int) int { return ceilDiv(bytes, 256) * 256 }
+func alignedSize(bytes int) int { return arith.CeilDiv(bytes, 256) * 256 }
 
 // Workspace returns the bytes that [Formula.Run] needs.
 func (f *Formula) Workspace() int { return f.workspace }

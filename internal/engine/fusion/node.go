@@ -85,6 +85,14 @@ func Map(fn *scalar.Func, shape []int, args ...*Node) *Node {
 	return n.adopt()
 }
 
+// Convert returns x as another type, or x itself if it has that type.
+func Convert(x *Node, to *dtype.Type) *Node {
+	if x.Type == to {
+		return x
+	}
+	return Map(scalar.Convert(to, x.Type), x.Shape, x)
+}
+
 // adopt counts n as a parent of its operands.
 func (n *Node) adopt() *Node {
 	for _, arg := range n.args {

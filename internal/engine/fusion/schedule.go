@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/cugo/cugo/internal/base/arith"
 )
 
 // A schedule says which thread does what. It depends on shapes and strides, but neither on
@@ -178,8 +180,6 @@ func (s *schedule) count(from, to int) int {
 	return n
 }
 
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
-
 func ceilPower(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 
 // divide chooses how many threads share a row.
@@ -187,7 +187,7 @@ func (s *schedule) divide() {
 	// A thread adds at most so many terms in a row, which bounds the rounding error. A row is
 	// not worth a second kernel unless a thread would have more than a few.
 	const mostTrips, fewTrips, sectorLanes = 256, 8, 8
-	useful := ceilPower(ceilDiv(s.length, s.unroll))
+	useful := ceilPower(arith.CeilDiv(s.length, s.unroll))
 	if s.along {
 		s.lanes = min(blockThreads, max(useful, min(ceilPower(s.length), sectorLanes)))
 	} else {
@@ -198,21 +198,21 @@ func (s *schedule) divide() {
 		}
 	}
 	if trips := s.trips(); trips > fewTrips && (s.blocks() < enoughBlocks/2 || trips > mostTrips) {
-		s.parts = min(max(min(ceilDiv(2*enoughBlocks, s.blocks()), trips/2), ceilDiv(trips, mostTrips)), math.MaxUint16)
+		s.parts = min(max(min(arith.CeilDiv(2*enoughBlocks, s.blocks()), trips/2), arith.CeilDiv(trips, mostTrips)), math.MaxUint16)
 	}
 }
 
 // trips returns how often a thread goes round the loop of a reduction.
-func (s *schedule) trips() int { return ceilDiv(s.length, s.lanes*s.unroll*s.parts) }
+func (s *schedule) trips() int { return arith.CeilDiv(s.length, s.lanes*s.unroll*s.parts) }
 
 // blocks returns the number of blocks that cover the rows.
 func (s *schedule) blocks() int {
 	if s.side > 0 {
-		return ceilDiv(s.rows, s.side) * ceilDiv(s.length, s.side)
+		return arith.CeilDiv(s.rows, s.side) * arith.CeilDiv(s.length, s.side)
 	} else if s.outer == len(s.axes) {
-		return ceilDiv(s.rows, blockThreads*s.unroll)
+		return arith.CeilDiv(s.rows, blockThreads*s.unroll)
 	}
-	return ceilDiv(s.rows, blockThreads/s.lanes)
+	return arith.CeilDiv(s.rows, blockThreads/s.lanes)
 }
 
 // laneBits returns the bits of a thread's index that tell the lanes of a row apart.

@@ -63,5 +63,3 @@ type arguments struct {
 	key     []byte
 	product productArgument
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }

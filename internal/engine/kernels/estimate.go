@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/engine/fusion"
 	"github.com/cugo/cugo/internal/strided"
 )
@@ -36,7 +37,7 @@ func estimateSum(kept, summed []Axis, s fusion.Sharing, size int) float64 {
 	if s.Parts > 1 {
 		time += secondPassTime
 	}
-	return time + float64(ceilDiv(terms, s.Parts*s.Lanes)*(1+summedLoops))*serialTime
+	return time + float64(arith.CeilDiv(terms, s.Parts*s.Lanes)*(1+summedLoops))*serialTime
 }
 
 // sectorsPerThread returns the sectors of tensor x that a warp touches, divided by its threads,
@@ -114,7 +115,7 @@ func (t *tiler) memoryTime(c *tile) (time float64) {
 }
 
 // accesses returns the loads or stores of a thread with so many slots.
-func accesses(slots int) int { return ceilDiv(slots, group) * group }
+func accesses(slots int) int { return arith.CeilDiv(slots, group) * group }
 
 // sharedReads returns the words that a thread reads from shared memory for one tile.
 func (t *tiler) sharedReads(c *tile) float64 {
@@ -124,7 +125,7 @@ func (t *tiler) sharedReads(c *tile) float64 {
 	} else if c.sharings[output].slots == 1 {
 		perTerm = 2
 	}
-	return float64(perTerm * ceilDiv(c.terms, c.lanes) * t.words())
+	return float64(perTerm * arith.CeilDiv(c.terms, c.lanes) * t.words())
 }
 
 // instructionTime is for what the multiprocessors execute.
@@ -141,21 +142,21 @@ func (t *tiler) instructionTime(c *tile) float64 {
 		}
 	}
 	results := &c.sharings[output]
-	perStep, perBlock := locate, locate+float64(ceilDiv(results.threads, warp)*accesses(results.slots))*storeTime
+	perStep, perBlock := locate, locate+float64(arith.CeilDiv(results.threads, warp)*accesses(results.slots))*storeTime
 	for _, input := range c.sharings[:output] {
-		perStep += float64(ceilDiv(input.threads, warp)*accesses(input.slots)) * loadTime
+		perStep += float64(arith.CeilDiv(input.threads, warp)*accesses(input.slots)) * loadTime
 	}
 	read := readTime
 	if t.elem.IsComplex() {
 		read += complexTime
 	}
-	arithmetic := t.sharedReads(c) * float64(ceilDiv(results.threads*c.lanes, warp)) * read
+	arithmetic := t.sharedReads(c) * float64(arith.CeilDiv(results.threads*c.lanes, warp)) * read
 	return c.visits(inputA)*(perStep*float64(t.words())+arithmetic) + c.visits(output)*perBlock*float64(t.words())
 }
 
 // waitingTime is for the latency of the tiles that follow each other on one multiprocessor.
 func (t *tiler) waitingTime(c *tile) float64 {
 	const loadLatency, readLatency = 1e-6, 3.5e-9
-	rounds := max(1, c.visits(output)/float64(t.blocksAtOnce())) * float64(ceilDiv(c.steps, c.parts))
+	rounds := max(1, c.visits(output)/float64(t.blocksAtOnce())) * float64(arith.CeilDiv(c.steps, c.parts))
 	return rounds * (loadLatency/float64(t.words()) + t.sharedReads(c)*readLatency)
 }

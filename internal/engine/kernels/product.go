@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/launch"
@@ -112,7 +113,7 @@ func NewProduct(axes []Axis, elem *dtype.Type, alpha float64) (*Product, bool) {
 		}
 		p.finish, arg.partBytes = addParts(kept, c.parts, elem, elem, alpha)
 		arg.alpha, arg.narrowing, p.workspace, sizes[output] = 1, 0, c.parts*arg.partBytes, elem.Sums().Size
-		p.finishAt = ceilDiv(p.workspace, 256) * 256
+		p.finishAt = arith.CeilDiv(p.workspace, 256) * 256
 		if more := p.finish.Workspace(); more > 0 {
 			p.workspace = p.finishAt + more
 		}
@@ -138,10 +139,10 @@ func (arg *productArgument) setTilings(t *tiler, c *tile, sizes [tensors]int) bo
 			return false
 		}
 		// With these, n/tiles is the high word of n·magic, shifted, for every n below 2³¹.
-		tiles := ceilDiv(a.Extent, side)
+		tiles := arith.CeilDiv(a.Extent, side)
 		shift := bits.Len(uint(tiles-1)) - 1
 		arg.tilings[arg.rank] = tiling{
-			tiles: uint32(tiles), magic: uint32(ceilDiv(1<<(32+shift), tiles)), shift: uint32(shift), side: uint32(side),
+			tiles: uint32(tiles), magic: uint32(arith.CeilDiv(1<<(32+shift), tiles)), shift: uint32(shift), side: uint32(side),
 			last: a.Extent - side, to: a.Strides[To] * sizes[output], a: a.Strides[A] * sizes[inputA], b: a.Strides[B] * sizes[inputB], term: terms[i],
 		}
 		arg.rank++

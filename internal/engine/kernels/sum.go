@@ -32,9 +32,9 @@ func NewSum(axes []Axis, inputs int, from, to *dtype.Type, alpha float64) (*Sum,
 	axes = slices.Concat(kept, summed)
 
 	wide, shape := from.Sums(), extents(axes)
-	n := convert(fusion.Operand(A, from, shape, strides(axes, A)), wide)
+	n := fusion.Convert(fusion.Operand(A, from, shape, strides(axes, A)), wide)
 	if inputs > 1 {
-		n = fusion.Map(scalar.Lookup("multiply", wide, wide), shape, n, convert(fusion.Operand(B, from, shape, strides(axes, B)), wide))
+		n = fusion.Map(scalar.Lookup("multiply", wide, wide), shape, n, fusion.Convert(fusion.Operand(B, from, shape, strides(axes, B)), wide))
 	}
 	var reduced []int
 	for i := range summed {
@@ -42,18 +42,11 @@ func NewSum(axes []Axis, inputs int, from, to *dtype.Type, alpha float64) (*Sum,
 	}
 	n = fusion.Reduce(scalar.Lookup("add", wide, wide), fusion.Bits{}, n, reduced)
 	if alpha != 1 {
-		n = fusion.Map(scalings[wide], n.Shape, n, convert(fusion.Const(dtype.F64, fusion.BitsOf(alpha)), wide.Real()))
+		n = fusion.Map(scalings[wide], n.Shape, n, fusion.Convert(fusion.Const(dtype.F64, fusion.BitsOf(alpha)), wide.Real()))
 	}
-	s := &Sum{formula: fusion.NewFormula(convert(n, to), strides(axes, To), 2)}
+	s := &Sum{formula: fusion.NewFormula(fusion.Convert(n, to), strides(axes, To), 2)}
 	s.time = estimateSum(kept, summed, s.formula.Sharing(), from.Size)
 	return s, nil
-}
-
-func convert(n *fusion.Node, to *dtype.Type) *fusion.Node {
-	if n.Type == to {
-		return n
-	}
-	return fusion.Map(scalar.Convert(to, n.Type), n.Shape, n)
 }
 
 // scalings multiply by a real number. A complex product would turn an infinite part into a NaN.

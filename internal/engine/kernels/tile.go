@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cugo/cugo/internal/base/arith"
 	"github.com/cugo/cugo/internal/dtype"
 )
 
@@ -83,8 +84,8 @@ func piece(extent, most int) int {
 	if extent <= most {
 		return extent
 	}
-	length := ceilDiv(extent, ceilDiv(extent, most))
-	if round := ceilDiv(length, 8) * 8; length > 24 && round <= most {
+	length := arith.CeilDiv(extent, arith.CeilDiv(extent, most))
+	if round := arith.CeilDiv(length, 8) * 8; length > 24 && round <= most {
 		return round
 	}
 	return length
@@ -98,7 +99,7 @@ func (t *tiler) share(sides *perAxis, x int) sharing {
 		if sides[i] > 1 {
 			side := int(sides[i])
 			across := piece(side, block/s.threads)
-			s.across[i], s.threads, s.slots, s.elements = int16(across), s.threads*across, s.slots*ceilDiv(side, across), s.elements*side
+			s.across[i], s.threads, s.slots, s.elements = int16(across), s.threads*across, s.slots*arith.CeilDiv(side, across), s.elements*side
 		}
 	}
 	return s
@@ -121,8 +122,8 @@ func (t *tiler) shareSquares(sides *perAxis) (s sharing, ok bool) {
 		side := int(sides[i])
 		across := side
 		if input, ok := owner(t.axes[i]); ok && side > 1 {
-			across = ceilDiv(side, group/taken[input])
-			taken[input] *= ceilDiv(side, across)
+			across = arith.CeilDiv(side, group/taken[input])
+			taken[input] *= arith.CeilDiv(side, across)
 		}
 		s.across[i], s.threads, s.elements = int16(across), s.threads*across, s.elements*side
 	}
@@ -139,9 +140,9 @@ func (t *tiler) fit(c *tile) bool {
 	c.sharings[inputA], c.sharings[inputB], c.terms, c.blocks, c.steps = a, b, 1, 1, 1
 	for i, axis := range t.axes {
 		if side := int(c.sides[i]); axis.Strides[To] == 0 {
-			c.terms, c.steps = c.terms*side, c.steps*ceilDiv(axis.Extent, side)
+			c.terms, c.steps = c.terms*side, c.steps*arith.CeilDiv(axis.Extent, side)
 		} else {
-			c.blocks *= ceilDiv(axis.Extent, side)
+			c.blocks *= arith.CeilDiv(axis.Extent, side)
 		}
 	}
 	best := tile{time: math.Inf(1)}
@@ -184,7 +185,7 @@ func longer(side, extent int) []int {
 	if side == extent {
 		return nil
 	}
-	sides := []int{piece(extent, 2*side), piece(extent, side+ceilDiv(side, 2)), piece(extent, side+ceilDiv(side, 4))}
+	sides := []int{piece(extent, 2*side), piece(extent, side+arith.CeilDiv(side, 2)), piece(extent, side+arith.CeilDiv(side, 4))}
 	if extent <= min(4*side, math.MaxInt16) {
 		sides = slices.Insert(sides, 0, extent)
 	}
@@ -243,7 +244,7 @@ func (t *tiler) search() tile {
 				if side <= divisor/2 {
 					break
 				}
-				if c, ok := t.resized(best.sides, i, piece(axis.Extent, ceilDiv(side, divisor))); ok {
+				if c, ok := t.resized(best.sides, i, piece(axis.Extent, arith.CeilDiv(side, divisor))); ok {
 					c = t.grow(c, i)
 					if c.time < best.time {
 						best = c

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/cugo/cugo/internal/dtype"
+	"github.com/cugo/cugo/internal/strided"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -35,13 +36,7 @@ func cut[T any](t *tensor.Tensor[T], p piece) *tensor.Tensor[T] {
 	return t.Slice(0, p.from, p.to)
 }
 
-func count(shape []int) int {
-	n := 1
-	for _, extent := range shape {
-		n *= extent
-	}
-	return n
-}
+func count(shape []int) int { return (&strided.Layout{Shape: shape}).Len() }
 
 // pieces yields the pieces of a checked shape in order, each with host memory for its
 // elements. That memory is the same each time.
