@@ -70,6 +70,38 @@ func expect(t *testing.T, refusals []string, position string, parts []string) []
 	return slices.Delete(refusals, i, i+1)
 }
 
+func TestChangesInCodeThatKernelsDoNotUse(t *testing.T) {
+	const (
+		table  = `"` + module + `/scratch/table"`
+		kernel = "\n\n//cugo:kernel\nfunc k(x []int) { x[0] = helper.At(x[1]) + own[x[1]] }\n\nvar own = [...]int{3, 4}\n"
+	)
+	for name, c := range map[string]struct{ pkg, file, text, want string }{
+		"another package":          {"main", "ui/set.go", "package ui\nimport " + table + "\nfunc Set() { table.Values[0] = 5 }", "Values is changed at"},
+		"a pointer in another":     {"main", "ui/set.go", "package ui\nimport " + table + "\nvar P = &table.Values", "Values could be changed"},
+		"another that reads":       {"main", "ui/get.go", "package ui\nimport " + table + "\nfunc Get() int { return table.Values[0] }", ""},
+		"the kernels' package":     {"main", "set.go", "package main\nimport " + table + "\nfunc set() { table.Values[0] = 5 }", "Values is changed at"},
+		"a test":                   {"main", "set_test.go", "package main\nfunc set() { own[0]++ }", "own is changed at"},
+		"a file for one system":    {"main", "set_amd64.go", "package main\nfunc init() { own[0] = 5 }", "set_amd64.go:2"},
+		"a test's own variable":    {"main", "set_test.go", "package main\nfunc set() { own := own; own[0]++ }", ""},
+		"importers that are to be": {"library", "empty.go", "package library", "other packages can change Values"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := gokernel.Compile(gokernel.Options{Dir: scratch(t, map[string]string{
+				"k.go":             "package " + c.pkg + "\nimport (\n\"" + module + "/scratch/helper\"\n_ \"" + module + "/scratch/ui\"\n)" + kernel,
+				"helper/helper.go": "package helper\nimport " + table + "\nfunc At(i int) int { return table.Values[i] }",
+				"table/table.go":   "package table\nvar Values = [...]int{1, 2}",
+				"ui/ui.go":         "package ui",
+				c.file:             c.text,
+			})})
+			if c.want == "" {
+				gputest.Do(t, err)
+			} else {
+				testenv.WantError(t, err, c.want)
+			}
+		})
+	}
+}
+
 func TestExponentialInliningIsRefused(t *testing.T) {
 	var source strings.Builder
 	source.WriteString("package p\n\n//cugo:kernel\nfunc grows(x []int) { level0(x) }\n\nfunc level40(x []int) { x[x[0]]++ }\n")

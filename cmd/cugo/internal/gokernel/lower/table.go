@@ -61,8 +61,8 @@ func (c *Compiler) checkConstant(g *ssa.Global) error {
 			return fmt.Errorf("%s is changed at %s, and %s", g.Name(), c.program.Where(use.Pos), variableAdvice)
 		}
 	}
-	// The packages that import this one have not been read. An error is exported to be compared, and not to be set.
-	if root := c.program.Root.Types; v.Pkg() == root && root.Name() != "main" && v.Exported() && v.Type() != types.Universe.Lookup("error").Type() {
+	// The packages that import this one have not been read.
+	if c.program.Root.Types.Name() != "main" && !c.program.Package(v.Pkg()).Library && source.Settable(v) {
 		return fmt.Errorf("other packages can change %s, and %s, or unexport it", g.Name(), variableAdvice)
 	}
 	_, err := c.program.Initializer(v)

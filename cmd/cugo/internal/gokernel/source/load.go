@@ -1,6 +1,6 @@
 // Package source reads the Go code that a package's kernels can reach, and gives it as SSA.
 //
-// The rest of the package need not compile, and its other imports are not read at all.
+// The rest of the package need not compile, and its other imports are read only if they could change a table.
 package source
 
 import (
@@ -58,6 +58,8 @@ type Program struct {
 	loaded   []*Package // Each comes after its imports.
 	files    map[*token.File]*File
 	named    []token.Pos // the constants that directives refer to
+	// leftOut has the assignments to Root's variables in its tests, and in its files for other systems.
+	leftOut map[types.Object][]Use
 }
 
 // A Package is one that has been type-checked.
@@ -138,12 +140,16 @@ func (p *Program) loadRoot(listed *packages.Package, ignore string) error {
 	p.Root = &Package{}
 	p.parse(p.Root, listed, "")
 	roots, err := p.findKernels()
-	if err := errors.Join(err, unseenKernels(listed)); err != nil {
+	leftOut := p.parseLeftOut(listed)
+	if err := errors.Join(err, p.unseenKernels(leftOut)); err != nil {
 		return err
 	}
 	reached, imports := reach(p.Root.files, roots, listed)
-	p.check(p.Root, listed, func(path string) bool { return imports[path] })
+	used := usedPackages(listed, imports)
+	p.check(p.Root, listed, func(path string) bool { return imports[path] || used[listed.Imports[path]] })
 	p.create(p.Root, func(node ast.Node) bool { return reached[node] })
+	p.loadImporters(listed)
+	p.findLeftOutChanges(leftOut)
 	return p.resolveKernels()
 }
 

@@ -20,6 +20,7 @@ type Use struct {
 
 // Changes returns the uses of a variable or a function, in all the packages that have been read.
 func (p *Program) Changes(o types.Object) (uses []Use) {
+	uses = slices.Clone(p.leftOut[o])
 	for _, pkg := range p.loaded {
 		if pkg.Types != o.Pkg() && (pkg.Library || !o.Exported()) {
 			continue
