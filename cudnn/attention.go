@@ -28,9 +28,12 @@ func WithCausal() AttentionOption { return func(s *attentionSettings) { s.causal
 func WithScale(scale float64) AttentionOption { return func(s *attentionSettings) { s.scale = &scale } }
 
 // WithLengths says how many queries and how many keys each item of the batch has, in two vectors that are
-// read when the work runs. nil means all of them. The positions after those are padding, which
-// counts for nothing if it is finite, so fill a new cache with zeros. The results are 0 there, and in
-// the whole of an item that has no query or no key. A length that is out of range makes a kernel panic.
+// read when the work runs. nil means all of them. The positions after those are padding, which may hold anything.
+// The results are 0 there, and in the whole of an item that has no query or no key. A length that is out of range
+// makes a kernel panic.
+//
+// A NaN or an infinity in the padding of v sends the call to a far slower kernel, so fill a new cache with zeros.
+// The gradient works on copies of q, k, v and dOut.
 func WithLengths(queries, keys *tensor.Tensor[int32]) AttentionOption {
 	return func(s *attentionSettings) { s.queryLengths, s.keyLengths = optional(queries), optional(keys) }
 }
@@ -124,7 +127,7 @@ func (a *attention) attend() error {
 		a.number = float32(*a.set.scale)
 	}
 	a.arrange()
-	j := job{key: []int{int(a.mask.causality), bit(a.stats != nil)}, describe: a.forward, before: a.measure, after: a.clearPadding}
+	j := job{key: []int{int(a.mask.causality), bit(a.stats != nil)}, describe: a.forward, before: a.prepareMask, after: a.finishResults}
 	if a.isBackward() {
 		j.describe = a.backward
 	}

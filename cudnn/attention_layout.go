@@ -5,15 +5,11 @@ import (
 	"slices"
 
 	"github.com/cugo/cugo/cudnn/internal/backend"
-	"github.com/cugo/cugo/cudnn/internal/kernels"
 	"github.com/cugo/cugo/internal/base/arith"
-	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/internal/dtype"
-	"github.com/cugo/cugo/internal/engine/arrays/kit"
-	"github.com/cugo/cugo/internal/launch"
 )
 
-// This file decides the shapes that cuDNN sees, and queues the kernels that make up for the difference.
+// This file decides the shapes that cuDNN sees.
 
 // tile is the positions that cuDNN's kernels take at a time.
 const tile = 128
@@ -76,6 +72,10 @@ func (a *attention) arrange() {
 	default:
 		a.mask.causality = alignedAtEnd
 	}
+	for _, o := range a.clearedInputs() {
+		o.pack(o.seen.Shape, headsInside)
+		o.copied = true
+	}
 	if a.isBackward() {
 		a.rowSums = a.temporary(dtype.F32, a.batch, a.heads, a.seen.queries, 1)
 	}
@@ -90,6 +90,9 @@ func (a *attention) temporary(elem *dtype.Type, shape ...int) *operand {
 	return o
 }
 
+// headsInside is the order of a copy's axes.
+var headsInside = []int{0, 2, 1, 3}
+
 // showHeads gives the operands that are not nil some positions and a size. cuDNN takes any strides
 // that keep each position's vector whole and aligned.
 func showHeads(positions, size int, operands ...*operand) {
@@ -98,7 +101,7 @@ func showHeads(positions, size int, operands ...*operand) {
 			continue
 		}
 		shape := []int{o.shape()[0], o.shape()[1], positions, size}
-		o.pack(shape, []int{0, 2, 1, 3})
+		o.pack(shape, headsInside)
 		strides, suits := slices.Clone(o.given.Strides), o.isAligned() && slices.Equal(shape, o.shape()) && o.given.CheckWritable() == nil
 		for axis := range 3 {
 			if shape[axis] == 1 {
@@ -110,53 +113,4 @@ func showHeads(positions, size int, operands ...*operand) {
 			o.seen.Strides, o.copied = strides, false
 		}
 	}
-}
-
-var program = launch.Program{PTX: kernels.PTX}
-
-func (a *attention) lengths() kernels.Lengths {
-	vector := func(o *operand, most int) kernels.Counts {
-		if o == nil {
-			return kernels.Counts{Most: most}
-		}
-		return kernels.Counts{Data: kit.Address(o.given.Addr), Stride: o.given.Strides[0], Most: most}
-	}
-	return kernels.Lengths{Batch: a.batch, Queries: vector(a.queryLengths, a.given.queries), Keys: vector(a.keyLengths, a.given.keys), Causal: bit(a.set.causal)}
-}
-
-// measure gives cuDNN its lengths and pages, after checking the user's. cuDNN would read out of bounds.
-func (a *attention) measure(op *core.Op) error {
-	m := a.mask
-	if m.keys == nil {
-		return nil
-	}
-	err := launch.Share(&program, op, "measure", a.batch,
-		&kernels.Measurement{Lengths: a.lengths(), ToQueries: kit.Address(m.queries.addr), ToKeys: kit.Address(m.keys.addr)})
-	if err != nil || m.table == nil {
-		return err
-	}
-	return launch.Share(&program, op, "listPages", m.table.seen.Len(), &kernels.Table{
-		Lengths: a.lengths(), From: kit.Address(a.pages.given.Addr), Strides: [2]int(a.pages.given.Strides),
-		To: kit.Address(m.table.addr), Width: m.table.seen.Shape[2], Pages: a.k.shape()[0], PageSize: a.k.shape()[2],
-	})
-}
-
-// clearPadding sets the results to 0 beyond the user's lengths, where cuDNN promises nothing.
-func (a *attention) clearPadding(op *core.Op) error {
-	for _, o := range a.operands {
-		if !o.written || !a.hasLengths() {
-			continue
-		}
-		rows := kernels.Rows{
-			Lengths: a.lengths(), OfKeys: bit(o == a.dk || o == a.dv), Data: kit.Address(o.addr), Heads: o.shape()[1], Positions: o.shape()[2],
-			Words: o.seen.Len() / (a.batch * o.seen.Shape[1] * o.seen.Shape[2]) * o.elem.Size / kernels.WordSize,
-		}
-		for axis := range rows.Strides {
-			rows.Strides[axis] = o.seen.Strides[axis] * o.elem.Size / kernels.WordSize
-		}
-		if err := launch.Share(&program, op, "clearPadding", rows.Count(), &rows); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -57,6 +57,18 @@ func (p problem) random(rng *rand.Rand) tt.Case {
 	}, 1/math.Sqrt(float64(p.size)))
 }
 
+// spoilPadding fills the padding of a case's inputs with what memory may hold before anything is written to it.
+func (p problem) spoilPadding(c tt.Case) tt.Case {
+	for name, lengths := range map[string][]int32{"q": p.queryLengths, "dy": p.queryLengths, "k": p.keyLengths, "v": p.keyLengths} {
+		for at := range tt.Positions(c[name].Shape) {
+			if lengths != nil && at[2] >= int(lengths[at[0]]) {
+				c[name].Memory[c[name].Place(at)] = complex([]float64{math.NaN(), math.Inf(1), 6e4}[(at[1]+at[3])%3], 0)
+			}
+		}
+	}
+	return c
+}
+
 // solve returns the inputs with the results and the gradients, by their definitions.
 func (p problem) solve(in tt.Case, scale float64) tt.Case {
 	c := tt.Case{"q": in["q"], "k": in["k"], "v": in["v"], "dy": in["dy"]}
@@ -197,6 +209,29 @@ func TestPagedAttention(t *testing.T) {
 				k, v, table := paged(p, c, pr, pageSize, rng)
 				gt.Do(p.t, cudnn.Attention(s, p.result(c["y"]), p.input(c["q"]), k, v, append(pr.options(t, s), cudnn.WithPages(table))...))
 			})
+		})
+	}
+}
+
+func TestPaddingMayHoldAnything(t *testing.T) {
+	_, s, rng := open(t)
+	for _, pr := range problems {
+		if pr.keyLengths != nil {
+			t.Run(pr.name, func(t *testing.T) {
+				c := pr.spoilPadding(pr.random(rng))
+				eachLayout(t, s, rng, func(p placer[bf16]) { gt.Do(p.t, attend(p, c, pr.options(t, s))) })
+			})
+		}
+	}
+	t.Run("wide values in Float16", func(t *testing.T) {
+		pr := problem{"", 2, 2, 1, 5, 128, 40, 40, true, []int32{5, 2}, []int32{70, 33}, nil}
+		gt.Do(t, attend(placer[half.Float16]{t, s, rowMajor}, pr.spoilPadding(pr.random(rng)), pr.options(t, s)))
+	})
+	for pageSize, pr := range pagedProblems {
+		t.Run("paged "+pr.name, func(t *testing.T) {
+			c, p := pr.spoilPadding(pr.random(rng)), placer[bf16]{t, s, rowMajor}
+			k, v, table := paged(p, c, pr, pageSize, rng)
+			gt.Do(t, cudnn.Attention(s, p.result(c["y"]), p.input(c["q"]), k, v, append(pr.options(t, s), cudnn.WithPages(table))...))
 		})
 	}
 }

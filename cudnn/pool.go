@@ -1,6 +1,7 @@
 package cudnn
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -104,12 +105,13 @@ func (c *call) pool(p pooling, size []int, opts []Option) error {
 	j := job{key: append(windowKey(window), int(mode)), describe: func(g *backend.Graph) {
 		if p.dx == nil {
 			g.Pool(p.y.in(g, planar), mode, p.x.in(g, planar), planarWindow(window))
-		} else {
-			g.PoolBackward(p.dx.in(g, planar), mode, p.dy.in(g, planar), p.y.in(g, planar), p.x.in(g, planar), planarWindow(window))
+			return
 		}
+		y, x := cmp.Or(p.y, p.dy), cmp.Or(p.x, p.dx) // cuDNN wants them for a mean too, and does not read them.
+		g.PoolBackward(p.dx.in(g, planar), mode, p.dy.in(g, planar), y.in(g, planar), x.in(g, planar), planarWindow(window))
 	}}
-	// cuDNN has every pooling in row-major order, and only some with the channels last.
-	if order := orderOf(input, output); order != nil {
+	// cuDNN has every pooling in row-major order, and only some with the channels last. Asked for such a gradient, 9.19 crashes.
+	if order := orderOf(input, output); order != nil && p.dx == nil {
 		packAll(order, c.operands...)
 		if err := c.run(j); !errors.Is(err, errNoEngine) {
 			return err

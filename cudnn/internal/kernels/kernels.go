@@ -113,7 +113,7 @@ func listPages(t Table) {
 // WordSize is the bytes that [Rows] counts in.
 const WordSize = 4
 
-// Rows is a result with a row for each item, head and position.
+// Rows is a tensor with a row for each item, head and position.
 type Rows struct {
 	Lengths
 	OfKeys           int // 1 if the positions are those of keys, and 0 for queries
@@ -146,4 +146,4 @@ func clearPadding(r Rows) {
 	}
 }
 
-var _, _, _ = measure, listPages, clearPadding // The host launches the kernels by their names.
+var _, _, _, _ = measure, listPages, clearPadding, mend // The host launches the kernels by their names.

@@ -132,12 +132,13 @@ func (l *library) finalize(h dnn.BackendDescriptor) error {
 	})
 }
 
-// hasEngine refuses what cuDNN 9.20 refuses of the graphs that package cudnn has another way for.
+// hasEngine refuses what cuDNN 9.20 cannot run of the graphs that package cudnn has another way for.
 func hasEngine(operations []*descriptor) bool {
 	hasChannelsLast := func(t *descriptor) bool { return stridesOf(t)[1] == 1 && shapeOf(t)[1] > 1 }
 	first, last := operations[0], operations[len(operations)-1]
 	if dx := first.child(dnn.CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DXDESC); dx != nil {
-		return !hasChannelsLast(dx) || stridesOf(dx)[2] == 1
+		hasForward := first.child(dnn.CUDNN_ATTR_OPERATION_RESAMPLE_BWD_XDESC) != nil && first.child(dnn.CUDNN_ATTR_OPERATION_RESAMPLE_BWD_YDESC) != nil
+		return hasForward && (!hasChannelsLast(dx) || stridesOf(dx)[2] == 1)
 	}
 	if x := first.child(dnn.CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X); x != nil && first != last {
 		mode := pointwiseMode(last)

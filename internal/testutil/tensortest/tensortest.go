@@ -192,7 +192,7 @@ func (f *Fixture[T]) Check(t testing.TB, want func(at []int) Value, tolerance ..
 	t.Helper()
 	got, limit := gputest.Get(cuda.Download(f.s, f.buf))(t), slices.Max(append(tolerance, 4*Epsilon[T]()))
 	for at := range Positions(f.Shape) {
-		if x, v := Widen(got[f.Place(at)]), want(at); !v.Near(x, limit) {
+		if x, v := Widen(got[f.Place(at)]), want(at); !v.Near(x, limit) && !isSame(x, v.Exact) {
 			t.Fatalf("element %v of %v is %v, want %v", at, f.Tensor, x, v.Exact)
 		}
 	}
@@ -203,6 +203,8 @@ func (f *Fixture[T]) Check(t testing.TB, want func(at []int) Value, tolerance ..
 		t.Fatalf("element %d of the buffer is outside %v, and became %v", i, f.Tensor, got[i])
 	}
 }
+
+func isSame(a, b complex128) bool { return a == b || cmplx.IsNaN(a) && cmplx.IsNaN(b) }
 
 // Unchanged is a want for [Fixture.Check].
 func (h *Host) Unchanged(at []int) Value { return Exactly(h.At(at...)) }
