@@ -50,6 +50,17 @@ func (l *layer[Y, X]) asOneKernel(dev *core.Device) (kernels.Product, bool) {
 	return p, suits && p.SharedBytes() <= room-forWarps
 }
 
+// settle makes an empty kernel the last to write the weights, since a product does not wait for the kernel before it to read them.
+func (w *Weights) settle(op *core.Op) error {
+	o, isPlain := &operands{op: op}, !w.isQuantised()
+	use(o, w.plain, core.Write, isPlain)
+	use(o, w.levels, core.Write, !isPlain)
+	if use(o, w.groups, core.Write, !isPlain); o.err != nil {
+		return o.err
+	}
+	return program.Launch(op, "settle", launch.Dim3{X: 1}, 1)
+}
+
 var multiplyKernels = map[int]string{16: "multiply16", 8: "multiply8", 4: "multiply4"}
 
 func (l *layer[Y, X]) launch(op *core.Op, p kernels.Product) error {

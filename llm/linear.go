@@ -40,8 +40,7 @@ func WithAccumulation() Option { return func(s *steps) { s.accumulates = true } 
 // Linear computes y = w·x for a vector x, or for each row of a matrix x. y has as many axes, and does not overlap x.
 //
 // One vector takes one kernel, with all the options, if x and y are contiguous, x starts at a multiple of 16 bytes
-// and its length is a multiple of 8. With quantised weights, that kernel needs the elements of x below 10¹⁴.
-// Anything else is multiplied by cuBLAS, with x and the weights rounded to bfloat16.
+// and its length is a multiple of 8. Anything else is multiplied by cuBLAS, with x and the weights rounded to bfloat16.
 func Linear[Y, X Float](s *cuda.Stream, y *tensor.Tensor[Y], w *Weights, x *tensor.Tensor[X], opts ...Option) error {
 	const name = "llm.Linear"
 	stream, l := (*core.Stream)(s), layer[Y, X]{*option.Apply(new(steps), opts), y, w, x}

@@ -152,7 +152,7 @@ func TestLinearForRowsAndOddViews(t *testing.T) {
 	}
 }
 
-// The kernel multiplies by subnormal numbers, which must cost no range that a model uses.
+// The kernel multiplies by subnormal numbers, which must cost no range.
 func TestQuantisedProductsOfLargeAndSmallInputs(t *testing.T) {
 	s, rng := open(t)
 	x, y := random[float32](t, s, rng, 64).Tensor, gt.Own(tensor.Alloc[float32](s, 2))(t)
@@ -160,7 +160,7 @@ func TestQuantisedProductsOfLargeAndSmallInputs(t *testing.T) {
 		w := gt.Own(llm.NewWeights(s, random[bf16](t, s, rng, 2, 64).Tensor, bits))(t)
 		gt.Do(t, llm.Linear(s, y, w, x))
 		want := values(t, s, y)
-		for _, factor := range []float32{0x1p-45, 0x1p46} {
+		for _, factor := range []float32{0x1p-90, 0x1p-45, 0x1p46, 0x1p115} {
 			gt.Do(t, llm.Linear(s, y, w, gt.Own(expr.Eval(s, expr.Mul(x, expr.Const(factor))))(t)))
 			if got := values(t, s, y); got[0]/factor != want[0] || got[1]/factor != want[1] {
 				t.Errorf("in %d bits, inputs times %g give %v, want that times %v", bits, factor, got, want)
@@ -186,6 +186,28 @@ func TestATokensKernelsStartWhileTheOnesBeforeThemRun(t *testing.T) {
 	gt.Do(t, tensor.UploadTo(s, x, start), gt.Own(fast.Instantiate())(t).Launch(s))
 	if report := fast.Optimization(); report.Nodes != 4 || report.Programmatic != 3 || !slices.Equal(values(t, s, x), want) {
 		t.Errorf("the graph gives other bits, or is not a chain of four with programmatic edges:\n%s", report)
+	}
+}
+
+// A product reads its weights before it waits, so the kernel that it overlaps must not be the one that writes them.
+func TestAGraphThatMakesItsOwnWeights(t *testing.T) {
+	s, rng := open(t)
+	matrix, x, y := random[bf16](t, s, rng, 512, 64).Tensor, random[float32](t, s, rng, 64).Tensor, gt.Own(tensor.Alloc[float32](s, 512))(t)
+	step := func(s *cuda.Stream) error {
+		w, err := llm.NewWeights(s, expr.Neg(matrix), 16)
+		return cmp.Or(err, llm.Linear(s, y, w, x), w.Close())
+	}
+	fast := gt.Own(gt.Own(graph.Capture(s, step))(t).Optimize())(t)
+	if report := fast.Optimization(); report.Nodes != 3 || report.Depth != 3 {
+		t.Errorf("no kernel stands between the two:\n%s", report)
+	}
+	exec := gt.Own(fast.Instantiate())(t)
+	for range 3 {
+		gt.Do(t, tensor.Copy(s, matrix, random[bf16](t, s, rng, 512, 64).Tensor), exec.Launch(s))
+		got := values(t, s, y)
+		if gt.Do(t, step(s)); !slices.Equal(got, values(t, s, y)) {
+			t.Fatal("the graph has multiplied by other weights")
+		}
 	}
 }
 

@@ -48,6 +48,7 @@ func NewWeights(s *cuda.Stream, matrix expr.Expr[half.BFloat16], bits int) (*Wei
 		} else {
 			w.plain, _ = expr.Eval(s, matrix)
 		}
+		_ = steps.Submit(name, w.settle)
 		w.plain, w.levels, w.groups = w.plain.Own(), w.levels.Own(), w.groups.Own()
 	})
 	if err != nil {

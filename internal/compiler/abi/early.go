@@ -16,6 +16,8 @@ const (
 	earlyMark = "// cugo:early "
 	// EarlyWait is the line that stands wherever a thread must have waited.
 	EarlyWait = earlyMark + "griddepcontrol.wait; griddepcontrol.launch_dependents;"
+	// Settled begins inline PTX that need not wait, because it reads only what the kernel before does not write.
+	Settled = "/* cugo:settled */ "
 	// EarlyCapability is the compute capability that the early form needs.
 	EarlyCapability = 90
 )

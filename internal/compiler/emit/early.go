@@ -2,7 +2,9 @@ package emit
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/compiler/ir"
 )
 
@@ -38,7 +40,13 @@ func placeWaits(f *ir.Func) waits {
 	return w
 }
 
-// touchesMemory counts inline PTX that is pure too, since that is how a texture is read.
+// touchesMemory counts inline PTX that is pure too if it has an address, since that is how a texture is read.
 func touchesMemory(v *ir.Value) bool {
-	return v.Op.HasEffect() || v.Op == ir.Load || v.Op == ir.LoadVector || v.Op == ir.PureAsm
+	switch v.Op {
+	case ir.Asm:
+		return !strings.HasPrefix(v.Aux.(*ir.Assembly).Text, abi.Settled)
+	case ir.PureAsm:
+		return strings.Contains(v.Aux.(*ir.Assembly).Text, "[")
+	}
+	return v.Op.HasEffect() || v.Op == ir.Load || v.Op == ir.LoadVector
 }

@@ -116,16 +116,16 @@ func beforeWait(kernel *ptx.Func) *ptx.Instr {
 	return nil
 }
 
-// A programmatic edge into a kernel that does anything before its wait would be a race.
+// A programmatic edge into a kernel that does anything before its wait would be a race, but for the loads that are marked as safe.
 func TestEveryEarlyFormWaitsBeforeItDoesAnything(t *testing.T) {
-	forms := 0
+	forms, settled := 0, regexp.MustCompile(regexp.QuoteMeta(abi.Settled)+`ld\.[^;]*;`)
 	eachPTX(t, func(path string, text []byte, fromGo bool) {
 		if !fromGo || testing.Short() && len(text) > 100<<10 {
 			return
 		}
 		for _, f := range ptx.Outline(string(text)).Funcs {
 			if form := abi.EarlyForm(text, f.Name); form != nil {
-				m, err := ptx.Parse(string(form))
+				m, err := ptx.Parse(settled.ReplaceAllString(string(form), ""))
 				if forms++; err != nil {
 					t.Fatalf("%s: %s: %v", path, f.Name, err)
 				}

@@ -57,4 +57,4 @@ func across[T any](v T, first, end uint32, combine func(a, b T) T) T {
 
 func add(a, b float32) float32 { return a + b }
 
-var _, _, _, _, _ = multiply16, multiply8, multiply4, attend, combine // Package llm launches them by their names.
+var _, _, _, _, _, _ = multiply16, multiply8, multiply4, settle, attend, combine // Package llm launches them by their names.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cugo/cugo/gpu"
 	"github.com/cugo/cugo/half"
+	"github.com/cugo/cugo/internal/compiler/abi"
 	"github.com/cugo/cugo/internal/engine/arrays/kit"
 )
 
@@ -67,8 +68,8 @@ type Product struct {
 // Pairs returns the pieces of work for a warp. Each is a row of the upper half and one of the lower.
 func (p *Product) Pairs() uint32 { return (p.Rows + 1) / 2 }
 
-// SharedBytes returns the room that a block needs for X, and for its sum over each chunk.
-func (p *Product) SharedBytes() int { return 4 * int(p.Columns+p.Columns/16) }
+// SharedBytes returns the room that a block needs for X, and for a [summary] of each chunk.
+func (p *Product) SharedBytes() int { return 4 * int(p.Columns+p.Columns/8) }
 
 //cugo:kernel
 //cugo:block 256
@@ -81,6 +82,12 @@ func multiply8(p Product) { multiply(&p, 8) }
 //cugo:kernel
 //cugo:block 256
 func multiply4(p Product) { multiply(&p, 4) }
+
+// settle does nothing. In a graph, a product loads its first weights while the kernel before it still
+// runs. So this one comes between it and those that write the weights.
+//
+//cugo:kernel
+func settle() {}
 
 // depth is how many chunks of each row a thread asks for before it uses any. The memory's speed
 // needs about 3 MB in flight, and a small matrix has only a thousand warps.
@@ -103,51 +110,79 @@ func (f format) shift(i uint32) uint32 { return i * f.bits % 16 }
 
 // To convert a level would take longer than to load it. So a level is only masked, and taken for a float32,
 // which is then subnormal: it stands for level·2^(shift-149). Each element of X has been multiplied by
-// 2^(lift-shift), which makes the products normal again and leaves them all with one factor.
-const (
-	lift    = 80
-	unscale = 1 << (149 - lift)
-)
+// 2^(lift-shift), which makes the products normal again and leaves them all with one factor. The lift is
+// the most that the elements of a chunk have room for.
+
+// A summary is what the products need to know of a chunk of X.
+type summary struct {
+	sum     float32
+	unscale float32 // With the constant rest, it is 2^(149-lift), which is too much for one float32.
+}
+
+const restBits, rest = 24, 1 << restBits
+
+func powerOfTwo(exponent int32) float32 { return math.Float32frombits(uint32(127+exponent) << 23) }
+
+// lift returns an octet as the products take it, and the summary of its chunk. Every lane makes the call.
+func (f format) lift(x octet) (octet, summary) {
+	type extent struct {
+		sum      float32
+		exponent uint32 // the greatest, as it stands in a float32
+	}
+	var e extent
+	for _, v := range x {
+		e = extent{e.sum + v, max(e.exponent, math.Float32bits(v)&0x7f800000)}
+	}
+	e = across(e, 1, f.perChunk()/8, func(a, b extent) extent { return extent{a.sum + b.sum, max(a.exponent, b.exponent)} })
+	lift := min(127, 253-int32(e.exponent>>23))
+	for j := range uint32(len(x)) {
+		x[j] *= powerOfTwo(lift - int32(f.shift(j)))
+	}
+	return x, summary{e.sum, powerOfTwo(149 - restBits - lift)}
+}
 
 func multiply(p *Product, bits uint32) {
 	kit.Hide(p)
 	f := format{bits}
 	chunks, pair, first := p.Columns/f.perChunk(), uint32(kit.GlobalWarp()), uint32(0)
-	held := f.load(p, pair, first, chunks) // These arrive while X is staged.
+	var held [depth]piece
+	for i := range uint32(depth) { // These arrive while the kernel before ends, and while X is staged.
+		f.load(&held[i], p, pair, first, i, chunks)
+	}
 	factor := f.stage(p, chunks)
 
 	var sums [2]float32
 	for pair < p.Pairs() {
-		for i := range uint32(depth) {
-			if c := first + i*gpu.WarpSize + kit.Lane(); c < chunks {
-				sums = f.addProducts(sums, held[i], c, chunks)
-			}
-		}
-		done := pair
+		done, start := pair, first
 		if first += depth * gpu.WarpSize; first >= chunks {
 			pair, first = pair+uint32(kit.Blocks())*kit.Warps, 0
 		}
-		if held = f.load(p, pair, first, chunks); first == 0 {
+		for i := range uint32(depth) {
+			if c := start + i*gpu.WarpSize + kit.Lane(); c < chunks {
+				sums = f.addProducts(sums, held[i], c, chunks)
+			}
+			f.load(&held[i], p, pair, first, i, chunks)
+		}
+		if first == 0 {
 			p.finish(done, factor*across(sums[0], 1, gpu.WarpSize, add), factor*across(sums[1], 1, gpu.WarpSize, add))
 			sums = [2]float32{}
 		}
 	}
 }
 
-func (f format) load(p *Product, pair, first, chunks uint32) (held [depth]piece) {
+// load asks for the thread's i-th piece from a chunk on, if the rows have it. Weights are read once, so the
+// loads tell the cache to drop them first. The small operands and the code then stay there from token to token.
+func (f format) load(to *piece, p *Product, pair, first, i, chunks uint32) {
 	for side, row := range [2]uint32{pair, min(pair+p.Pairs(), p.Rows-1)} {
-		start := int(row)*int(chunks) + int(first+kit.Lane())
-		weights, groups := p.Weights+kit.Address(start*ChunkSize), kit.Array[uint32](p.Groups).From(int(uint(start)/uint(Group/f.perChunk())))
-		for i := range uint32(depth) {
-			if pair < p.Pairs() && first+i*gpu.WarpSize+kit.Lane() < chunks {
-				held[i].chunks[side] = loadChunk(weights + kit.Address(i*gpu.WarpSize*ChunkSize))
-				if f.isQuantised() {
-					held[i].groups[side] = groups.Get(int(i * gpu.WarpSize * f.perChunk() / Group))
-				}
+		start, chunksPerGroup := int(row)*int(chunks)+int(first+kit.Lane()), Group/f.perChunk()
+		weights, groups := kit.Array[chunk](p.Weights).From(start), kit.Array[uint32](p.Groups).From(int(uint(start)/uint(chunksPerGroup)))
+		if pair < p.Pairs() && first+i*gpu.WarpSize+kit.Lane() < chunks {
+			to.chunks[side] = gpu.Asm[chunk](abi.Settled+"ld.global.cs.v4.b32 {$0, $1, $2, $3}, [$4];", weights.From(int(i*gpu.WarpSize)))
+			if f.isQuantised() {
+				to.groups[side] = gpu.Asm[uint32](abi.Settled+"ld.global.cs.b32 $0, [$1];", groups.From(int(i*gpu.WarpSize/chunksPerGroup)))
 			}
 		}
 	}
-	return held
 }
 
 // quad returns four elements of X in shared memory. The same quad of neighbouring chunks lies side by side,
@@ -157,25 +192,26 @@ func (f format) load(p *Product, pair, first, chunks uint32) (held [depth]piece)
 func quad(i, c, chunks uint32) *[4]float32 { return &gpu.DynamicShared[[4]float32]()[i*chunks+c] }
 
 //cugo:nocheck
-func (f format) chunkSum(c, chunks uint32) *float32 {
-	return &gpu.DynamicShared[float32]()[f.perChunk()*chunks+c]
+func (f format) summary(c, chunks uint32) *summary {
+	return &gpu.DynamicShared[summary]()[f.perChunk()/2*chunks+c]
 }
 
 // stage puts X in shared memory, with the norm's scale. It returns the rest of the normalisation, which
 // is one factor for the results.
 func (f format) stage(p *Product, chunks uint32) (factor float32) {
+	const batch = 4 // the octets that a thread asks for at once
 	octets, octetsPerChunk, squares := p.Columns/8, f.perChunk()/8, float32(0)
-	for first := uint32(0); first < octets; first += depth * kit.Threads {
-		var values [depth][2]chunk
-		var scales [depth]chunk
-		for i := range uint32(depth) {
+	for first := uint32(0); first < octets; first += batch * kit.Threads {
+		var values [batch][2]chunk
+		var scales [batch]chunk
+		for i := range uint32(batch) {
 			if o := first + i*kit.Threads + kit.Thread(); o < octets {
 				if values[i] = p.X.load(o); p.Norm != 0 {
 					scales[i] = loadChunk(p.Norm + kit.Address(o*ChunkSize))
 				}
 			}
 		}
-		for i := range uint32(depth) {
+		for i := range uint32(batch) {
 			if first+i*kit.Threads >= octets {
 				continue
 			}
@@ -186,12 +222,9 @@ func (f format) stage(p *Product, chunks uint32) (factor float32) {
 				}
 			}
 			if f.isQuantised() {
-				var sum float32
-				for j := range uint32(len(x)) {
-					sum, x[j] = sum+x[j], x[j]*math.Float32frombits((127+lift-f.shift(j))<<23)
-				}
-				if sum = across(sum, 1, octetsPerChunk, add); o < octets && o%octetsPerChunk == 0 {
-					*f.chunkSum(o/octetsPerChunk, chunks) = sum
+				var s summary
+				if x, s = f.lift(x); o < octets && o%octetsPerChunk == 0 {
+					*f.summary(o/octetsPerChunk, chunks) = s
 				}
 			}
 			for j := uint32(0); j < 2 && o < octets; j++ {
@@ -228,7 +261,8 @@ func (f format) addProducts(sums [2]float32, held piece, c, chunks uint32) [2]fl
 	for side, sum := range partial {
 		if f.isQuantised() {
 			scale, offset := halves(held.groups[side])
-			sum = sum*unscale*scale + offset**f.chunkSum(c, chunks)
+			s := f.summary(c, chunks)
+			sum = sum*rest*s.unscale*scale + offset*s.sum
 		}
 		sums[side] += sum
 	}
