@@ -1,6 +1,7 @@
 package cudnn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -95,6 +96,15 @@ func execute(op *core.Op, p *library.Plan[outcome], arguments []uint64) error {
 		workspace = uint64(addr)
 	}
 	return p.Execute(op, func(o outcome) error {
-		return handles.With(op, dnn.SetStream, func(h dnn.Handle) error { return o.Execute(h, arguments, workspace) })
+		loan, _, err := handles.Borrow(op)
+		if err != nil {
+			return err
+		}
+		defer loan.Return()
+		if err := dnn.SetStream(loan.Handle, op.Raw()); err != nil {
+			return err
+		}
+		// cudnnSetStream also looks at the stream before, which crashes if that is closed or its capture is just ending.
+		return cmp.Or(o.Execute(loan.Handle, arguments, workspace), dnn.SetStream(loan.Handle, 0))
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cugo/cugo/cudnn/internal/backend"
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/base/option"
+	"github.com/cugo/cugo/internal/dtype"
 	dnn "github.com/cugo/cugo/sys/libcudnn"
 	"github.com/cugo/cugo/tensor"
 )
@@ -110,8 +111,9 @@ func (c *call) pool(p pooling, size []int, opts []Option) error {
 		y, x := cmp.Or(p.y, p.dy), cmp.Or(p.x, p.dx) // cuDNN wants them for a mean too, and does not read them.
 		g.PoolBackward(p.dx.in(g, planar), mode, p.dy.in(g, planar), y.in(g, planar), x.in(g, planar), planarWindow(window))
 	}}
-	// cuDNN has every pooling in row-major order, and only some with the channels last. Asked for such a gradient, 9.19 crashes.
-	if order := orderOf(input, output); order != nil && p.dx == nil {
+	// cuDNN has every pooling in row-major order, and only some with the channels last. In that order, 9.19
+	// crashes when it is asked for a gradient, and gives wrong results in bfloat16.
+	if order := orderOf(input, output); order != nil && p.dx == nil && input.elem != dtype.BF16 {
 		packAll(order, c.operands...)
 		if err := c.run(j); !errors.Is(err, errNoEngine) {
 			return err
