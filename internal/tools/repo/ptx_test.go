@@ -118,7 +118,7 @@ func beforeWait(kernel *ptx.Func) *ptx.Instr {
 
 // A programmatic edge into a kernel that does anything before its wait would be a race, but for the loads that are marked as safe.
 func TestEveryEarlyFormWaitsBeforeItDoesAnything(t *testing.T) {
-	forms, settled := 0, regexp.MustCompile(regexp.QuoteMeta(abi.Settled)+`ld\.[^;]*;`)
+	forms, settled := 0, regexp.MustCompile(regexp.QuoteMeta(abi.Settled)+`(ld|prefetch)\.[^;]*;`)
 	eachPTX(t, func(path string, text []byte, fromGo bool) {
 		if !fromGo || testing.Short() && len(text) > 100<<10 {
 			return

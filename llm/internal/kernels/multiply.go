@@ -40,14 +40,13 @@ func (v Vector) widen(raw [2]chunk) (o octet) {
 func (v Vector) store(i uint32, value float32, accumulate bool) {
 	wide, short := kit.Array[float32](v.Data).From(int(i)), kit.Array[uint16](v.Data).From(int(i))
 	switch {
-	case accumulate && v.IsWide != 0:
-		value += wide.Get(0)
-	case accumulate:
-		value += half.BFloat16{Bits: short.Get(0)}.Float32()
-	}
-	if v.IsWide != 0 {
+	case v.IsWide != 0 && accumulate: // The kernel can end without waiting for the old value.
+		gpu.Asm[struct{}]("red.global.add.f32 [$0], $1;", wide, value)
+	case v.IsWide != 0:
 		wide.Set(0, value)
-	} else {
+	case accumulate:
+		short.Set(0, narrow(value+half.BFloat16{Bits: short.Get(0)}.Float32()).Bits)
+	default:
 		short.Set(0, narrow(value).Bits)
 	}
 }
@@ -89,10 +88,6 @@ func multiply4(p Product) { multiply(&p, 4) }
 //cugo:kernel
 func settle() {}
 
-// depth is how many chunks of each row a thread asks for before it uses any. The memory's speed
-// needs about 3 MB in flight, and a small matrix has only a thousand warps.
-const depth = 4
-
 // A piece is a thread's chunk of each row of a pair, with the scales and offsets.
 type piece struct {
 	chunks [2]chunk
@@ -104,6 +99,18 @@ type format struct{ bits uint32 }
 
 func (f format) perChunk() uint32  { return 8 * ChunkSize / f.bits }
 func (f format) isQuantised() bool { return f.bits < 16 }
+
+// mostDepth is the greatest of [format.depth].
+const mostDepth = 8
+
+// depth returns how many chunks of each row a thread asks for before it uses any. The memory's speed needs about 4 MB in
+// flight, and a small matrix has only a thousand warps. A quantised chunk takes more work, which more warps hide better.
+func (f format) depth() uint32 {
+	if f.isQuantised() {
+		return 2
+	}
+	return mostDepth
+}
 
 // shift returns where a chunk's weight lies within its half of a word.
 func (f format) shift(i uint32) uint32 { return i * f.bits % 16 }
@@ -145,43 +152,51 @@ func multiply(p *Product, bits uint32) {
 	kit.Hide(p)
 	f := format{bits}
 	chunks, pair, first := p.Columns/f.perChunk(), uint32(kit.GlobalWarp()), uint32(0)
-	var held [depth]piece
-	for i := range uint32(depth) { // These arrive while the kernel before ends, and while X is staged.
-		f.load(&held[i], p, pair, first, i, chunks)
-	}
+	held := f.load(p, pair, first, chunks) // These arrive while the kernel before ends, and while X is staged.
+	p.prefetchNorm()
 	factor := f.stage(p, chunks)
 
 	var sums [2]float32
 	for pair < p.Pairs() {
-		done, start := pair, first
-		if first += depth * gpu.WarpSize; first >= chunks {
-			pair, first = pair+uint32(kit.Blocks())*kit.Warps, 0
-		}
-		for i := range uint32(depth) {
-			if c := start + i*gpu.WarpSize + kit.Lane(); c < chunks {
+		for i := range f.depth() {
+			if c := first + i*gpu.WarpSize + kit.Lane(); c < chunks {
 				sums = f.addProducts(sums, held[i], c, chunks)
 			}
-			f.load(&held[i], p, pair, first, i, chunks)
 		}
-		if first == 0 {
+		done := pair
+		if first += f.depth() * gpu.WarpSize; first >= chunks {
+			pair, first = pair+uint32(kit.Blocks())*kit.Warps, 0
+		}
+		if held = f.load(p, pair, first, chunks); first == 0 {
 			p.finish(done, factor*across(sums[0], 1, gpu.WarpSize, add), factor*across(sums[1], 1, gpu.WarpSize, add))
 			sums = [2]float32{}
 		}
 	}
 }
 
-// load asks for the thread's i-th piece from a chunk on, if the rows have it. Weights are read once, so the
-// loads tell the cache to drop them first. The small operands and the code then stay there from token to token.
-func (f format) load(to *piece, p *Product, pair, first, i, chunks uint32) {
+// load asks for the thread's pieces from a chunk on. Weights are read once, so it tells the cache to drop
+// them first. The small operands and the code then stay there from token to token.
+func (f format) load(p *Product, pair, first, chunks uint32) (held [mostDepth]piece) {
 	for side, row := range [2]uint32{pair, min(pair+p.Pairs(), p.Rows-1)} {
 		start, chunksPerGroup := int(row)*int(chunks)+int(first+kit.Lane()), Group/f.perChunk()
 		weights, groups := kit.Array[chunk](p.Weights).From(start), kit.Array[uint32](p.Groups).From(int(uint(start)/uint(chunksPerGroup)))
-		if pair < p.Pairs() && first+i*gpu.WarpSize+kit.Lane() < chunks {
-			to.chunks[side] = gpu.Asm[chunk](abi.Settled+"ld.global.cs.v4.b32 {$0, $1, $2, $3}, [$4];", weights.From(int(i*gpu.WarpSize)))
-			if f.isQuantised() {
-				to.groups[side] = gpu.Asm[uint32](abi.Settled+"ld.global.cs.b32 $0, [$1];", groups.From(int(i*gpu.WarpSize/chunksPerGroup)))
+		for i := range f.depth() {
+			if pair < p.Pairs() && first+i*gpu.WarpSize+kit.Lane() < chunks {
+				held[i].chunks[side] = gpu.Asm[chunk](abi.Settled+"ld.global.cs.v4.b32 {$0, $1, $2, $3}, [$4];", weights.From(int(i*gpu.WarpSize)))
+				if f.isQuantised() {
+					held[i].groups[side] = gpu.Asm[uint32](abi.Settled+"ld.global.cs.b32 $0, [$1];", groups.From(int(i*gpu.WarpSize/chunksPerGroup)))
+				}
 			}
 		}
+	}
+	return held
+}
+
+// prefetchNorm only fills the cache, so it too need not wait for the kernel before.
+func (p *Product) prefetchNorm() {
+	const perThread = 32
+	if column := kit.Thread() * perThread; p.Norm != 0 && column < p.Columns {
+		gpu.Asm[struct{}](abi.Settled+"prefetch.global.L2 [$0];", kit.Array[uint16](p.Norm).From(int(column)))
 	}
 }
 
