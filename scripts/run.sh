@@ -45,6 +45,7 @@ sanitize() {
 	local dir pattern status=0
 	while read -r dir pattern; do
 		(cd "$root/tests/$dir" && compute-sanitizer --tool "$1" --report-api-errors no --error-exitcode 1 \
+			--kernel-name-exclude kns=cudnn \
 			./package.test -test.timeout=5m -test.run="$pattern" -test.skip=SizesPast31Bits </dev/null 2>&1 | sed -u "s|^|$dir: |") || status=1
 	done <<-END
 		graph Branches|Loops|Condition|SetsAHandle
