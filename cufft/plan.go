@@ -107,7 +107,8 @@ func newPlan(dev *core.Device, g geometry) (p plan, err error) {
 			if err != nil {
 				return cmp.Or(fmt.Errorf("planning %d transforms of the lengths %v: %w", g.count, g.lengths[:g.rank], err), libcufft.Destroy(p.raw))
 			}
-			return nil
+			// cuFFT uploads its tables on the default stream, which ours do not wait for.
+			return libcuda.StreamSynchronize(0)
 		})
 	}))
 	p.workspace = int(workspace)
