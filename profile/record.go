@@ -70,6 +70,14 @@ func (r *Recorder) start() error {
 	if _, err := cuda.DeviceCount(); err != nil { // It starts the driver, and tells if there is none.
 		return errors.Unwrap(err)
 	}
+	var err error
+	core.BetweenOperations(func() { err = r.attach() })
+	return err
+}
+
+// attach comes between operations, as does detach. After being switched while goroutines were launching,
+// CUPTI 13.0 has also been seen to give several later calls one number.
+func (r *Recorder) attach() error {
 	// Only the subscriber may use CUPTI. This one asks for no calls.
 	c := callbacks()
 	switch err := libcupti.Subscribe(&r.subscriber, c.subscriber, nil); {
@@ -81,7 +89,7 @@ func (r *Recorder) start() error {
 	err := libcupti.ActivityRegisterCallbacks(c.request, c.complete)
 	if err == nil {
 		r.sites.start()
-		core.BetweenOperations(func() { err = r.enable() })
+		err = r.enable()
 	}
 	if err != nil {
 		_ = r.detach()
@@ -89,8 +97,6 @@ func (r *Recorder) start() error {
 	return err
 }
 
-// enable comes between operations, as does disable. After being switched while goroutines were launching,
-// CUPTI 13.0 has been seen to give several later calls one number.
 func (r *Recorder) enable() error {
 	for _, kind := range kinds {
 		if err := libcupti.ActivityEnable(kind); err != nil {
@@ -109,14 +115,6 @@ func (r *Recorder) enable() error {
 	return err
 }
 
-func disable() (err error) {
-	core.SetTracer(nil)
-	for _, kind := range slices.Backward(kinds) {
-		err = cmp.Or(err, libcupti.ActivityDisable(kind))
-	}
-	return err
-}
-
 // Stop waits for the work that has been queued, ends the recording, and returns its profile. It leaves the work's
 // failures for the program's own waits.
 //
@@ -132,14 +130,18 @@ func (r *Recorder) Stop(ctx context.Context) (*Profile, error) {
 	}
 	err := core.AwaitAll(ctx)
 	duration := time.Since(r.started)
-	err = cmp.Or(err, r.detach())
+	core.BetweenOperations(func() { err = cmp.Or(err, r.detach()) })
 	current.Store(nil)
 	return r.profile(duration), fault.Wrap(name, err)
 }
 
-// detach has CUPTI hand over its records, and leaves it free for another client.
+// detach has CUPTI hand over its records, and leaves it free for another client. cuptiFinalize would also give
+// launches their speed back, but it waits for the whole device, and no other thread may be in the driver.
 func (r *Recorder) detach() (err error) {
-	core.BetweenOperations(func() { err = disable() })
+	core.SetTracer(nil)
+	for _, kind := range slices.Backward(kinds) {
+		err = cmp.Or(err, libcupti.ActivityDisable(kind))
+	}
 	return cmp.Or(err, libcupti.ActivityFlushAll(uint32(libcupti.CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)), libcupti.Unsubscribe(r.subscriber))
 }
 

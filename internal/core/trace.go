@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cugo/cugo/internal/ffi"
 	"github.com/cugo/cugo/sys/libcuda"
 )
 
@@ -92,8 +93,8 @@ func (s *Stream) Labelled(label string, f func() error) error {
 	return f()
 }
 
-// BetweenOperations runs f while no stream is in the midst of an operation. It does without a stream
-// that is not free within a second, as when its queue is full.
+// BetweenOperations runs f while no stream is in the midst of an operation, and no thread in a call on a graph. It
+// does without a stream that is not free within a second, as when its queue is full, and without the graphs after ten.
 func BetweenOperations(f func()) {
 	var queues []*queue
 	for _, d := range Opened() {
@@ -101,13 +102,20 @@ func BetweenOperations(f func()) {
 	}
 	slices.SortFunc(queues, func(a, b *queue) int { return cmp.Compare(a.res.id, b.res.id) }) // as in SubmitAll
 	for _, q := range queues {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		if Poll(ctx, func() (bool, error) { return q.mu.TryLock(), nil }) == nil {
+		if takes(q.mu.TryLock, time.Second) {
 			defer q.mu.Unlock()
 		}
-		cancel()
+	}
+	if takes(ffi.GraphCalls.TryLock, 10*time.Second) {
+		defer ffi.GraphCalls.Unlock()
 	}
 	f()
+}
+
+func takes(tryLock func() bool, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return Poll(ctx, func() (bool, error) { return tryLock(), nil }) == nil
 }
 
 // AwaitAll waits for the work that has been queued on every device. It leaves that work's failures

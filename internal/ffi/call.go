@@ -24,6 +24,10 @@ func (p *Proc) Call4(a, b, c, d uintptr) (int32, error) {
 	if err != nil {
 		return 0, err
 	}
+	if p.onGraphs.Load() {
+		GraphCalls.RLock()
+		defer GraphCalls.RUnlock()
+	}
 	return frame{0, 0, a, b, c, d, 0, 0}.call(fn), nil
 }
 
@@ -34,6 +38,10 @@ func (p *Proc) Call8(a, b, c, d, e, f, g, h uintptr) (int32, error) {
 	fn, err := p.Addr()
 	if err != nil {
 		return 0, err
+	}
+	if p.onGraphs.Load() {
+		GraphCalls.RLock()
+		defer GraphCalls.RUnlock()
 	}
 	return frame{0, 0, a, b, c, d, e, f, g, h}.call(fn), nil
 }

@@ -22,11 +22,12 @@ type Proc struct {
 	Older  string // a symbol with the same signature that older libraries export instead
 	Since  string // a version of the library that has Symbol
 
-	addr    atomic.Uintptr
-	standIn atomic.Pointer[standIn]
-	lastErr atomic.Pointer[CallError]
-	boundMu sync.Mutex
-	bound   any // the function made by Bind
+	addr     atomic.Uintptr
+	onGraphs atomic.Bool // It holds [GraphCalls]. None of those has more than 8 arguments.
+	standIn  atomic.Pointer[standIn]
+	lastErr  atomic.Pointer[CallError]
+	boundMu  sync.Mutex
+	bound    any // the function made by Bind
 }
 
 // Addr returns the symbol's address, loading the library if need be.
@@ -55,6 +56,7 @@ func (p *Proc) resolve() (uintptr, error) {
 	if a == 0 {
 		return 0, &SymbolError{Func: p.Name, Symbol: p.Symbol, Library: p.Lib.Name, Path: file.Path, Have: file.Version, Need: p.Since}
 	}
+	p.onGraphs.Store(isGraphCall(p.Name))
 	p.addr.Store(a)
 	return a, nil
 }
