@@ -1,6 +1,7 @@
 package cudnn_test
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -149,5 +150,6 @@ func TestWindowsThatDoNotFitAreRefused(t *testing.T) {
 		"cudnn.PoolShape":                      gt.Err(cudnn.PoolShape([]int{1, 1, 2}, []int{3})),
 		"cudnn.ConvShape":                      gt.Err(cudnn.ConvShape(nil, nil)),
 	})
+	gt.Refused(t, cudnn.AvgPool(s, of(1, 1, 1), of(1).Broadcast(1, 1, 1<<31), []int{1 << 20}, cudnn.WithStride(1<<31-1)), errors.ErrUnsupported, "split the batch")
 	gt.Refused(t, cudnn.Conv(s, y, closed, w), cuda.ErrClosed, "x: ")
 }

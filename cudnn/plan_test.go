@@ -176,15 +176,16 @@ func TestMoreThan31BitsOfElements(t *testing.T) {
 	x, y := gt.Own(cudnn.AllocChannelsLast[bf16](s, batch, 64, 64, 64))(t), gt.Own(cudnn.AllocChannelsLast[bf16](s, batch, 64, 64, 64))(t)
 	w := zeros[bf16](t, s, 64, 64, 1, 1)
 	gt.Do(t, tensor.Fill(s, x, half.From[bf16](1)), tensor.Fill(s, y, bf16{}), tensor.Fill(s, w, half.From[bf16](0.5)))
-	for want, call := range map[float64]func() error{
-		32: func() error { return cudnn.Conv(s, y, x, w) },
-		1:  func() error { return cudnn.MaxPool(s, y, x, []int{1}) },
-	} {
-		if err := call(); errors.Is(err, errors.ErrUnsupported) {
-			t.Log(err)
-		} else {
-			gt.Do(t, err)
-			gt.Holds(t, s, gt.Get(gt.Own(expr.Eval(s, expr.All(expr.Equal(y, expr.Const(half.From[bf16](want))))))(t).Buffer())(t), true)
-		}
+	isAll := func(x *tensor.Tensor[bf16], want float64) {
+		t.Helper()
+		gt.Holds(t, s, gt.Get(gt.Own(expr.Eval(s, expr.All(expr.Equal(x, expr.Const(half.From[bf16](want))))))(t).Buffer())(t), true)
 	}
+	gt.Do(t, cudnn.Conv(s, y, x, w))
+	isAll(y, 32)
+
+	const pages = batch * 32
+	pool, out := y.Permute(0, 2, 3, 1).Reshape(pages, 1, 128, 64), zeros[bf16](t, s, 1, 1, 2, 64)
+	gt.Do(t, tensor.Fill(s, pool.Slice(0, pages-1, pages), half.From[bf16](3)), cudnn.Attention(s, out, zeros[bf16](t, s, 1, 1, 2, 64), pool, pool,
+		cudnn.WithLengths(nil, vector(t, s, 128)), cudnn.WithPages(vector(t, s, pages-1).Reshape(1, 1))))
+	isAll(out, 3)
 }

@@ -3,6 +3,7 @@ package cudnn
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/cugo/cugo/cuda"
@@ -21,7 +22,7 @@ func WithoutPaddingInMean() Option { return func(s *settings) { s.withoutPadding
 //
 // x has the shape (batch, channels, spatial axes…), and y that of [PoolShape]. The window has a size for
 // each spatial axis, or one for all. The options are [WithStride] and [WithPadding], which is at most
-// half of the window.
+// half of the window. A tensor has fewer than 2³¹ elements.
 func MaxPool[T Float](s *cuda.Stream, y, x *tensor.Tensor[T], window []int, opts ...Option) error {
 	c := newCall(s, "cudnn.MaxPool")
 	return c.end(c.pool(pooling{greatest: true, y: c.output("y", untype(y)), x: c.input("x", untype(x))}, window, opts))
@@ -101,6 +102,9 @@ func (c *call) pool(p pooling, size []int, opts []Option) error {
 	c.expect(p.y, shape...)
 	if c.expect(p.dy, shape...); c.err != nil {
 		return c.err
+	}
+	if n := max(input.given.Len(), output.given.Len()); n > math.MaxInt32 { // cuDNN would give wrong results.
+		return fault.Errorf(errors.ErrUnsupported, "a tensor has %d elements, and cuDNN pools fewer than 2³¹: split the batch", n)
 	}
 
 	j := job{key: append(windowKey(window), int(mode)), describe: func(g *backend.Graph) {
