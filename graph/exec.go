@@ -29,9 +29,10 @@ type execState struct {
 	made     int       // the outermost nodes that it had had by then
 	clusters []cluster // No update changes them.
 
-	mu      sync.Mutex // taken before the family's lock
-	source  *source
-	exposed bool // other code has the raw handle
+	mu       sync.Mutex // taken before the family's lock
+	source   *source
+	exposed  bool // other code has the raw handle
+	uploaded bool
 }
 
 // A source is the graph that an executable was last made or updated from.
@@ -174,7 +175,15 @@ func (e *Exec) submit(name string, s *cuda.Stream, call func(*execState, *core.O
 					return err
 				}
 			}
-			return call(state, op)
+			if state.uploaded {
+				return call(state, op)
+			}
+			err := op.TraceUpload()
+			if err == nil {
+				err = call(state, op)
+			}
+			state.uploaded = err == nil
+			return err
 		})
 	})
 }

@@ -247,6 +247,22 @@ func TestARunnersStepsAndChildGraphsAreRecorded(t *testing.T) {
 	equal(t, time.Duration(gt.Get(p.Snapshot(parent))(t).Nodes[0].Bodies[0].Nodes[0].Time), p.Events[len(p.Events)-1].Duration)
 }
 
+// CUPTI before 13.2 loses the device over this, unless it is helped.
+func TestANewGraphAfterARecordedCopy(t *testing.T) {
+	r := newRig(t)
+	for i := range 60 {
+		equal(t, len(r.record(func(s *cuda.Stream) error { return cuda.Copy(s, r.x, r.y) }).Events), 1)
+		kernels := 3 + i%4
+		e := gt.Own(gt.Own(graph.Capture(r.s, func(s *cuda.Stream) (err error) {
+			for range kernels {
+				err = cmp.Or(err, r.light(s))
+			}
+			return err
+		}))(t).Instantiate())(t)
+		equal(t, len(r.record(e.Launch).Events), kernels)
+	}
+}
+
 func TestGoroutinesKeepTheirOwnStacksWhileRecordingsComeAndGo(t *testing.T) {
 	r := newRig(t)
 	ctx, cancel := context.WithCancel(t.Context())

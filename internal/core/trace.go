@@ -29,6 +29,8 @@ type Tracer interface {
 	// Begin comes before an operation's driver calls, and End after them on the same thread. Pairs may nest.
 	Begin(Call, *Executable)
 	End()
+	// BeforeUpload comes before an operation first launches or uploads an executable, and may queue work.
+	BeforeUpload(*Op) error
 }
 
 // An Executable is a graph that an operation launches. Each launch gives the same one, until it is updated.
@@ -77,6 +79,14 @@ func (q *queue) traced(name string, launched *Executable, f func() error) error 
 // TraceLaunch runs f, which launches a graph, and tells the tracer of its nodes.
 func (op *Op) TraceLaunch(name string, launched *Executable, f func() error) error {
 	return op.q.traced(name, launched, f)
+}
+
+// TraceUpload tells the tracer, if there is one, that the driver is about to upload an executable.
+func (op *Op) TraceUpload() error {
+	if t := tracer.Load(); t != nil {
+		return (*t).BeforeUpload(op)
+	}
+	return nil
 }
 
 // Labelled runs f, and gives a label to the traces of the stream's operations meanwhile. Labels nest.
