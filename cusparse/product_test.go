@@ -113,25 +113,36 @@ func TestLongRowsGiveTheRightSumsAndTheSameBitsEachTime(t *testing.T) {
 }
 
 func TestRowsOfEveryLengthMeetTheEdgesOfTiles(t *testing.T) {
+	t.Run("float64", rowsOfEveryLength[float64])
+	t.Run("complex64", rowsOfEveryLength[complex64])
+	t.Run("complex128", rowsOfEveryLength[complex128])
+}
+
+func rowsOfEveryLength[T cusparse.Number](t *testing.T) {
 	s, rng := open(t)
 	const width = 5000
-	ones := alloc[float64](t, s, width)
-	gt.Do(t, tensor.Fill(s, ones, 1))
 	for _, lengths := range [][]int{
 		{kernels.Tile - 1}, {kernels.Tile}, {kernels.Tile - 1, 0, 1}, {kernels.Tile, 3}, {1, 3 * kernels.Tile, 0, kernels.Tile - 3, 2},
 		append(make([]int, 2*kernels.Tile+5), 7), slices.Repeat([]int{kernels.Tile/2 - 1}, 4), rng.Perm(90),
 	} {
-		list, want := &cusparse.Triplets[float64]{Rows: len(lengths), Cols: width}, make([]float64, len(lengths))
+		list, sums := &cusparse.Triplets[T]{Rows: len(lengths), Cols: width}, make([]T, len(lengths))
 		for row, n := range lengths {
 			for col := range n {
-				list.Add(row, col, float64(row+col))
-				want[row] += 2 * float64(row+col)
+				value := tt.From[T](complex(float64((row+col)%97), 0))
+				list.Add(row, col, value)
+				sums[row] += value
 			}
-			want[row] -= 3
 		}
-		y := alloc[float64](t, s, list.Rows)
-		gt.Do(t, tensor.Fill(s, y, 1), cusparse.MulAdd(s, y, 2, gt.Own(cusparse.Upload(s, cusparse.CSR, list))(t), ones, -3))
-		gt.Holds(t, s, gt.Get(y.Buffer())(t), want...)
+		a := gt.Own(cusparse.Upload(s, cusparse.CSR, list))(t)
+		for k := 1; k <= 2; k++ {
+			var want []T
+			for _, sum := range sums {
+				want = append(want, slices.Repeat([]T{2*sum - 3}, k)...)
+			}
+			ones, y := alloc[T](t, s, width, k), alloc[T](t, s, list.Rows, k)
+			gt.Do(t, tensor.Fill(s, ones, 1), tensor.Fill(s, y, 1), cusparse.MulAdd(s, y, 2, a, ones, -3))
+			gt.Holds(t, s, gt.Get(y.Buffer())(t), want...)
+		}
 	}
 }
 

@@ -38,15 +38,15 @@ run_tests() {
 	[ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
 }
 
-# Tests that hold a stream up cannot be among these, since the sanitizer waits for each kernel.
-# The one that is skipped would take it many minutes. The packages take turns, because
-# conditional nodes fault under the sanitizer when processes share the GPU.
+# Between them, these tests launch each of the library's kernels, and each form of those that expr builds. Tests that
+# hold a stream up cannot be among them, since the sanitizer waits for each kernel. The packages take turns,
+# because each kernel would otherwise wait for its turn on the GPU, and conditional nodes would fault.
 sanitize() {
 	local dir pattern status=0
 	while read -r dir pattern; do
 		(cd "$root/tests/$dir" && compute-sanitizer --tool "$1" --report-api-errors no --error-exitcode 1 \
 			--kernel-name-exclude kns=cudnn \
-			./package.test -test.timeout=5m -test.run="$pattern" -test.skip=SizesPast31Bits </dev/null 2>&1 | sed -u "s|^|$dir: |") || status=1
+			./package.test -test.timeout=5m -test.run="$pattern" </dev/null 2>&1 | sed -u "s|^|$dir: |") || status=1
 	done <<-END
 		graph Branches|Loops|Condition|SetsAHandle
 		examples/cg .
@@ -55,18 +55,17 @@ sanitize() {
 		examples/tour .
 		cmd/cugo/internal/gen/sample .
 		cmd/cugo/internal/gen/gosample .
-		tensor .
-		expr AsNumPyDoes|TallAndWide|EachEvaluation
-		internal/engine/arrays Every|TestScatter$|TestHistogram$|TestSelection$|SearchAmongFew
-		cutensor Permute
-		einsum .
-		cublas .
-		cufft NumPys|Overlap
-		cusolver NumPys|Factorisations
-		cusparse SciPys|Tiles
-		cudnn PyTorchs|Attention
+		tensor Maps|CopiesBetweenLayouts
+		expr RandomTrees|TallAndWide|EachEvaluation
+		internal/engine/arrays Every|TestScatter$|OfMany$|TestHistogram$|TestSelection$|SearchAmongFew|NeedCarries|Captured
+		einsum TheTileKernel
+		cublas GetrfBatched|IamaxPassesOverNaN|FP8WithAScale
+		cufft OperandsMayOverlap|OtherLengthsArePlanned
+		cusolver CapturedCallsGive
+		cusparse LongRows|RowsOfEveryLength|ProductsOnAnyView|AScopeOwns
+		cudnn PaddingMayHold|OfRowsIsOneKernel
 		llm .
-		examples/llama Tiny
+		examples/llama ATinyModel/plain
 	END
 	return $status
 }

@@ -62,7 +62,7 @@ func TestScanOfCarriesThatNeedCarries(t *testing.T) {
 
 func TestScansOfEveryType(t *testing.T) {
 	r := open(t)
-	for _, shape := range [][3]int{{1, 5000, 1}, {1, 3, 256}} {
+	for _, shape := range [][3]int{{1, 5000, 1}, {1, 3, 256}, {1, 100, 3}} {
 		small := func() float64 { return float64(r.IntN(9) - 4) }
 		unit := func() complex128 { return []complex128{1, -1, 1i, -1i}[r.IntN(4)] }
 		checkScan(r, false, shape, func(int) float32 { return float32(small()) })

@@ -69,6 +69,7 @@ func TestScatterOfMany(t *testing.T) {
 	}
 	for _, c := range []scattering{{1, 2048, 1, 1, false}, {2, 7000, 3, 2, true}} {
 		checkScatter(r, c, true, func(int) float32 { return float32(r.IntN(100)) })
+		checkScatter(r, c, true, func(int) float64 { return float64(r.IntN(100)) })
 	}
 }
 

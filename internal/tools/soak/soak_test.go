@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"runtime/pprof"
@@ -68,6 +69,9 @@ func TestSoak(t *testing.T) {
 	if last.pool > 0 || f.alone && last.device > warm.device+64<<20 || last.goroutines > warm.goroutines+2 || last.threads > max(warm.threads, workers)+2*runtime.NumCPU()+8 {
 		t.Errorf("it grew from %+v to %+v", warm, last)
 	}
+	if f.alone && f.starved.Load() == 0 {
+		t.Error("no step has lacked memory")
+	}
 	if last.heap > warm.heap+4<<20 && !sim.Enabled() { // The simulator remembers freed memory.
 		t.Errorf("the heap grew from %d to %d bytes", warm.heap, last.heap)
 	}
@@ -112,12 +116,18 @@ func exhaust(ctx context.Context, dev *cuda.Device) error {
 	}
 	for ; err == nil && ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 		var held []*cuda.Buffer[byte]
-		for until := time.Now().Add(100 * time.Millisecond); err == nil && time.Now().Before(until); time.Sleep(time.Millisecond) {
+		// A GPU does not give all that it calls free, and the pool has gaps. So this asks for less and less.
+		size, until := math.MaxInt, time.Time{}
+		for err == nil && ctx.Err() == nil && (until.IsZero() || time.Now().Before(until)) {
 			info, errInfo := dev.MemoryInfo()
-			// A GPU does not give all that it calls free, so this also asks for less.
-			b, errAlloc := cuda.Alloc[byte](s, (info.Free+info.Reserved-info.Used)>>rand.IntN(2))
-			if held = append(held, b); !errors.Is(errAlloc, cuda.ErrOutOfMemory) {
-				err = cmp.Or(errInfo, errAlloc)
+			size = min(size, max(info.Free/8*7, 32<<20))
+			switch b, errAlloc := cuda.Alloc[byte](s, size); {
+			case !errors.Is(errAlloc, cuda.ErrOutOfMemory):
+				held, err = append(held, b), cmp.Or(errInfo, errAlloc)
+			case size > 512:
+				size /= 8
+			case until.IsZero():
+				until = time.Now().Add(100 * time.Millisecond)
 			}
 		}
 		for _, b := range held {
