@@ -17,9 +17,11 @@ import (
 	"github.com/cugo/cugo/curand"
 	"github.com/cugo/cugo/expr"
 	"github.com/cugo/cugo/internal/core"
+	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	tt "github.com/cugo/cugo/internal/testutil/tensortest"
 	"github.com/cugo/cugo/sim"
+	"github.com/cugo/cugo/sys/libcurand"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -271,6 +273,18 @@ func TestCapturesRefuseDrawsAndSurviveThoseOfOthers(t *testing.T) {
 			core.Collect()
 		})
 	})
+}
+
+func TestALackOfMemoryIsReportedAsThat(t *testing.T) {
+	_, s := gt.OpenWith(t, curand.Version)
+	failed := false
+	gt.Replace(t, &ffi.CURAND, "curandGenerateSeeds", func(libcurand.Generator) error {
+		if failed = !failed; failed {
+			return libcurand.CURAND_STATUS_ALLOCATION_FAILED
+		}
+		return libcurand.CURAND_STATUS_PREEXISTING_FAILURE // as cuRAND does after that
+	})
+	gt.Refused(t, gt.Err(curand.NewGenerator(s, 1)), cuda.ErrOutOfMemory)
 }
 
 func TestMistakesAreNamed(t *testing.T) {

@@ -97,7 +97,7 @@ func (g *Generator) queue(op *core.Op, to strided.Place, d draw) (err error) {
 	if err := libcurand.SetStream(g.raw, op.Raw()); err != nil {
 		return err
 	}
-	if err := d.generate(room.Addr, uintptr(words)); err != nil || room.Addr == to.Addr {
+	if err := call(op, func() error { return d.generate(room.Addr, uintptr(words)) }); err != nil || room.Addr == to.Addr {
 		return err
 	}
 	return kernels.Assign(op, to, room)

@@ -8,6 +8,7 @@ package curand
 
 import (
 	"cmp"
+	"errors"
 	"math"
 
 	"github.com/cugo/cugo/cuda"
@@ -103,7 +104,7 @@ func (g *Generator) create(s *core.Stream, name string, kind libcurand.RngType, 
 
 // seed sets the state up now. Left to the first draw, that could break a capture.
 func (g *Generator) seed(op *core.Op, kind libcurand.RngType, offset uint64, setUp func(libcurand.Generator) error) error {
-	if err := op.Reclaiming(func() error { return libcurand.CreateGenerator(&g.raw, kind) }); err != nil {
+	if err := call(op, func() error { return libcurand.CreateGenerator(&g.raw, kind) }); err != nil {
 		return err
 	}
 	raw := g.raw
@@ -115,7 +116,18 @@ func (g *Generator) seed(op *core.Op, kind libcurand.RngType, offset uint64, set
 	if err != nil {
 		return err
 	}
-	return op.Reclaiming(func() error { return libcurand.GenerateSeeds(raw) })
+	return call(op, func() error { return libcurand.GenerateSeeds(raw) })
+}
+
+// call makes a call of cuRAND that may need memory. After one has lacked it, the next on that thread
+// fails at its entry, once, so it is repeated.
+func call(op *core.Op, f func() error) error {
+	return op.Reclaiming(func() error {
+		if err := f(); !errors.Is(err, libcurand.CURAND_STATUS_PREEXISTING_FAILURE) {
+			return err
+		}
+		return f()
+	})
 }
 
 // Err returns the reason why g cannot be used, or nil.

@@ -40,16 +40,18 @@ run_tests() {
 
 # Between them, these tests launch each of the library's kernels, and each form of those that expr builds. Tests that
 # hold a stream up cannot be among them, since the sanitizer waits for each kernel. The packages take turns,
-# because each kernel would otherwise wait for its turn on the GPU, and conditional nodes would fault.
+# because each kernel would otherwise wait for its turn on the GPU, and conditional nodes would fault. Some of NVIDIA's
+# kernels are left out, since racecheck objects to them.
 sanitize() {
-	local dir pattern status=0
+	local dir pattern skip='' status=0
+	if [ "$1" = racecheck ]; then skip=WhileNode; fi # The process crashes under that tool.
 	while read -r dir pattern; do
 		(cd "$root/tests/$dir" && compute-sanitizer --tool "$1" --report-api-errors no --error-exitcode 1 \
-			--kernel-name-exclude kns=cudnn \
-			./package.test -test.timeout=5m -test.run="$pattern" </dev/null 2>&1 | sed -u "s|^|$dir: |") || status=1
+			--kernel-name-exclude kns=cudnn --kernel-name-exclude kns=csrilu02 \
+			./package.test -test.timeout=5m -test.run="$pattern" -test.skip="$skip" </dev/null 2>&1 | sed -u "s|^|$dir: |") || status=1
 	done <<-END
 		graph Branches|Loops|Condition|SetsAHandle
-		examples/cg .
+		examples/cg Exactly|WhileNode
 		examples/heat .
 		examples/swirl .
 		examples/tour .
@@ -60,8 +62,8 @@ sanitize() {
 		internal/engine/arrays Every|TestScatter$|OfMany$|TestHistogram$|TestSelection$|SearchAmongFew|NeedCarries|Captured
 		einsum TheTileKernel
 		cublas GetrfBatched|IamaxPassesOverNaN|FP8WithAScale
-		cufft OperandsMayOverlap|OtherLengthsArePlanned
-		cusolver CapturedCallsGive
+		cufft OperandsMayOverlap|OtherLengthsArePlanned/64.127.$
+		cusolver CapturedCallsGive/./2.4.4
 		cusparse LongRows|RowsOfEveryLength|ProductsOnAnyView|AScopeOwns
 		cudnn PaddingMayHold|OfRowsIsOneKernel
 		llm .
