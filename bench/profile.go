@@ -36,7 +36,7 @@ func recording(batch side) (int64, *profile.Profile, error) {
 	return ns, p, cmp.Or(batchErr, err)
 }
 
-// profileCost compares a replayed graph of 20 µs kernels with and without recording, and the
+// profileCost compares a replayed graph of 25 µs kernels with and without recording, and the
 // host's time for a launch before the first recording and after the last.
 func (b *bench) profileCost() error {
 	const length, replayed, launched = 13 << 19, 20, 500
