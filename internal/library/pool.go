@@ -14,6 +14,8 @@ const (
 	// patience is how long no handle must have come back before another is made. A borrower can
 	// be stuck for any time, as when its stream's queue is full, and must not stop the others.
 	patience = 50 * time.Millisecond
+	// longPatience takes its place while memory is being reclaimed. That makes borrowers slow, and a new handle would take more for good.
+	longPatience = 5 * time.Second
 	// overtaking is how long newcomers may take handles ahead of a waiter. They are awake, so
 	// until then a handle does not lie idle while the waiter's thread wakes.
 	overtaking = time.Millisecond
@@ -40,10 +42,11 @@ type Loan[H any] struct {
 // A borrower is a stream as a pool knows it. It also tells streams apart, which their raw handles
 // cannot: the driver gives that of a closed stream to a new one.
 type borrower[H any] struct {
-	shelf *shelf[H]
-	wake  chan struct{} // says that a handle may be free
-	timer *time.Timer
-	since time.Time // when it began to wait
+	shelf        *shelf[H]
+	isReclaiming func() bool
+	wake         chan struct{} // says that a handle may be free
+	timer        *time.Timer
+	since        time.Time // when it began to wait
 }
 
 // A shelf is the handles of one device.
@@ -65,7 +68,7 @@ func (p *Pool[H]) Borrow(op *core.Op) (loan *Loan[H], moved bool, err error) {
 	op.Raw()
 	b := core.Local[borrower[H]](op)
 	if b.shelf == nil {
-		b.shelf = p.shelves.Of(op.Device())
+		b.shelf, b.isReclaiming = p.shelves.Of(op.Device()), op.Device().IsReclaiming
 	}
 	return b.borrow(func(h *H) error { return p.Create(op, h) })
 }
@@ -133,7 +136,7 @@ func (s *shelf[H]) await(b *borrower[H]) {
 	defer b.timer.Stop()
 	b.since = time.Now()
 	s.waiting = append(s.waiting, b)
-	for stuck := false; !stuck && !s.serves(b); {
+	for stuck, lastArrival := false, b.since; !stuck && !s.serves(b); {
 		arrivals, expired := s.arrivals, false
 		b.timer.Reset(patience)
 		s.mu.Unlock()
@@ -143,7 +146,10 @@ func (s *shelf[H]) await(b *borrower[H]) {
 			expired = true
 		}
 		s.mu.Lock()
-		stuck = expired && s.arrivals == arrivals && s.making == 0
+		if s.arrivals != arrivals {
+			lastArrival = time.Now()
+		}
+		stuck = expired && s.arrivals == arrivals && s.making == 0 && (!b.isReclaiming() || time.Since(lastArrival) >= longPatience)
 	}
 	i := slices.Index(s.waiting, b)
 	s.waiting = slices.Delete(s.waiting, i, i+1)

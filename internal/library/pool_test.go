@@ -12,15 +12,18 @@ import (
 // A fixture lends numbered handles. Its tests run on the fake clock of package synctest.
 type fixture struct {
 	*testing.T
-	shelf shelf[int32]
-	made  atomic.Int32
+	shelf      shelf[int32]
+	made       atomic.Int32
+	reclaiming atomic.Bool
 }
 
 func withShelf(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) { test(&fixture{T: t}) })
 }
 
-func (f *fixture) stream() *borrower[int32] { return &borrower[int32]{shelf: &f.shelf} }
+func (f *fixture) stream() *borrower[int32] {
+	return &borrower[int32]{shelf: &f.shelf, isReclaiming: f.reclaiming.Load}
+}
 
 func (f *fixture) borrow(b *borrower[int32]) (*Loan[int32], bool) {
 	loan, moved, err := b.borrow(func(h *int32) error {
@@ -88,6 +91,22 @@ func TestStuckStreamsCostOneMoreHandle(t *testing.T) {
 		running.Wait()
 		if made, waited := f.made.Load(), time.Since(start); made != freeHandles+1 || waited != patience {
 			f.Errorf("there are %d handles after %v", made, waited)
+		}
+	})
+}
+
+func TestBorrowersThatReclaimMemoryAreWaitedFor(t *testing.T) {
+	withShelf(t, func(f *fixture) {
+		f.reclaiming.Store(true)
+		f.borrow(f.stream())
+		slow, _ := f.borrow(f.stream())
+		time.AfterFunc(longPatience/2, slow.Return)
+		if loan, _ := f.borrow(f.stream()); loan != slow {
+			f.Errorf("handle %d has been made", loan.Handle)
+		}
+		start := time.Now()
+		if loan, _ := f.borrow(f.stream()); loan.Handle != freeHandles+1 || time.Since(start) != longPatience {
+			f.Errorf("with every handle stuck, got handle %d after %v", loan.Handle, time.Since(start))
 		}
 	})
 }
