@@ -38,7 +38,7 @@ run_tests() {
 	[ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
 }
 
-# Between them, these tests launch each of the library's kernels, and each form of those that expr builds. Tests that
+# Between them, these tests launch each of the library's kernels, and a sample of those that expr builds. Tests that
 # hold a stream up cannot be among them, since the sanitizer waits for each kernel. The packages take turns,
 # because each kernel would otherwise wait for its turn on the GPU, and conditional nodes would fault. Some of NVIDIA's
 # kernels are left out, since racecheck objects to them.
