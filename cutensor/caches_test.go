@@ -48,7 +48,7 @@ func TestCachesPassBetweenProcesses(t *testing.T) {
 func TestPlanCacheFormat1(t *testing.T) {
 	e, path := open(t), filepath.Join(t.TempDir(), "plans")
 	version := fmt.Sprint(gt.Get(libcutensor.GetVersion())(t))
-	good := strings.NewReplacer("DEVICE", e.dev.Name(), "20500", version).Replace(string(gt.Get(os.ReadFile("testdata/plans-1.json"))(t)))
+	good := planCacheFor(t, e.dev, string(gt.Get(os.ReadFile("testdata/plans-1.json"))(t)))
 	load := func(text string) (int, error) {
 		gt.Do(t, os.WriteFile(path, []byte(text), 0o644))
 		return cutensor.LoadPlanCache(e.dev, path)
@@ -69,6 +69,27 @@ func TestPlanCacheFormat1(t *testing.T) {
 	if p.check(); n != 1 || plan.LastChoice().Time != 12345 {
 		t.Errorf("loaded %d choices, and chose %+v", n, plan.LastChoice())
 	}
+}
+
+// planCacheFor makes the text of testdata/plans-1.json name the device and the library that are in use.
+func planCacheFor(t *testing.T, dev *cuda.Device, text string) string {
+	return strings.NewReplacer("DEVICE", dev.Name(), "20500", fmt.Sprint(gt.Get(libcutensor.GetVersion())(t))).Replace(text)
+}
+
+// A file is refused, or leaves the contraction that it speaks of right.
+func FuzzPlanCache(f *testing.F) {
+	f.Add(string(gt.Get(os.ReadFile("testdata/plans-1.json"))(f)))
+	f.Fuzz(func(t *testing.T, text string) {
+		e, path := open(t), filepath.Join(t.TempDir(), "plans")
+		gt.Do(t, os.WriteFile(path, []byte(planCacheFor(t, e.dev, text)), 0o644))
+		if _, err := cutensor.LoadPlanCache(e.dev, path); err != nil {
+			gt.Refused(t, err, cuda.ErrInvalid, path)
+			return
+		}
+		p := newProduct[float32](e)
+		gt.Do(t, p.run(cutensor.WithPlan(&cutensor.Plan{Algorithm: cutensor.GETT, Candidates: 5})))
+		p.check()
+	})
 }
 
 func TestBadCacheFiles(t *testing.T) {

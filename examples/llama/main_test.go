@@ -230,3 +230,16 @@ func TestWhatCannotWorkIsRefused(t *testing.T) {
 	_, _, err = llama(t, "", t.TempDir(), "Hello")
 	testenv.WantError(t, err, "config.json", "no such file")
 }
+
+func FuzzConfig(f *testing.F) {
+	f.Add(gt.Get(readFile("testdata/tiny", "config.json"))(f))
+	f.Add(`{"model_type": "llama", "vocab_size": 9, "num_hidden_layers": 1, "hidden_size": 64, "intermediate_size": 8, "num_attention_heads": 2, "eos_token_id": [1, 2], "rope_theta": 5e5,
+		"rope_scaling": {"rope_type": "llama3", "factor": 32e0, "low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 8192}}`)
+	f.Fuzz(func(t *testing.T, file string) {
+		dir := t.TempDir()
+		testenv.WriteFiles(t, dir, map[string]string{"config.json": file})
+		if c, err := readConfig(dir); err == nil && slices.ContainsFunc(c.frequencies(), func(f float32) bool { return !(f <= math.MaxFloat32) }) {
+			t.Errorf("the frequencies are %v", c.frequencies())
+		}
+	})
+}

@@ -78,19 +78,42 @@ func TestNoNumberInAManifestCrashesALaunch(t *testing.T) {
 	intercept(t)
 	for _, at := range regexp.MustCompile(`\b\d+\b`).FindAllIndex(ptx[:bytes.IndexByte(ptx, '\n')], -1) {
 		for _, number := range []string{"-1", "0", "9", "9223372036854775807"} {
-			m, err := dev.LoadModule(slices.Concat(ptx[:at[0]], []byte(number), ptx[at[1]:]))
-			if err == nil {
-				var k *cuda.Kernel
-				if k, err = m.Kernel("scale_float32"); err == nil {
-					err = k.Launch(s, one, x, jobMirror{Rows: [2]*cuda.Buffer[float32]{x, x}, Sum: cuda.Null[float64]()})
-				}
-				gt.Do(t, m.Close())
-			}
-			if err != nil && !errors.Is(err, cuda.ErrInvalid) {
+			if err := launchGuarded(dev, s, slices.Concat(ptx[:at[0]], []byte(number), ptx[at[1]:]), x); err != nil && !errors.Is(err, cuda.ErrInvalid) {
 				t.Errorf("with %s at byte %d: %v", number, at[0], err)
 			}
 		}
 	}
+}
+
+// launchGuarded loads PTX, and launches its kernel with arguments that suit the one from guarded.
+func launchGuarded(dev *cuda.Device, s *cuda.Stream, ptx []byte, x *cuda.Buffer[float32]) error {
+	m, err := dev.LoadModule(ptx)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	k, err := m.Kernel("scale_float32")
+	if err != nil {
+		return err
+	}
+	return k.Launch(s, one, x, jobMirror{Rows: [2]*cuda.Buffer[float32]{x, x}, Sum: cuda.Null[float64]()})
+}
+
+func FuzzManifest(f *testing.F) {
+	const prefix = "// cugo:manifest 1 "
+	manifest, code, _ := strings.Cut(string(ptxOf(guarded())), "\n")
+	f.Add(strings.TrimPrefix(manifest, prefix))
+	f.Fuzz(func(t *testing.T, manifest string) {
+		if strings.ContainsFunc(manifest, func(r rune) bool { return r < ' ' || r > '~' }) {
+			t.Skip("the driver would not take it for one comment")
+		}
+		dev, s := gt.Open(t)
+		intercept(t)
+		err := launchGuarded(dev, s, []byte(prefix+manifest+"\n"+code), gt.Own(cuda.Alloc[float32](s, 1))(t))
+		if err != nil && !errors.Is(err, cuda.ErrInvalid) {
+			t.Error(err)
+		}
+	})
 }
 
 func TestATargetAboveTheDeviceIsExplained(t *testing.T) {
