@@ -10,9 +10,11 @@ import (
 	"github.com/cugo/cugo/expr"
 	"github.com/cugo/cugo/graph"
 	"github.com/cugo/cugo/internal/engine/fusion"
+	"github.com/cugo/cugo/internal/ffi"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
 	"github.com/cugo/cugo/internal/testutil/tensortest"
 	"github.com/cugo/cugo/internal/testutil/testenv"
+	"github.com/cugo/cugo/sys/libcuda"
 	"github.com/cugo/cugo/tensor"
 )
 
@@ -224,4 +226,35 @@ func BenchmarkBuildingANode(b *testing.B) {
 	for b.Loop() {
 		expr.Mul(x, x)
 	}
+}
+
+func TestAResultGetsAnEventOnlyIfAnotherStreamCouldWait(t *testing.T) {
+	if !testenv.InChild(t) {
+		testenv.RunChild(t) // The streams of the whole process count.
+		return
+	}
+	dev, s := gt.Open(t)
+	k, x := gt.Load(t, dev), gt.Own(tensor.Upload(s, []int32{1, 2}, 2))(t)
+	double := func(x *tensor.Tensor[int32]) *tensor.Tensor[int32] {
+		return gt.Own(expr.Eval(s, expr.Add(x, x)))(t)
+	}
+	holds := func(s *cuda.Stream, x *tensor.Tensor[int32], want ...int32) {
+		t.Helper()
+		gt.Holds(t, s, gt.Get(x.Buffer())(t), want...)
+	}
+	holds(s, double(x), 2, 4)
+	var early *tensor.Tensor[int32]
+	t.Run("alone", func(inner *testing.T) {
+		gt.Replace(inner, &ffi.Driver, "cuEventRecord", func(libcuda.CUevent, libcuda.CUstream) error {
+			inner.Error("an event was recorded")
+			return nil
+		})
+		early = double(double(x))
+	})
+	side := gt.Own(dev.NewStream())(t)
+	holds(side, early, 4, 8) // A stream that comes later still waits for it.
+
+	late := double(early)
+	defer k.Block(t, s)()
+	holds(side, late, 8, 16) // It does not wait for the work that follows.
 }

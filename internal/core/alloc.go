@@ -13,21 +13,21 @@ import (
 )
 
 // Alloc returns size bytes of device memory, valid in stream order.
-func (s *Stream) Alloc(name string, size int) (*Span, error) { return s.alloc(name, size, true) }
+func (s *Stream) Alloc(name string, size int) (*Span, error) { return s.alloc(name, size, false) }
 
 // AllocResult is [Stream.Alloc] for memory that the stream's next work fills. Any other stream
 // must wait for that work anyway, which saves a fence.
-func (s *Stream) AllocResult(name string, size int) (*Span, error) { return s.alloc(name, size, false) }
+func (s *Stream) AllocResult(name string, size int) (*Span, error) { return s.alloc(name, size, true) }
 
-func (s *Stream) alloc(name string, size int, fence bool) (*Span, error) {
+func (s *Stream) alloc(name string, size int, isResult bool) (*Span, error) {
 	q, err := s.open()
 	if err != nil {
 		return nil, s.Fail(name, err)
 	}
-	r, err := s.allocOnce(name, size, fence)
+	r, err := s.allocOnce(name, size, isResult)
 	if isFull(err) {
 		err = q.dev.retry(err, Collect, func() (err error) {
-			r, err = s.allocOnce(name, size, fence)
+			r, err = s.allocOnce(name, size, isResult)
 			return err
 		})
 	}
@@ -46,7 +46,7 @@ func (s *Stream) alloc(name string, size int, fence bool) (*Span, error) {
 	return span, nil
 }
 
-func (s *Stream) allocOnce(name string, size int, fence bool) (r *Resource, err error) {
+func (s *Stream) allocOnce(name string, size int, isResult bool) (r *Resource, err error) {
 	var full error // It leaves a capture and a scope intact, so Submit must not see it.
 	kind := allocation
 	if s.q.dev.pool != 0 { // cuMemAlloc takes no stream, and so no context from it.
@@ -54,16 +54,21 @@ func (s *Stream) allocOnce(name string, size int, fence bool) (r *Resource, err 
 	}
 	err = s.submit(name, kind, func(op *Op) (err error) {
 		if c := op.capture; c != nil && s.mayRecord(c) {
-			r, err = op.allocateInCapture(size, !fence)
+			r, err = op.allocateInCapture(size, isResult)
 		} else {
 			r, err = op.allocate(size)
 		}
-		if isFull(err) {
+		switch {
+		case isFull(err):
 			full, err = err, nil
-		} else if err == nil && fence && r.births != nil {
+		case err != nil || r.births == nil: // There is no work on the stream to wait for.
+		case !isResult:
 			// With a fence before the next work, another stream can wait for the
 			// allocation without waiting for that work.
 			op.FenceAfter()
+		case liveStreams.Load() == 1:
+			// No stream is there to wait for the result, and a fence would add a tenth or more to a small one's time.
+			r.ledger.fencedWrites = mostFencedWrites
 		}
 		return err
 	})

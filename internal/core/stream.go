@@ -77,6 +77,9 @@ func BorrowStream(d *Device, raw libcuda.CUstream) (*Stream, error) {
 	return adoptStream(d, raw, true), nil
 }
 
+// liveStreams counts those of all devices that are open or still have work.
+var liveStreams atomic.Int32
+
 func adoptStream(d *Device, raw libcuda.CUstream, borrowed bool) *Stream {
 	q := newQueue(d, raw)
 	q.borrowed = borrowed
@@ -85,6 +88,7 @@ func adoptStream(d *Device, raw libcuda.CUstream, borrowed bool) *Stream {
 	d.mu.Lock()
 	d.queues[q] = struct{}{}
 	d.mu.Unlock()
+	liveStreams.Add(1)
 	return &Stream{h: NewHandle(q.res), q: q}
 }
 
@@ -99,6 +103,7 @@ func (q *queue) retire() {
 }
 
 func (q *queue) free() (err error) {
+	liveStreams.Add(-1)
 	d := q.dev
 	d.mu.Lock()
 	delete(d.queues, q)
