@@ -44,7 +44,7 @@ run_tests() {
 # kernels are left out, since racecheck objects to them.
 sanitize() {
 	local dir pattern skip='' status=0
-	if [ "$1" = racecheck ]; then skip=WhileNode; fi # The process crashes under that tool.
+	if [ "$1" = racecheck ]; then skip=WhileNode; fi # See "Faults in debugging tools" in docs/troubleshooting.md.
 	while read -r dir pattern; do
 		(cd "$root/tests/$dir" && compute-sanitizer --tool "$1" --report-api-errors no --error-exitcode 1 \
 			--kernel-name-exclude kns=cudnn --kernel-name-exclude kns=csrilu02 \

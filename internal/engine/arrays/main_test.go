@@ -16,6 +16,7 @@ import (
 	"github.com/cugo/cugo/internal/dtype"
 	"github.com/cugo/cugo/internal/strided"
 	gt "github.com/cugo/cugo/internal/testutil/gputest"
+	"github.com/cugo/cugo/internal/testutil/testenv"
 )
 
 func TestMain(m *testing.M) { gt.Main(m) }
@@ -38,6 +39,9 @@ func open(t testing.TB) *rig {
 func openLarge(t testing.TB) *rig {
 	r := open(t)
 	cudatest.NeedGPU(t, "its arrays are large")
+	if testenv.Race {
+		t.Skip("starts no goroutine, and is slow under the race detector")
+	}
 	return r
 }
 
