@@ -110,7 +110,7 @@ func FuzzManifest(f *testing.F) {
 		dev, s := gt.Open(t)
 		intercept(t)
 		err := launchGuarded(dev, s, []byte(prefix+manifest+"\n"+code), gt.Own(cuda.Alloc[float32](s, 1))(t))
-		if err != nil && !errors.Is(err, cuda.ErrInvalid) {
+		if err != nil && !errors.Is(err, cuda.ErrInvalid) && !errors.Is(err, libcuda.CUDA_ERROR_NOT_FOUND) { // It may name another kernel.
 			t.Error(err)
 		}
 	})
