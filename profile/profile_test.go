@@ -263,6 +263,19 @@ func TestANewGraphAfterARecordedCopy(t *testing.T) {
 	}
 }
 
+func TestTheHelpingCopyIsLeftOutEvenWithoutItsID(t *testing.T) {
+	r := newRig(t)
+	gt.Replace(t, &ffi.CUPTI, "cuptiActivityPushExternalCorrelationId", func(libcupti.ExternalCorrelationKind, uint64) error { return nil })
+	e := gt.Own(gt.Own(graph.Capture(r.s, r.light))(t).Instantiate())(t)
+	to, from := gt.Own(cuda.Alloc[byte](r.s, 1))(t), gt.Own(cuda.Upload(r.s, []byte{1}))(t)
+	gt.Do(t, r.s.Synchronize(t.Context()))
+	var names []string
+	for _, event := range r.record(func(s *cuda.Stream) error { return cmp.Or(e.Launch(s), cuda.Copy(s, to, from)) }).Events {
+		names = append(names, event.Name)
+	}
+	equal(t, names, []string{"stir", "copy on device"})
+}
+
 func TestGoroutinesKeepTheirOwnStacksWhileRecordingsComeAndGo(t *testing.T) {
 	r := newRig(t)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -150,7 +150,7 @@ func (r *Recorder) profile(duration time.Duration) *Profile {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &Profile{Start: r.started, Duration: duration, Dropped: r.dropped, Simulated: ffi.CUPTI.Installed() != nil}
-	r.records = slices.DeleteFunc(r.records, func(rec record) bool { return r.external[rec.correlation] == hidden })
+	r.dropHelpers()
 	p.Events, p.nodeTimes = make([]Event, len(r.records)), map[nodeKey]time.Duration{}
 	r.sites.mu.Lock()
 	defer r.sites.mu.Unlock()

@@ -60,7 +60,8 @@ type nodeKey struct {
 
 // sites is the recording's tracer.
 type sites struct {
-	recording uint64 // The high half of each ID, so that none is taken for an earlier recording's.
+	recording uint64       // The high half of each ID, so that none is taken for an earlier recording's.
+	helpers   atomic.Int64 // counts the copies of BeforeUpload
 
 	mu     sync.Mutex
 	list   []*site
