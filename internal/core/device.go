@@ -21,9 +21,8 @@ type Device struct {
 	pool libcuda.CUmemoryPool // zero if the device has no pools
 	own  *queue               // for allocations and frees that belong to no stream
 
-	office     postOffice
-	captures   captureGate
-	reclaiming atomic.Int32 // calls that are freeing memory to try again
+	office   postOffice
+	captures captureGate
 
 	mu       sync.Mutex
 	queues   map[*queue]struct{} // the users' streams, until their work is done

@@ -285,6 +285,12 @@ func (op *Op) Mark() Mark { return Mark{op.q, op.q.submitted.Load() + 1} }
 // Capturing reports whether the stream is being captured, by anyone.
 func (op *Op) Capturing() bool { return op.capture != nil || op.foreign }
 
+// StreamIsBusy reports whether the stream has unfinished work, behind which the operation's calls may
+// block. Another goroutine may ask, as long as it keeps the operation from ending.
+func (op *Op) StreamIsBusy() bool {
+	return !op.Capturing() && isNotReady(op.q.dev.Relaxed(func() error { return libcuda.StreamQuery(op.q.raw) }))
+}
+
 // NotCaptured returns an error, which also fails the capture, if the stream is
 // being captured.
 func (op *Op) NotCaptured(action string) error {

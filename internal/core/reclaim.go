@@ -25,8 +25,6 @@ func (d *Device) retry(err error, collect func(), f func() error) error {
 	if !isFull(err) || errors.Is(err, errTooLarge) {
 		return err
 	}
-	d.reclaiming.Add(1)
-	defer d.reclaiming.Add(-1)
 	collect()
 	_ = d.Relaxed(d.trimPool)
 	err = f()
@@ -35,9 +33,6 @@ func (d *Device) retry(err error, collect func(), f func() error) error {
 	}
 	return err
 }
-
-// IsReclaiming reports whether some call has lacked memory, and is held up while it frees what it can.
-func (d *Device) IsReclaiming() bool { return d.reclaiming.Load() > 0 }
 
 // errTooLarge marks a request that no amount of freeing would satisfy.
 var errTooLarge = errors.New("more than the device has")

@@ -1,9 +1,13 @@
 package library_test
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -90,6 +94,60 @@ func TestBorrowingAllocatesNothing(t *testing.T) {
 		})
 		return nil
 	}))
+}
+
+func TestOnlyStreamsWithUnfinishedWorkCostAHandle(t *testing.T) {
+	dev, s := gt.Open(t)
+	var made atomic.Int32
+	pool := library.Pool[int32]{Create: func(_ *core.Op, h *int32) error {
+		*h = made.Add(1)
+		return nil
+	}}
+	borrow := func(s *cuda.Stream, f func(op *core.Op) error) error {
+		return (*core.Stream)(s).Submit("test", func(op *core.Op) error {
+			return pool.With(op, func(int32, libcuda.CUstream) error { return nil }, func(int32) error { return f(op) })
+		})
+	}
+	// handlesAfter lets two streams keep a handle each, until a third has got one or some time has passed.
+	handlesAfter := func(longest time.Duration, blocked bool) int32 {
+		ctx, release := context.WithTimeout(t.Context(), longest)
+		defer release()
+		var holding, running sync.WaitGroup
+		holding.Add(2)
+		for range 2 {
+			holder, fills := gt.Own(dev.NewStream())(t), 0
+			word := gt.Own(cuda.Alloc[uint32](s, 1))(t)
+			gt.Do(t, cuda.Fill(s, word, 0), s.Synchronize(t.Context()))
+			if blocked {
+				gt.Do(t, holder.Callback(func() error { <-ctx.Done(); return nil }))
+				fills = 5000 // They fill a GPU's queue.
+			}
+			running.Go(func() {
+				err := borrow(holder, func(op *core.Op) (err error) {
+					holding.Done()
+					holding.Wait()
+					for range fills {
+						err = cmp.Or(err, libcuda.MemsetD32Async(word.Raw(), 0, 1, op.Raw()))
+					}
+					<-ctx.Done()
+					return err
+				})
+				if err := cmp.Or(err, holder.Synchronize(t.Context())); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		holding.Wait()
+		if err := borrow(s, func(*core.Op) error { return nil }); err != nil || blocked && ctx.Err() != nil {
+			t.Errorf("the third stream was held up, or failed: %v", err)
+		}
+		release()
+		running.Wait()
+		return made.Load()
+	}
+	if idle, blocked := handlesAfter(300*time.Millisecond, false), handlesAfter(4*time.Second, true); idle != 2 || blocked != 3 {
+		t.Errorf("there are %d handles beside idle streams, and %d beside blocked ones", idle, blocked)
+	}
 }
 
 func TestFastest(t *testing.T) {

@@ -11,10 +11,11 @@ import (
 const (
 	// freeHandles is how many handles a device gets without waiting for one to come back.
 	freeHandles = 2
-	// patience is how long no handle must have come back before another is made. A borrower can
-	// be stuck for any time, as when its stream's queue is full, and must not stop the others.
+	// patience is how long every borrower must have been behind its stream's work before another
+	// handle is made. That can last for any time, as when a queue is full, and must not stop the others.
 	patience = 50 * time.Millisecond
-	// longPatience takes its place while memory is being reclaimed. That makes borrowers slow, and a new handle would take more for good.
+	// longPatience is for borrowers that are slow for another reason, such as a huge allocation that
+	// holds the driver up. That passes, and a new handle would take its memory for good.
 	longPatience = 5 * time.Second
 	// overtaking is how long newcomers may take handles ahead of a waiter. They are awake, so
 	// until then a handle does not lie idle while the waiter's thread wakes.
@@ -35,15 +36,16 @@ type Pool[H any] struct {
 type Loan[H any] struct {
 	Handle H
 
-	shelf *shelf[H]
-	user  *borrower[H] // the latest
+	shelf  *shelf[H]
+	user   *borrower[H] // whose stream it is attached to
+	holder *borrower[H] // who has it, unless it is idle; the shelf's lock guards this
 }
 
 // A borrower is a stream as a pool knows it. It also tells streams apart, which their raw handles
 // cannot: the driver gives that of a closed stream to a new one.
 type borrower[H any] struct {
 	shelf        *shelf[H]
-	isReclaiming func() bool
+	streamIsBusy func() bool   // It may be called only while the borrower has a handle.
 	wake         chan struct{} // says that a handle may be free
 	timer        *time.Timer
 	since        time.Time // when it began to wait
@@ -51,12 +53,11 @@ type borrower[H any] struct {
 
 // A shelf is the handles of one device.
 type shelf[H any] struct {
-	mu       sync.Mutex
-	idle     []*Loan[H]
-	waiting  []*borrower[H] // the earliest first
-	count    int            // of handles, with those that are being made
-	making   int
-	arrivals int // counts the handles that have come back or been made
+	mu        sync.Mutex
+	all, idle []*Loan[H]
+	waiting   []*borrower[H] // the earliest first
+	making    int            // handles that are not yet among all
+	arrivals  int            // counts the handles that have come back or been made
 }
 
 // Borrow returns a handle, by preference the one that the operation's stream had last. moved
@@ -68,7 +69,7 @@ func (p *Pool[H]) Borrow(op *core.Op) (loan *Loan[H], moved bool, err error) {
 	op.Raw()
 	b := core.Local[borrower[H]](op)
 	if b.shelf == nil {
-		b.shelf, b.isReclaiming = p.shelves.Of(op.Device()), op.Device().IsReclaiming
+		b.shelf, b.streamIsBusy = p.shelves.Of(op.Device()), op.StreamIsBusy // A stream has one Op.
 	}
 	return b.borrow(func(h *H) error { return p.Create(op, h) })
 }
@@ -76,7 +77,7 @@ func (p *Pool[H]) Borrow(op *core.Op) (loan *Loan[H], moved bool, err error) {
 func (b *borrower[H]) borrow(create func(*H) error) (loan *Loan[H], moved bool, err error) {
 	loan = b.shelf.take(b)
 	if loan == nil {
-		loan, err = b.shelf.add(create)
+		loan, err = b.shelf.add(b, create)
 		if err != nil {
 			return nil, false, err
 		}
@@ -106,12 +107,12 @@ func (s *shelf[H]) take(b *borrower[H]) *Loan[H] {
 		s.await(b)
 	}
 	if len(s.idle) == 0 {
-		s.count++
 		s.making++
 		return nil
 	}
 	i := max(0, slices.IndexFunc(s.idle, func(l *Loan[H]) bool { return l.user == b }))
 	loan := s.idle[i]
+	loan.holder = b
 	s.idle = slices.Delete(s.idle, i, i+1)
 	if len(s.idle) > 0 {
 		s.wakeFirst()
@@ -122,7 +123,7 @@ func (s *shelf[H]) take(b *borrower[H]) *Loan[H] {
 // serves reports whether b may take a handle now, or make one of the free ones.
 func (s *shelf[H]) serves(b *borrower[H]) bool {
 	if len(s.idle) == 0 {
-		return s.count < freeHandles
+		return len(s.all)+s.making < freeHandles
 	}
 	return len(s.waiting) == 0 || s.waiting[0] == b || time.Since(s.waiting[0].since) < overtaking
 }
@@ -136,9 +137,9 @@ func (s *shelf[H]) await(b *borrower[H]) {
 	defer b.timer.Stop()
 	b.since = time.Now()
 	s.waiting = append(s.waiting, b)
-	for stuck, lastArrival := false, b.since; !stuck && !s.serves(b); {
+	for stuck, wereBehind, lastArrival := false, false, b.since; !stuck && !s.serves(b); {
 		arrivals, expired := s.arrivals, false
-		b.timer.Reset(patience)
+		b.timer.Reset(patience / 2)
 		s.mu.Unlock()
 		select {
 		case <-b.wake:
@@ -149,10 +150,19 @@ func (s *shelf[H]) await(b *borrower[H]) {
 		if s.arrivals != arrivals {
 			lastArrival = time.Now()
 		}
-		stuck = expired && s.arrivals == arrivals && s.making == 0 && (!b.isReclaiming() || time.Since(lastArrival) >= longPatience)
+		// A borrower that has just queued its work is behind that for a moment, so one look is not enough.
+		stalled := expired && s.arrivals == arrivals && s.making == 0
+		areBehind := stalled && s.allAreBehindWork()
+		stuck, wereBehind = areBehind && wereBehind || stalled && time.Since(lastArrival) >= longPatience, areBehind
 	}
 	i := slices.Index(s.waiting, b)
 	s.waiting = slices.Delete(s.waiting, i, i+1)
+}
+
+// allAreBehindWork reports whether every handle is lent to a stream that has unfinished work. The
+// caller has the lock, so none of their operations can end.
+func (s *shelf[H]) allAreBehindWork() bool {
+	return len(s.idle) == 0 && !slices.ContainsFunc(s.all, func(l *Loan[H]) bool { return !l.holder.streamIsBusy() })
 }
 
 func (s *shelf[H]) wakeFirst() {
@@ -165,17 +175,17 @@ func (s *shelf[H]) wakeFirst() {
 }
 
 // add makes the handle that take has counted.
-func (s *shelf[H]) add(create func(*H) error) (*Loan[H], error) {
-	loan := &Loan[H]{shelf: s}
+func (s *shelf[H]) add(b *borrower[H], create func(*H) error) (*Loan[H], error) {
+	loan := &Loan[H]{shelf: s, holder: b}
 	err := create(&loan.Handle)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.making--
 	if err != nil {
-		s.count--
 		s.wakeFirst()
 		return nil, err
 	}
+	s.all = append(s.all, loan)
 	s.arrivals++
 	return loan, nil
 }

@@ -12,17 +12,17 @@ import (
 // A fixture lends numbered handles. Its tests run on the fake clock of package synctest.
 type fixture struct {
 	*testing.T
-	shelf      shelf[int32]
-	made       atomic.Int32
-	reclaiming atomic.Bool
+	shelf shelf[int32]
+	made  atomic.Int32
 }
 
 func withShelf(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) { test(&fixture{T: t}) })
 }
 
+// stream returns one that always has unfinished work.
 func (f *fixture) stream() *borrower[int32] {
-	return &borrower[int32]{shelf: &f.shelf, isReclaiming: f.reclaiming.Load}
+	return &borrower[int32]{shelf: &f.shelf, streamIsBusy: func() bool { return true }}
 }
 
 func (f *fixture) borrow(b *borrower[int32]) (*Loan[int32], bool) {
@@ -95,13 +95,17 @@ func TestStuckStreamsCostOneMoreHandle(t *testing.T) {
 	})
 }
 
-func TestBorrowersThatReclaimMemoryAreWaitedFor(t *testing.T) {
+func TestABorrowerThatIsOnlySlowIsWaitedFor(t *testing.T) {
 	withShelf(t, func(f *fixture) {
-		f.reclaiming.Store(true)
 		f.borrow(f.stream())
-		slow, _ := f.borrow(f.stream())
+		b, looks := f.stream(), 0
+		b.streamIsBusy = func() bool {
+			looks++
+			return looks%2 == 0
+		}
+		slow, _ := f.borrow(b)
 		time.AfterFunc(longPatience/2, slow.Return)
-		if loan, _ := f.borrow(f.stream()); loan != slow {
+		if loan, _ := f.borrow(b); loan != slow {
 			f.Errorf("handle %d has been made", loan.Handle)
 		}
 		start := time.Now()
