@@ -285,10 +285,15 @@ func (op *Op) Mark() Mark { return Mark{op.q, op.q.submitted.Load() + 1} }
 // Capturing reports whether the stream is being captured, by anyone.
 func (op *Op) Capturing() bool { return op.capture != nil || op.foreign }
 
-// StreamIsBusy reports whether the stream has unfinished work, behind which the operation's calls may
-// block. Another goroutine may ask, as long as it keeps the operation from ending.
+// StreamIsBusy reports whether the stream may have unfinished work from before this operation, behind
+// which its calls can block. Another goroutine may ask, as long as it keeps the operation from ending.
+// cuStreamQuery would be exact, but it waits for a call that is stuck on that stream.
 func (op *Op) StreamIsBusy() bool {
-	return !op.Capturing() && isNotReady(op.q.dev.Relaxed(func() error { return libcuda.StreamQuery(op.q.raw) }))
+	if op.Capturing() {
+		return false
+	}
+	idle, _ := Mark{op.q, op.q.submitted.Load()}.Poll() // A lost device counts as idle.
+	return !idle
 }
 
 // NotCaptured returns an error, which also fails the capture, if the stream is
