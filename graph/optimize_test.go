@@ -203,7 +203,6 @@ func TestOrdersThatWereAskedForStay(t *testing.T) {
 	gt.Refused(t, gt.Err(changed.Optimize()), cuda.ErrInvalid, "cycle")
 }
 
-// This is pitfall 44.
 func TestOnlyAKernelThatWaitsFirstStartsEarly(t *testing.T) {
 	r := newStirrer(t)
 	if !r.hasClusters() {
@@ -286,7 +285,6 @@ func TestADisabledNodeKeepsAProgrammaticChainInOrder(t *testing.T) {
 	}
 }
 
-// This is pitfall 45.
 func TestCallsThatShareAWorkspaceOrATemporaryStayInOrder(t *testing.T) {
 	r := newStirrer(t)
 	matrix := func() cublas.Matrix[float32] {

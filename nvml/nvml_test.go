@@ -47,7 +47,7 @@ func TestTheReadingsAreThoseOfTheCard(t *testing.T) {
 	}
 }
 
-// This is pitfall 43: CUDA's device 0 is NVML's second card.
+// Here CUDA's device 0 is NVML's second card.
 func TestTheCardIsFoundByItsUUID(t *testing.T) {
 	if !sim.Enabled() {
 		t.Skip("needs the simulator's second card")

@@ -69,9 +69,6 @@ func (r *Recorder) read(b *buffer, filled uintptr) {
 	}
 }
 
-// deviceCopy names a copy that has none of the other directions.
-const deviceCopy = "copy on device"
-
 var directions = map[libcupti.ActivityMemcpyKind]string{
 	libcupti.CUPTI_ACTIVITY_MEMCPY_KIND_HTOD: "copy to device", libcupti.CUPTI_ACTIVITY_MEMCPY_KIND_HTOA: "copy to device",
 	libcupti.CUPTI_ACTIVITY_MEMCPY_KIND_DTOH: "copy to host", libcupti.CUPTI_ACTIVITY_MEMCPY_KIND_ATOH: "copy to host",
@@ -104,7 +101,7 @@ func (r *Recorder) take(activity *libcupti.ActivityKind) {
 		add(e, a.Start, a.End, a.DeviceId, a.StreamId, a.CorrelationId, a.GraphNodeId)
 	case libcupti.CUPTI_ACTIVITY_KIND_MEMCPY:
 		a := (*libcupti.ActivityMemcpy6)(at)
-		e := Event{Kind: Copy, Name: cmp.Or(directions[libcupti.ActivityMemcpyKind(a.CopyKind)], deviceCopy), Bytes: int(a.Bytes)}
+		e := Event{Kind: Copy, Name: cmp.Or(directions[libcupti.ActivityMemcpyKind(a.CopyKind)], "copy on device"), Bytes: int(a.Bytes)}
 		add(e, a.Start, a.End, a.DeviceId, a.StreamId, a.CorrelationId, a.GraphNodeId)
 	case libcupti.CUPTI_ACTIVITY_KIND_MEMCPY2:
 		a := (*libcupti.ActivityMemcpyPtoP4)(at)

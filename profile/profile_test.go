@@ -263,19 +263,6 @@ func TestANewGraphAfterARecordedCopy(t *testing.T) {
 	}
 }
 
-func TestTheHelpingCopyIsLeftOutEvenWithoutItsID(t *testing.T) {
-	r := newRig(t)
-	gt.Replace(t, &ffi.CUPTI, "cuptiActivityPushExternalCorrelationId", func(libcupti.ExternalCorrelationKind, uint64) error { return nil })
-	e := gt.Own(gt.Own(graph.Capture(r.s, r.light))(t).Instantiate())(t)
-	to, from := gt.Own(cuda.Alloc[byte](r.s, 1))(t), gt.Own(cuda.Upload(r.s, []byte{1}))(t)
-	gt.Do(t, r.s.Synchronize(t.Context()))
-	var names []string
-	for _, event := range r.record(func(s *cuda.Stream) error { return cmp.Or(e.Launch(s), cuda.Copy(s, to, from)) }).Events {
-		names = append(names, event.Name)
-	}
-	equal(t, names, []string{"stir", "copy on device"})
-}
-
 func TestGoroutinesKeepTheirOwnStacksWhileRecordingsComeAndGo(t *testing.T) {
 	r := newRig(t)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -310,9 +297,31 @@ func TestGoroutinesKeepTheirOwnStacksWhileRecordingsComeAndGo(t *testing.T) {
 			t.Errorf("only %d events have a label", labelled)
 		}
 	}
+	cancel()
+	running.Wait()
+
+	// CUPTI must still tell the calls of each thread apart.
+	const threads = 32
+	p := r.record(func(s *cuda.Stream) error {
+		var locked sync.WaitGroup
+		locked.Add(threads)
+		for range threads {
+			running.Go(func() {
+				runtime.LockOSThread()
+				defer runtime.UnlockOSThread()
+				locked.Done()
+				locked.Wait()
+				if err := cmp.Or(r.light(s), cuda.Fill(s, r.x, 0)); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		running.Wait()
+		return nil
+	})
+	equal(t, len(slices.DeleteFunc(p.Events, func(e profile.Event) bool { return e.Origin == nil })), 2*threads)
 }
 
-// This is pitfall 46, as is the next.
 func TestASecondClientIsRefused(t *testing.T) {
 	r := newRig(t)
 	var other libcupti.SubscriberHandle

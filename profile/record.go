@@ -75,8 +75,7 @@ func (r *Recorder) start() error {
 	return err
 }
 
-// attach comes between operations, as does detach. After being switched while goroutines were launching,
-// CUPTI 13.0 has also been seen to give several later calls one number.
+// attach comes between operations, as does detach.
 func (r *Recorder) attach() error {
 	// Only the subscriber may use CUPTI. This one asks for no calls.
 	c := callbacks()
@@ -150,7 +149,7 @@ func (r *Recorder) profile(duration time.Duration) *Profile {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &Profile{Start: r.started, Duration: duration, Dropped: r.dropped, Simulated: ffi.CUPTI.Installed() != nil}
-	r.dropHelpers()
+	r.records = slices.DeleteFunc(r.records, func(rec record) bool { return r.external[rec.correlation] == hidden })
 	p.Events, p.nodeTimes = make([]Event, len(r.records)), map[nodeKey]time.Duration{}
 	r.sites.mu.Lock()
 	defer r.sites.mu.Unlock()

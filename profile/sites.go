@@ -60,8 +60,7 @@ type nodeKey struct {
 
 // sites is the recording's tracer.
 type sites struct {
-	recording uint64       // The high half of each ID, so that none is taken for an earlier recording's.
-	helpers   atomic.Int64 // counts the copies of BeforeUpload
+	recording uint64 // The high half of each ID, so that none is taken for an earlier recording's.
 
 	mu     sync.Mutex
 	list   []*site

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"runtime"
-	"slices"
 
 	"github.com/cugo/cugo/internal/core"
 	"github.com/cugo/cugo/sys/libcuda"
@@ -22,22 +21,7 @@ func (s *sites) BeforeUpload(op *core.Op) error {
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	_ = libcupti.ActivityPushExternalCorrelationId(externalKind, hidden) // The profile can do without it.
+	_ = libcupti.ActivityPushExternalCorrelationId(externalKind, hidden) // Without it, the copy is only seen.
 	defer s.End()
-	s.helpers.Add(1)
 	return libcuda.MemcpyAsync(bytes+1, bytes, 1, op.Raw())
-}
-
-// dropHelpers removes the copies of BeforeUpload from the records. CUPTI now and then loses the IDs
-// of a thread's calls, so a copy of their kind that has no ID is taken for one too.
-func (r *Recorder) dropHelpers() {
-	left := r.sites.helpers.Load()
-	r.records = slices.DeleteFunc(r.records, func(rec record) bool {
-		id := r.external[rec.correlation]
-		if left == 0 || id != hidden && id != 0 || rec.Name != deviceCopy || rec.Bytes != 1 || rec.node != 0 {
-			return false
-		}
-		left--
-		return true
-	})
 }

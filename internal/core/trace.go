@@ -103,8 +103,8 @@ func (s *Stream) Labelled(label string, f func() error) error {
 	return f()
 }
 
-// BetweenOperations runs f while no stream is in the midst of an operation, and no thread in a call on a graph. It
-// does without a stream that is not free within a second, as when its queue is full, and without the graphs after ten.
+// BetweenOperations runs f while no stream is in the midst of an operation, and no goroutine in the driver. It does without
+// a stream or a call that is not free within a second, as when a queue is full, and without a call on a graph after ten.
 func BetweenOperations(f func()) {
 	var queues []*queue
 	for _, d := range Opened() {
@@ -119,7 +119,7 @@ func BetweenOperations(f func()) {
 	if takes(ffi.GraphCalls.TryLock, 10*time.Second) {
 		defer ffi.GraphCalls.Unlock()
 	}
-	f()
+	ffi.Pause(time.Second, f)
 }
 
 func takes(tryLock func() bool, patience time.Duration) bool {

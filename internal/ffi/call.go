@@ -28,6 +28,9 @@ func (p *Proc) Call4(a, b, c, d uintptr) (int32, error) {
 		GraphCalls.RLock()
 		defer GraphCalls.RUnlock()
 	}
+	if counting.Load() && p.enter() {
+		defer leave()
+	}
 	return frame{0, 0, a, b, c, d, 0, 0}.call(fn), nil
 }
 
@@ -43,6 +46,9 @@ func (p *Proc) Call8(a, b, c, d, e, f, g, h uintptr) (int32, error) {
 		GraphCalls.RLock()
 		defer GraphCalls.RUnlock()
 	}
+	if counting.Load() && p.enter() {
+		defer leave()
+	}
 	return frame{0, 0, a, b, c, d, e, f, g, h}.call(fn), nil
 }
 
@@ -53,6 +59,9 @@ func (p *Proc) Call12(a, b, c, d, e, f, g, h, i, j, k, l uintptr) (int32, error)
 	fn, err := p.Addr()
 	if err != nil {
 		return 0, err
+	}
+	if counting.Load() && p.enter() {
+		defer leave()
 	}
 	return frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l}.call(fn), nil
 }
@@ -65,6 +74,9 @@ func (p *Proc) Call24(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u
 	if err != nil {
 		return 0, err
 	}
+	if counting.Load() && p.enter() {
+		defer leave()
+	}
 	return frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y}.call(fn), nil
 }
 
@@ -75,6 +87,9 @@ func (p *Proc) Call28(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u
 	fn, err := p.Addr()
 	if err != nil {
 		return 0, err
+	}
+	if counting.Load() && p.enter() {
+		defer leave()
 	}
 	return frame{0, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, r, s, t, u, v, w, x, y, z, aa, ab, ac}.call(fn), nil
 }
