@@ -34,8 +34,7 @@ func WithRMSNorm(scale *tensor.Tensor[half.BFloat16], epsilon float64) Option {
 // The result then has half as many elements. This is the SwiGLU layer.
 func WithGate() Option { return func(s *steps) { s.isGated = true } }
 
-// WithAccumulation adds the result to what y holds, as a residual connection does. If y is one vector
-// of float32, a term or a sum below 2⁻¹²⁶ in size may count as 0.
+// WithAccumulation adds the result to what y holds, as a residual connection does.
 func WithAccumulation() Option { return func(s *steps) { s.accumulates = true } }
 
 // Linear computes y = w·x for a vector x, or for each row of a matrix x. y has as many axes, and does not overlap x.

@@ -169,6 +169,21 @@ func TestQuantisedProductsOfLargeAndSmallInputs(t *testing.T) {
 	}
 }
 
+func TestAnAccumulationKeepsSubnormalNumbers(t *testing.T) {
+	s, _ := open(t)
+	const tiny = math.SmallestNonzeroFloat32
+	w := gt.Own(llm.NewWeights(s, expr.Convert[bf16](expr.Eye[float32](8, 8, 0)), 16))(t)
+	old := []float32{3 * tiny, 0, 0x1p-126, 0x1p-126 - tiny, 0x1p-126 - tiny, 0x1p-100, -0x1p-100 + 0x1p-124, 1}
+	terms := []float32{0, 5 * tiny, -0x1p-127, 0x1p-110, 0x1p-100, -0x1p-100, 0x1p-100, 2}
+	want := make([]float32, len(old))
+	for i := range want {
+		want[i] = old[i] + terms[i]
+	}
+	y := gt.Own(tensor.Upload(s, old, 8))(t)
+	gt.Do(t, llm.Linear(s, y, w, gt.Own(tensor.Upload(s, terms, 8))(t), llm.WithAccumulation()))
+	gt.Holds(t, s, gt.Get(y.Buffer())(t), want...)
+}
+
 func TestATokensKernelsStartWhileTheOnesBeforeThemRun(t *testing.T) {
 	s, rng := open(t)
 	if major, _ := s.Device().ComputeCapability(); major < 9 {

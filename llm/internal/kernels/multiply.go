@@ -40,8 +40,12 @@ func (v Vector) widen(raw [2]chunk) (o octet) {
 func (v Vector) store(i uint32, value float32, accumulate bool) {
 	wide, short := kit.Array[float32](v.Data).From(int(i)), kit.Array[uint16](v.Data).From(int(i))
 	switch {
-	case v.IsWide != 0 && accumulate: // The kernel can end without waiting for the old value.
+	case v.IsWide != 0 && accumulate && gpu.Abs(value) >= 0x1p-100:
+		// The kernel can end without waiting for the old value. This instruction takes subnormal numbers
+		// for 0, but one would not change the sum with so large a term, and the sum cannot be one.
 		gpu.Asm[struct{}]("red.global.add.f32 [$0], $1;", wide, value)
+	case v.IsWide != 0 && accumulate:
+		wide.Set(0, wide.Get(0)+value)
 	case v.IsWide != 0:
 		wide.Set(0, value)
 	case accumulate:
