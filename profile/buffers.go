@@ -90,7 +90,7 @@ func (r *Recorder) take(activity *libcupti.ActivityKind) {
 	case libcupti.CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION:
 		if a := (*libcupti.ActivityExternalCorrelation)(at); a.ExternalKind == externalKind && len(r.external) < 4*MaxEvents {
 			if earlier, repeated := r.external[a.CorrelationId]; repeated && earlier != a.ExternalId {
-				r.external[a.CorrelationId] = 0 // Work of two sites has one number, and no origin is better than a wrong one.
+				r.external[a.CorrelationId] = ambiguous
 			} else {
 				r.external[a.CorrelationId] = a.ExternalId
 			}

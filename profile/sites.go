@@ -18,6 +18,9 @@ import (
 // that ID to the work. A site stands for all the operations with one stack, label and graph.
 const externalKind = libcupti.CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2
 
+// ambiguous takes the place of an ID if work of two sites has one number. No origin is better than a wrong one.
+const ambiguous = hidden - 1
+
 type site struct {
 	call   core.Call
 	graph  *executable // that it launches, or nil
@@ -164,7 +167,7 @@ func (s resolver) origin(id, nodeID uint64) (*Origin, *node) {
 		if at = s.list[uint32(id)]; at.graph != nil {
 			s.launchedBy[exec] = at
 		}
-	} else if at == nil {
+	} else if at == nil || id == ambiguous {
 		return nil, nil
 	}
 	if at.origin == nil {
