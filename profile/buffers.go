@@ -45,7 +45,7 @@ var callbacks = sync.OnceValue(func() functions {
 	}
 })
 
-// A record is an event that has yet to be given its origin.
+// A record is an event that has yet to be given its origin. Its start is on CUPTI's clock.
 type record struct {
 	Event
 	correlation uint32 // CUPTI's number for the call that queued it
@@ -82,7 +82,7 @@ func (r *Recorder) take(activity *libcupti.ActivityKind) {
 		case len(r.records) == MaxEvents:
 			r.dropped++
 		default:
-			e.Start, e.Duration, e.Device, e.Stream = time.Duration(start-r.zero), time.Duration(end-start), int(device), int(stream)
+			e.Start, e.Duration, e.Device, e.Stream = time.Duration(start), time.Duration(end-start), int(device), int(stream)
 			r.records = append(r.records, record{e, correlation, node})
 		}
 	}

@@ -25,7 +25,7 @@ var ErrBusy = errors.New("the process is being profiled already")
 type Recorder struct {
 	subscriber libcupti.SubscriberHandle
 	started    time.Time
-	zero       uint64 // CUPTI's time then
+	zero       time.Duration // CUPTI's time then
 	stopped    atomic.Bool
 	sites      sites
 
@@ -109,7 +109,7 @@ func (r *Recorder) enable() error {
 	err := libcupti.GetTimestamp(&zero)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.started, r.zero = time.Now(), zero
+	r.started, r.zero = time.Now(), time.Duration(zero)
 	core.SetTracer(&r.sites)
 	return err
 }
@@ -149,7 +149,7 @@ func (r *Recorder) profile(duration time.Duration) *Profile {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := &Profile{Start: r.started, Duration: duration, Dropped: r.dropped, Simulated: ffi.CUPTI.Installed() != nil}
-	r.records = slices.DeleteFunc(r.records, func(rec record) bool { return r.external[rec.correlation] == hidden })
+	r.dropStrays()
 	p.Events, p.nodeTimes = make([]Event, len(r.records)), map[nodeKey]time.Duration{}
 	r.sites.mu.Lock()
 	defer r.sites.mu.Unlock()
@@ -158,6 +158,7 @@ func (r *Recorder) profile(duration time.Duration) *Profile {
 	for i, rec := range r.records {
 		var n *node
 		p.Events[i] = rec.Event
+		p.Events[i].Start -= r.zero
 		if p.Events[i].Origin, n = resolver.origin(r.external[rec.correlation], rec.node); n != nil {
 			p.nodeTimes[n.key] += rec.Duration
 		}
@@ -168,4 +169,18 @@ func (r *Recorder) profile(duration time.Duration) *Profile {
 	}
 	r.records = nil
 	return p
+}
+
+// dropStrays removes the records of our own helping copies, and of work that ended before the recording began:
+// CUPTI keeps recording a thread that was in the driver when it was switched off.
+func (r *Recorder) dropStrays() {
+	began := r.zero
+	for _, rec := range r.records { // The device's clock can be behind, which the work of this recording's sites shows.
+		if r.external[rec.correlation]>>32 == r.sites.recording {
+			began = min(began, rec.Start)
+		}
+	}
+	r.records = slices.DeleteFunc(r.records, func(rec record) bool {
+		return r.external[rec.correlation] == hidden || rec.Start+rec.Duration < began
+	})
 }

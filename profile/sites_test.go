@@ -26,3 +26,19 @@ func TestWorkWhoseNumberTwoSitesShareHasNoOrigin(t *testing.T) {
 		t.Errorf("the origins are %v and %v", events[0].Origin, events[1].Origin)
 	}
 }
+
+func TestWorkFromBeforeTheStartIsLeftOut(t *testing.T) {
+	r := &Recorder{zero: 100}
+	r.sites.start()
+	r.sites.list = []*site{{}}
+	const ours, foreign = 1, 2
+	r.external = map[uint32]uint64{ours: r.sites.recording << 32}
+	r.records = []record{
+		{Event{Name: "earlier", Start: 10, Duration: 5}, foreign, 0},
+		{Event{Name: "ours, by a clock that is behind", Start: 80, Duration: 5}, ours, 0},
+		{Event{Name: "later", Start: 90, Duration: 5}, foreign, 0},
+	}
+	if events := r.profile(0).Events; len(events) != 2 || events[0].Origin == nil || events[1].Name != "later" || events[1].Start != -10 {
+		t.Errorf("the events are %+v", events)
+	}
+}
