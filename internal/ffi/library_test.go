@@ -23,14 +23,14 @@ var fixtures int
 
 func newFixture(t *testing.T) *fixture {
 	fixtures++
-	f := &fixture{t: t, root: t.TempDir()}
+	f, number := &fixture{t: t, root: t.TempDir()}, fixtures
 	if root := os.Getenv("FIXTURE_ROOT"); root != "" {
-		f.root, fixtures = root, 0
+		f.root, number = root, 0
 	}
 	kit := new(Toolkit)
 	lib := func(stem string) *Library {
 		return &Library{
-			Name: stem, Remedy: "Install " + stem, Stem: fmt.Sprint(stem, fixtures), Majors: []int{13, 12},
+			Name: stem, Remedy: "Install " + stem, Stem: fmt.Sprint(stem, number), Majors: []int{13, 12},
 			Wheels: []string{"nvidia/cu13", "nvidia/" + stem}, Toolkit: kit,
 		}
 	}
