@@ -44,7 +44,8 @@ func (b *bench) casesAgainstC() []cCase {
 		{"replay", "replay", 21, 5 * graphs, b.replay},
 		{"replay-vs-loop", "loop", 21, 5 * graphs, b.replay},
 		{"runner", "changing-loop", 51, 20, b.withSaxpy(runner)},
-		{"alloc", "alloc", 51, 500, b.alloc},
+		{"alloc", "alloc", 51, 500, b.allocator(1 << 20)},
+		{"alloc-large", "alloc-large", 51, 500, b.allocator(16 << 20)},
 		{"upload", "upload", 5, 1, b.copier(1<<30, true)},
 		{"download", "download", 5, 1, b.copier(1<<30, false)},
 		{"upload-small", "upload-small", 51, 200, b.copier(4<<10, true)},
@@ -229,23 +230,25 @@ func (b *bench) launchParallel() (*work, error) {
 	}, nil
 }
 
-func (b *bench) alloc() (*work, error) {
-	before, err := b.dev.MemoryInfo()
-	return &work{func(n int) error {
-		for range n {
-			x, err := cuda.Alloc[byte](b.s, 1<<20)
-			if err := cmp.Or(err, x.Close()); err != nil {
-				return err
+func (b *bench) allocator(size int) func() (*work, error) {
+	return func() (*work, error) {
+		before, err := b.dev.MemoryInfo()
+		return &work{func(n int) error {
+			for range n {
+				x, err := cuda.Alloc[byte](b.s, size)
+				if err := cmp.Or(err, x.Close()); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	}, func() error {
-		after, err := b.dev.MemoryInfo()
-		if err == nil && after.Used > before.Used {
-			err = fmt.Errorf("%d bytes were not freed", after.Used-before.Used)
-		}
-		return err
-	}}, err
+			return nil
+		}, func() error {
+			after, err := b.dev.MemoryInfo()
+			if err == nil && after.Used > before.Used {
+				err = fmt.Errorf("%d bytes were not freed", after.Used-before.Used)
+			}
+			return err
+		}}, err
+	}
 }
 
 // copier times copies until they have arrived.

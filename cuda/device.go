@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -114,9 +113,8 @@ func (d *Device) MemoryInfo() (info MemoryInfo, err error) {
 			return err
 		}
 		var free, total uintptr
-		peak, err := dev.PoolAttribute(libcuda.CU_MEMPOOL_ATTR_USED_MEM_HIGH)
-		err = cmp.Or(err, libcuda.MemGetInfo(&free, &total))
-		info = MemoryInfo{Total: int(total), Free: int(free), Reserved: int(reserved), Used: int(used), Peak: int(max(peak, used))}
+		err = libcuda.MemGetInfo(&free, &total)
+		info = MemoryInfo{Total: int(total), Free: int(free), Reserved: int(reserved), Used: int(used), Peak: max(dev.Peak(), int(used))}
 		return err
 	})
 	return info, err

@@ -54,21 +54,22 @@ func (d *Device) SetLimit(l Limit, value int) error {
 
 // SetPoolKeep sets how many bytes the pool behind [Alloc] may hold on to. Beyond that, a wait for
 // a stream gives unused memory back to the driver, for other processes. Buffers in use are never
-// limited. The default is to keep everything, which makes allocation fastest; see also [Device.Trim].
+// limited. The default is to keep everything, and to let each stream keep a few small blocks for
+// itself, which makes allocation fastest. Any limit ends the latter; see also [Device.Trim].
 func (d *Device) SetPoolKeep(bytes int) error {
 	return d.do("cuda.Device.SetPoolKeep", func(dev *core.Device) error {
 		if bytes < 0 {
 			return fault.Invalidf("the size %d is negative", bytes)
 		}
-		dev.TellWaits()
-		return dev.SetPoolAttribute(libcuda.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, uint64(bytes))
+		return dev.LimitPool(bytes)
 	})
 }
 
 // ResetPeak makes the Peak of [Device.MemoryInfo] start again from what is in use now.
 func (d *Device) ResetPeak() error {
 	return d.do("cuda.Device.ResetPeak", func(dev *core.Device) error {
-		return dev.SetPoolAttribute(libcuda.CU_MEMPOOL_ATTR_USED_MEM_HIGH, 0)
+		dev.ResetPeak()
+		return nil
 	})
 }
 

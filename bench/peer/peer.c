@@ -106,12 +106,16 @@ static void check_lanes(void) { check_each(lanes, THREADS); }
 
 static void check_graphs(void) { check_each(graphs, GRAPHS); }
 
-static void alloc(int count) {
+static void alloc_size(size_t size, int count) {
   for (CUdeviceptr p; count--;) {
-    CHECK(cuMemAllocAsync(&p, 1 << 20, stream));
+    CHECK(cuMemAllocAsync(&p, size, stream));
     CHECK(cuMemFreeAsync(p, stream));
   }
 }
+
+static void alloc(int count) { alloc_size(1 << 20, count); }
+
+static void alloc_large(int count) { alloc_size(16 << 20, count); }
 
 // The memory of a copy is made by its first batch, which does not count.
 static size_t copy_size;
@@ -240,6 +244,7 @@ int main(int argc, char **argv) {
       {"loop", loop, check_lanes},
       {"changing-loop", changing_loop, check_lanes},
       {"alloc", alloc, check_lanes},
+      {"alloc-large", alloc_large, check_lanes},
       {"upload", upload, check_upload},
       {"upload-small", upload_small, check_upload},
       {"download", download, check_download},

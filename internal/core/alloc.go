@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"unsafe"
 
@@ -90,6 +89,9 @@ func (op *Op) allocate(size int) (*Resource, error) {
 	r, err := op.takeMemory(size)
 	if err == nil && size > 0 {
 		r.NoteAllocated(size)
+		if r.pooled {
+			r.Dev.usage.add(size)
+		}
 	}
 	return r, err
 }
@@ -116,8 +118,10 @@ func (op *Op) takeMemory(size int) (*Resource, error) {
 		}
 		return r, d.settle()
 	}
-	if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, op.q.raw); err != nil {
-		return nil, err
+	if r.address = op.q.spares.take(size); r.address == 0 {
+		if err := libcuda.MemAllocFromPoolAsync(&r.address, uintptr(size), d.pool, op.q.raw); err != nil {
+			return nil, err
+		}
 	}
 	r.uses, r.births = append(r.uses, op.Mark()), append(r.births, op.Mark())
 	return r, nil
@@ -129,45 +133,6 @@ func (d *Device) settle() error {
 	m := Mark{d.own, d.own.submitted.Add(1)}
 	d.own.mu.Unlock()
 	return m.Wait(context.Background())
-}
-
-func (d *Device) trimPool() error {
-	if d.pool == 0 {
-		return nil
-	}
-	if err := d.settle(); err != nil {
-		return err
-	}
-	// The pool gives up only memory whose free it has seen finish, which a query does not show it.
-	for _, q := range append(d.allQueues(), d.own) {
-		q.synchronizeIfIdle()
-	}
-	return libcuda.MemPoolTrimTo(d.pool, 0)
-}
-
-func (q *queue) synchronizeIfIdle() {
-	if idle, _ := (Mark{q, q.submitted.Load()}).Poll(); !idle || !q.mu.TryLock() {
-		return
-	}
-	defer q.mu.Unlock()
-	if !q.closed && q.capture.Load() == nil && !q.shared.Load() && q.done.Load() == q.submitted.Load() {
-		_ = libcuda.StreamSynchronize(q.raw)
-	}
-}
-
-// Trim returns unused memory to the driver. The caller has the context current.
-func (d *Device) Trim() error {
-	Reap()
-	return d.Relaxed(d.trimPool)
-}
-
-// PoolUsage returns the pool's bytes in use and in all. The caller has the
-// context current.
-func (d *Device) PoolUsage() (used, reserved uint64, err error) {
-	reap(false)
-	used, usedErr := d.PoolAttribute(libcuda.CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
-	reserved, reservedErr := d.PoolAttribute(libcuda.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
-	return used, reserved, errors.Join(usedErr, reservedErr)
 }
 
 // AllocManaged returns unified memory. The caller has the context current.

@@ -56,8 +56,11 @@ func (r *Resource) count(bytes int) {
 	census.live[r.id] = append(census.live[r.id], a)
 }
 
-// noteFreed tells the census and the tests that r is gone.
+// noteFreed tells the device, the census and the tests that r is gone.
 func (r *Resource) noteFreed() {
+	if r.pooled {
+		r.Dev.usage.now.Add(-int64(r.Bytes))
+	}
 	r.record.NoteFreed()
 	if census.on.Load() {
 		census.Lock()

@@ -3,11 +3,9 @@ package core
 import (
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/cugo/cugo/internal/base/fault"
 	"github.com/cugo/cugo/internal/device"
@@ -20,6 +18,9 @@ type Device struct {
 
 	pool libcuda.CUmemoryPool // zero if the device has no pools
 	own  *queue               // for allocations and frees that belong to no stream
+
+	keepsSpares atomic.Bool
+	usage       usage
 
 	office   postOffice
 	captures captureGate
@@ -94,35 +95,6 @@ func newDevice(ordinal int) (*Device, error) {
 		return nil, errors.Join(err, libcuda.DevicePrimaryCtxRelease(d.Raw))
 	}
 	return d, nil
-}
-
-// createPool makes a pool that keeps freed memory. The default pool gives it
-// back at every wait, and its settings are shared with other code.
-func (d *Device) createPool() error {
-	if has, err := d.Attribute(libcuda.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED); has == 0 {
-		return err
-	}
-	props := libcuda.CUmemPoolProps{AllocType: libcuda.CU_MEM_ALLOCATION_TYPE_PINNED, Location: d.Location()}
-	if err := libcuda.MemPoolCreate(&d.pool, &props); err != nil {
-		return err
-	}
-	return d.SetPoolAttribute(libcuda.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, math.MaxUint64)
-}
-
-// SetPoolAttribute sets a number of the pool's. The caller has the context current.
-func (d *Device) SetPoolAttribute(attr libcuda.CUmemPool_attribute, value uint64) error {
-	if d.pool == 0 {
-		return nil
-	}
-	return libcuda.MemPoolSetAttribute(d.pool, attr, unsafe.Pointer(&value))
-}
-
-// PoolAttribute returns a number of the pool's, or 0 if the device has none. The caller has the context current.
-func (d *Device) PoolAttribute(attr libcuda.CUmemPool_attribute) (value uint64, err error) {
-	if d.pool != 0 {
-		err = libcuda.MemPoolGetAttribute(d.pool, attr, unsafe.Pointer(&value))
-	}
-	return value, err
 }
 
 func (d *Device) allQueues() []*queue {

@@ -134,6 +134,9 @@ func reap(force bool) {
 	for reaper.sweep(force) {
 		// Freeing a graph makes its buffers ready.
 	}
+	for _, d := range Opened() {
+		d.returnSpares()
+	}
 }
 
 // Collect is Reap for forgotten objects too.

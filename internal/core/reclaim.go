@@ -56,7 +56,7 @@ func (op *Op) collect() {
 		return alone && last.q == q && r.Dev == q.dev && last.seq <= q.submitted.Load()
 	}) {
 		_ = r.freeError(libcuda.MemFreeAsync(r.address, q.raw))
-		r.record.NoteFreed()
+		r.noteFreed()
 	}
 }
 

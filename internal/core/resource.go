@@ -83,7 +83,7 @@ func (r *Resource) Release() error {
 	if r.onRetire != nil {
 		r.onRetire()
 	}
-	if freed, err := r.freeInOrder(); freed {
+	if freed, err := r.freeInOrder(true); freed {
 		return err
 	}
 	if r.ready(nil) && (!r.Stalls || r.Dev.idle()) {
@@ -155,8 +155,8 @@ func (r *Resource) lastUse() (last Mark, alone bool) {
 }
 
 // freeInOrder frees pool memory behind its last use, if only one stream may
-// still be using it. That stream can then reuse it at once.
-func (r *Resource) freeInOrder() (bool, error) {
+// still be using it. That stream can then reuse it at once, and with mayKeep may take it as a spare.
+func (r *Resource) freeInOrder(mayKeep bool) (bool, error) {
 	last, alone := r.lastUse()
 	if !alone {
 		return false, nil
@@ -170,9 +170,15 @@ func (r *Resource) freeInOrder() (bool, error) {
 		return false, nil
 	}
 	var err error
-	freed := !q.shared.Load()
+	address, freed := r.address, !q.shared.Load()
+	if freed && mayKeep { // Nothing would tell when raw work on a shared stream is finished with a spare.
+		if address = q.keepSpare(r); address == 0 {
+			r.noteFreed()
+			return true, nil
+		}
+	}
 	if freed {
-		err = libcuda.MemFreeAsync(r.address, q.raw) // The driver takes the context from the stream.
+		err = libcuda.MemFreeAsync(address, q.raw) // The driver takes the context from the stream.
 	}
 	if !freed || errors.Is(err, libcuda.CUDA_ERROR_INVALID_CONTEXT) {
 		err = r.Dev.Relaxed(func() error {
@@ -180,7 +186,7 @@ func (r *Resource) freeInOrder() (bool, error) {
 				return nil
 			}
 			freed = true
-			return libcuda.MemFreeAsync(r.address, q.raw)
+			return libcuda.MemFreeAsync(address, q.raw)
 		})
 	}
 	if freed {

@@ -37,6 +37,7 @@ type queue struct {
 	member    int // its place among the streams of its capture
 	op        Op
 	workspace *Resource
+	spares    spares
 	locals    []any // see Local
 
 	follows      frontier   // the work on other streams that its claims have made it wait for
@@ -110,6 +111,7 @@ func (q *queue) free() (err error) {
 	d.orphaned = slices.Concat(d.orphaned, q.coverage().list).unreported()
 	d.office.adopt(&q.panics)
 	d.mu.Unlock()
+	q.returnSpares()
 	if q.workspace != nil {
 		err = q.workspace.Release()
 	}

@@ -12,7 +12,6 @@ import (
 type pool struct {
 	device cu.CUdevice
 	used   uintptr
-	peak   uintptr
 }
 
 // contextMemory is what the context is said to take of the device.
@@ -50,7 +49,6 @@ func (d *Driver) allocate(addr *cu.CUdeviceptr, size uintptr, p *pool) error {
 	*addr = cu.CUdeviceptr(r.Addr)
 	d.owners[*addr] = p
 	p.used += size
-	p.peak = max(p.peak, p.used)
 	return nil
 }
 
@@ -257,8 +255,8 @@ func (d *Driver) memPoolCreate(handle *cu.CUmemoryPool, props *cu.CUmemPoolProps
 
 func (d *Driver) memPoolGetAttribute(handle cu.CUmemoryPool, attr cu.CUmemPool_attribute, value unsafe.Pointer) error {
 	return with(d, d.pools, handle, func(p *pool) error {
-		if attr == cu.CU_MEMPOOL_ATTR_USED_MEM_HIGH {
-			return put((*uint64)(value), uint64(p.peak))
+		if attr == cu.CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC {
+			return put((*int32)(value), 0) // Freed memory is kept apart, so that a use of it is found.
 		}
 		if attr != cu.CU_MEMPOOL_ATTR_USED_MEM_CURRENT && attr != cu.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT {
 			return lacking(attr.String())
@@ -272,13 +270,8 @@ func (d *Driver) checkPool(handle cu.CUmemoryPool) error {
 	return with(d, d.pools, handle, func(*pool) error { return nil })
 }
 
-func (d *Driver) memPoolSetAttribute(handle cu.CUmemoryPool, attr cu.CUmemPool_attribute, _ unsafe.Pointer) error {
-	return with(d, d.pools, handle, func(p *pool) error {
-		if attr == cu.CU_MEMPOOL_ATTR_USED_MEM_HIGH {
-			p.peak = p.used
-		}
-		return nil
-	})
+func (d *Driver) memPoolSetAttribute(handle cu.CUmemoryPool, _ cu.CUmemPool_attribute, _ unsafe.Pointer) error {
+	return d.checkPool(handle)
 }
 
 func (d *Driver) memPoolSetAccess(handle cu.CUmemoryPool, _ *cu.CUmemAccessDesc, _ uintptr) error {
